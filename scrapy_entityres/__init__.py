@@ -1,0 +1,24 @@
+"""Entity resolution for Scrapy: one survivor for each real product, with every price.
+
+The names in `__all__` are the public interface. Every submodule is private.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from scrapy_entityres.errors import EntityResError
+
+if TYPE_CHECKING:
+    from scrapy_entityres.api import resolve
+    from scrapy_entityres.plugin import EntityCollectPipeline, EntityResolutionPipeline, EntityTagPipeline
+
+__all__ = ["EntityCollectPipeline", "EntityResError", "EntityResolutionPipeline", "EntityTagPipeline", "resolve"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that the command line doesn't pay for importing Scrapy.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{'api' if name == 'resolve' else 'plugin'}"), name)

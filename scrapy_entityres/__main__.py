@@ -1,0 +1,5 @@
+import sys
+
+from scrapy_entityres.cli import main
+
+sys.exit(main())

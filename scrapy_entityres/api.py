@@ -1,0 +1,23 @@
+"""Resolving from Python."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from scrapy_entityres.config import Config
+from scrapy_entityres.errors import InputError
+from scrapy_entityres.runs import Run
+
+
+def resolve(records: Iterable[Any], profile: str = "product", **settings: Any) -> list[dict[str, Any]]:
+    """Group mappings or items into entities, and return one survivor for each.
+
+    The keyword arguments are the settings in lower case and without their prefix, such as `store="entities.db"`.
+    With a store, the result holds the entities that this call touched.
+    """
+    if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
+        raise InputError(f"records must be a list of mappings or items, not a {type(records).__name__}.")
+    with Run(Config.parse({"profile": profile}, settings)) as run:
+        run.load(records, "input")
+        return [survivor.fields for survivor in run.survivors(run.settle(adopt=True))]

@@ -1,0 +1,132 @@
+"""Operations on flat arrays that stand for ragged rows and for pairs of rows."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+T = TypeVar("T")
+H = TypeVar("H", bound=Hashable)
+
+
+def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(values)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def numbered(values: Sequence[H]) -> tuple[Array, list[H]]:
+    """Each value's number, and the distinct values in the order of their numbers."""
+    distinct = list(dict.fromkeys(values))
+    numbers = dict(zip(distinct, range(len(distinct)), strict=True))
+    return np.fromiter(map(numbers.__getitem__, values), np.int32, len(values)), distinct
+
+
+def objects(values: Sequence[Any]) -> Array:
+    return np.fromiter(values, object, len(values))
+
+
+def spans(starts: Array, lengths: Array) -> tuple[Array, Array]:
+    """Every position in the given spans, with the number of the span that it came from."""
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    return owner, np.arange(len(owner)) + (starts - (np.cumsum(lengths) - lengths))[owner]
+
+
+def sum_by(group: Array, values: Array | None, size: int) -> Array:
+    return np.bincount(group, values, size).astype(np.float32)
+
+
+def max_by(group: Array, values: Array, size: int, least: float = 0.0) -> Array:
+    found = np.full(size, least, np.float32)
+    np.maximum.at(found, group, values.astype(np.float32, copy=False))
+    return found
+
+
+def distinct(values: Array) -> Array:
+    """The sorted distinct values. For integers, sorting is several times faster than `np.unique`'s hashing."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def run_starts(ordered: Array) -> Array:
+    """True where a sorted array takes a new value."""
+    starts = np.ones(len(ordered), bool)
+    starts[1:] = ordered[1:] != ordered[:-1]
+    return starts
+
+
+def rank_in_group(ordered: Array) -> Array:
+    """0, 1, 2... along each run of equal values in a sorted array."""
+    positions = np.arange(len(ordered))
+    ranks: Array = positions - np.maximum.accumulate(positions * run_starts(ordered))
+    return ranks
+
+
+def pack(high: Array, low: Array) -> Array:
+    packed: Array = high.astype(np.int64) << 32 | low
+    return packed
+
+
+def unpack(packed: Array) -> tuple[Array, Array]:
+    return (packed >> 32).astype(np.int32), (packed & 0xFFFFFFFF).astype(np.int32)
+
+
+def pair_codes(left: Array, right: Array) -> Array:
+    """One number for each unordered pair."""
+    return pack(np.minimum(left, right), np.maximum(left, right))
+
+
+def locate(ordered: Array, wanted: Array) -> tuple[Array, Array]:
+    """Where each wanted value stands in a sorted array, and whether it is there at all."""
+    if not len(ordered):
+        return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), bool)
+    places = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
+    return places, ordered[places] == wanted
+
+
+def look_up(ordered: Array, values: Array, wanted: Array, default: float = 0.0) -> Array:
+    """The value that goes with each wanted key of a sorted array."""
+    places, found = locate(ordered, wanted)
+    result = np.full(len(wanted), default, np.float32)
+    result[found] = values[places[found]]
+    return result
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Rows of different lengths: row `n` is `values[starts[n]:starts[n + 1]]`."""
+
+    starts: Array
+    values: Array
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[H]]) -> tuple[Ragged, list[H]]:
+        """The rows with their values numbered, and the distinct values."""
+        values, names = numbered(list(chain.from_iterable(rows)))
+        return cls.sized(np.fromiter(map(len, rows), np.int64, len(rows)), values), names
+
+    @classmethod
+    def sized(cls, lengths: Array, values: Array) -> Ragged:
+        return cls(np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64), values)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.starts)
+
+    @property
+    def owners(self) -> Array:
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    def gather(self, rows: Array) -> tuple[Array, Array]:
+        """For every value of the given rows: the index into `rows`, and the index into `values`."""
+        starts = self.starts[rows]
+        return spans(starts, self.starts[rows + 1] - starts)

@@ -1,0 +1,212 @@
+"""The settings, parsed once into a frozen object, whichever way they came in."""
+
+from __future__ import annotations
+
+import json
+import os
+import pkgutil
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import asdict, dataclass, field
+from difflib import get_close_matches
+from typing import Any
+
+from scrapy_entityres.errors import SettingError
+
+PREFIX = "ENTITYRES_"
+PROFILES = ("product",)
+ROLES = ("id", "source", "title", "price", "currency", "url", "brand", "gtin", "mpn", "sku", "size", "colour",
+         "condition", "availability", "description", "author", "format", "seen_at")  # fmt: skip
+RULES = ("longest", "newest", "newest_crawl", "most_complete", "most_trusted", "most_frequent", "first_non_empty",
+         "union")  # fmt: skip
+VARIANTS = ("colour", "size", "capacity", "volume", "weight", "length", "pack", "count", "condition", "binding",
+            "edition", "platform", "audience", "tier", "generation", "bundle", "variant")  # fmt: skip
+BLOCKERS = ("rare_keys", "prefix", "sorted_prefix", "numeric_id", "minhash")
+_SPELLINGS = {"color": "colour", "pack_count": "pack", "name": "title"}
+
+Rule = str | Callable[[list[Any]], Any]
+
+
+@dataclass(frozen=True)
+class Source:
+    trust: float = 0.0
+    currency: str | None = None
+    decimal_mark: str | None = None
+    unique: bool | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    profile: str = "product"
+    store: str | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    match_threshold: float | None = None
+    review_threshold: float | None = None
+    ignore_variants: tuple[str, ...] = ()
+    blocking: tuple[str, ...] = ()
+    survivorship: Mapping[str, tuple[Rule, ...]] = field(default_factory=dict)
+    vocabulary: tuple[str, ...] = ()
+    run: str | None = None
+
+    @classmethod
+    def parse(cls, *layers: Mapping[str, Any]) -> Config:
+        """Later layers win. A name may be `ENTITYRES_STORE` or `store`; a value may be text from a command line."""
+        given = {_short_name(name): value for layer in layers for name, value in layer.items()}
+        parsed = {}
+        for name, value in given.items():
+            try:
+                if value is not None and value != "":
+                    parsed[name] = _PARSERS[name](value)
+            except ValueError as error:
+                raise SettingError(f"{PREFIX}{name.upper()}: {error}") from None
+        config = cls(**parsed)
+        match, review = config.match_threshold, config.review_threshold
+        if match is not None and review is not None and review > match:
+            raise SettingError(f"{PREFIX}REVIEW_THRESHOLD ({review}) is above {PREFIX}MATCH_THRESHOLD ({match}).")
+        return config
+
+    def source(self, name: str) -> Source:
+        return self.sources.get(name, _ANY_SOURCE)
+
+    def saved(self) -> dict[str, Any]:
+        """The settings as JSON for a store, without its own address, and without code: a store must not name any."""
+        rules = {name: [rule for rule in each if isinstance(rule, str)] for name, each in self.survivorship.items()}
+        return {
+            "profile": self.profile,
+            "fields": dict(self.fields),
+            "sources": {name: asdict(source) for name, source in self.sources.items()},
+            "match_threshold": self.match_threshold,
+            "review_threshold": self.review_threshold,
+            "ignore_variants": list(self.ignore_variants),
+            "blocking": list(self.blocking),
+            "survivorship": {name: each for name, each in rules.items() if each},
+            "vocabulary": list(self.vocabulary),
+        }
+
+
+_ANY_SOURCE = Source()
+
+
+def _short_name(name: str) -> str:
+    short = name.lower().removeprefix(PREFIX.lower())
+    if short not in _PARSERS:
+        nearest = get_close_matches(short, _PARSERS, n=1, cutoff=0)[0]
+        spelt = PREFIX + nearest.upper() if name.isupper() else nearest
+        raise SettingError(f"{name} is not a setting. Did you mean {spelt}?")
+    return short
+
+
+def _one_of(value: Any, names: Collection[str], what: str) -> str:
+    name = re.sub("[ -]", "_", str(value).strip().lower())
+    name = _SPELLINGS.get(name, name)
+    if name not in names:
+        nearest = get_close_matches(name, names, n=1, cutoff=0)[0]
+        raise ValueError(f'"{value}" is not {what}. Did you mean "{nearest}"? The choices are {", ".join(names)}.')
+    return name
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str | os.PathLike | int):
+        raise ValueError(f"expected text, not {value!r}.")
+    return str(value)
+
+
+def _number(value: Any) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = float("nan")
+    if isinstance(value, bool) or number - number != 0:
+        raise ValueError(f"expected a number, not {value!r}.")
+    return number
+
+
+def _share(value: Any) -> float:
+    if not 0 < (number := _number(value)) <= 1:
+        raise ValueError(f"expected a number above 0 and up to 1, such as 0.9, not {value!r}.")
+    return number
+
+
+def _json(text: str, example: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is not valid JSON. Write it like {example}.") from None
+
+
+def _mapping(value: Any, example: str) -> dict[str, Any]:
+    parsed = _json(value, example) if isinstance(value, str) else value
+    if not isinstance(parsed, Mapping):
+        raise ValueError(f"expected a mapping such as {example}, not {value!r}.")
+    return {str(key): each for key, each in parsed.items()}
+
+
+def _list(value: Any) -> list[Any]:
+    if isinstance(value, str):
+        is_json = value.lstrip().startswith("[")
+        return _list(_json(value, '["a", "b"] or a,b')) if is_json else [part.strip() for part in value.split(",")]
+    return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
+
+
+def _fields(value: Any) -> dict[str, str]:
+    return {_one_of(role, ROLES, "a role"): _text(path) for role, path in _mapping(value, '{"title": "name"}').items()}
+
+
+def _source(value: Any) -> Source:
+    given = _mapping(value, '{"trust": 2, "currency": "EUR"}')
+    options = {
+        _one_of(name, list(asdict(_ANY_SOURCE)), "an option of a source"): each
+        for name, each in given.items()
+        if each is not None
+    }
+    currency, mark, unique = (options.get(name) for name in ("currency", "decimal_mark", "unique"))
+    if currency is not None and not re.fullmatch("[A-Za-z]{3}", str(currency)):
+        raise ValueError(f'currency must be an ISO 4217 code such as "EUR", not {currency!r}.')
+    if mark not in (None, ".", ","):
+        raise ValueError(f'decimal_mark must be "." or ",", not {mark!r}.')
+    if unique is not None and not isinstance(unique, bool):
+        raise ValueError(f"unique must be true or false, not {unique!r}.")
+    return Source(_number(options.get("trust", 0)), currency and currency.upper(), mark, unique)
+
+
+def _blocker(value: Any) -> str:
+    name, colon, argument = _text(value).partition(":")
+    name = _one_of(name, BLOCKERS, "a blocker")
+    if colon and name == "minhash" and _share(argument) > 0.95:
+        raise ValueError(f'"{value}": the similarity after the colon can be 0.95 at most.')
+    if colon and name != "minhash" and not (argument.isdecimal() and int(argument) > 0):
+        raise ValueError(f'"{value}": a whole number above 0 must follow the colon, as in "{name}:4".')
+    return name + colon + argument
+
+
+def _rule(value: Any) -> Rule:
+    if isinstance(value, str) and re.search("[.:]", value):
+        try:
+            function = pkgutil.resolve_name(value)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise ValueError(f'can\'t import "{value}": {error}') from None
+        if not callable(function):
+            raise ValueError(f'"{value}" is not a function.')
+        value = function
+    rule: Rule = value if callable(value) else _one_of(value, RULES, "a rule")
+    return rule
+
+
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "profile": lambda value: _one_of(value, PROFILES, "a profile"),
+    "store": lambda value: None if value in ("memory", ":memory:") else _text(value),
+    "fields": _fields,
+    "sources": lambda value: {
+        name: _source(each) for name, each in _mapping(value, '{"shop-a": {"trust": 2}}').items()
+    },
+    "match_threshold": _share,
+    "review_threshold": _share,
+    "ignore_variants": lambda value: tuple(sorted({_one_of(each, VARIANTS, "a variant") for each in _list(value)})),
+    "blocking": lambda value: tuple(map(_blocker, _list(value))),
+    "survivorship": lambda value: {
+        name: tuple(map(_rule, _list(each))) for name, each in _mapping(value, '{"title": ["longest"]}').items()
+    },
+    "vocabulary": lambda value: tuple(os.path.abspath(_text(each)) for each in _list(value)),  # noqa: PTH100
+    "run": _text,
+}

@@ -1,0 +1,17 @@
+"""The errors that a user can mend."""
+
+
+class EntityResError(Exception):
+    """A wrong setting, unreadable input or an unusable store. The message says where, what, and what to do."""
+
+
+class SettingError(EntityResError, ValueError):
+    """A setting is unknown or invalid."""
+
+
+class InputError(EntityResError, ValueError):
+    """A file or an item can't be read, or the output can't be written."""
+
+
+class StoreError(EntityResError):
+    """The store can't be opened or written."""

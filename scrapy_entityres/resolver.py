@@ -1,0 +1,77 @@
+"""The stages in order: normalise, link exact keys, block, score, cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scrapy_entityres.arrays import Array, distinct, pair_codes, unpack
+from scrapy_entityres.blocking import find_candidates
+from scrapy_entityres.model import Counts, Progress, quiet
+from scrapy_entityres.profiles.base import Matching, Profile, Scores
+
+
+@dataclass
+class Resolution:
+    labels: Array
+    """For each listing, the number of its cluster."""
+    reasons: Sequence[tuple[str, float] | None]
+    """For each listing, the rule and the confidence with which it first joined another."""
+    scores: Scores
+    doubts: Scores
+    """The best pair of listings for each two clusters that wait for review."""
+    counts: Counts
+
+
+def resolve_listings(
+    matching: Matching, profile: Profile, settled: Sequence[Sequence[int]] = (), progress: Progress = quiet
+) -> Resolution:
+    """`settled` holds earlier entities that stand as they are. They can gain listings, and join through those."""
+    clusters = matching.new_clusters()
+    is_open = np.ones(len(matching.texts.keys), bool)
+    for listings in settled:
+        clusters.force(listings, None)
+        is_open[list(listings)] = False
+    matching.link_exact(clusters)
+    exact = clusters.labels()
+
+    progress("blocking", 0)
+    candidates = find_candidates(matching.texts, profile.blockers)
+    progress("scoring", 0)
+    scores = matching.score(candidates.pairs, progress)
+
+    progress("clustering", 0)
+    new = Scores(*(column[is_open[scores.left] | is_open[scores.right]] for column in scores))
+    clusters.agglomerate(*new, profile.match_threshold)
+    labels = clusters.labels()
+    doubts = _doubts(new, labels, profile.review_threshold)
+    counts = _count(matching, exact, labels, candidates.pairs)
+    counts.blocks, counts.in_review = candidates.blocks, len(doubts.values)
+    return Resolution(labels, clusters.reasons, scores, doubts, counts)
+
+
+def _doubts(scores: Scores, labels: Array, threshold: float) -> Scores:
+    left, right, values = scores
+    chosen = np.flatnonzero((values >= threshold) & (labels[left] != labels[right]))
+    chosen = chosen[np.argsort(-values[chosen], kind="stable")]
+    best = chosen[np.unique(pair_codes(labels[left[chosen]], labels[right[chosen]]), return_index=True)[1]]
+    return Scores(left[best], right[best], values[best])
+
+
+def _count(matching: Matching, exact: Array, labels: Array, pairs: Array) -> Counts:
+    """Pairs are counted between exact groups: that is the work which blocking has to save."""
+    left, right = (exact[side] for side in unpack(pairs))
+    groups, entities = len(distinct(exact)), len(distinct(labels))
+    all_pairs, candidate_pairs = groups * (groups - 1) // 2, len(distinct(pair_codes(left, right)[left != right]))
+    return Counts(
+        raw_keys=matching.raw_keys,
+        normalized_keys=matching.normalized_keys,
+        exact_groups=groups,
+        all_pairs=all_pairs,
+        candidate_pairs=candidate_pairs,
+        reduction=round(1 - candidate_pairs / all_pairs, 6) if all_pairs else 0.0,
+        merged=groups - entities,
+        entities=entities,
+    )
