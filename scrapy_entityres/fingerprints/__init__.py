@@ -1,0 +1,1 @@
+"""Short values that stand for longer ones."""

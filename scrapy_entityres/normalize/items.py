@@ -1,0 +1,77 @@
+"""Items of any type as mappings, and back."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from itemadapter import ItemAdapter
+
+SCALARS = frozenset({str, int, float, bool, type(None)})
+
+
+def fields_of(item: Any) -> dict[str, Any] | None:
+    """An item's fields, or None if it is not an item."""
+    if isinstance(item, Mapping):
+        return dict(item)
+    if type(item) in SCALARS or isinstance(item, type) or not ItemAdapter.is_item(item):
+        return None
+    adapter = ItemAdapter(item)
+    # An instance may lack a declared field, and a pydantic model may hold undeclared ones.
+    fields = {name: adapter[name] for name in adapter.field_names() if name in adapter}
+    return fields | (getattr(item, "__pydantic_extra__", None) or {})
+
+
+def snapshot(fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields with their containers copied, since a spider may change an item and yield it again."""
+    return fields if SCALARS.issuperset(map(type, fields.values())) else _copy(fields)
+
+
+def class_name(item: Any) -> str:
+    kind = type(item)
+    return "" if kind is dict else f"{kind.__module__}:{kind.__qualname__}"
+
+
+def loaded_class(name: str) -> type | None:
+    """The item class of that name, if its module is loaded already. A name from a store imports nothing."""
+    module, _, path = name.partition(":")
+    found: Any = sys.modules.get(module)
+    for part in path.split("."):
+        found = getattr(found, part, None)
+    return found if isinstance(found, type) and ItemAdapter.is_item_class(found) else None
+
+
+def build(item_class: Any, fields: Mapping[str, Any]) -> Any:
+    """An instance with these fields. Its `__init__` is not run: converters and validators have seen the values."""
+    if hasattr(item_class, "model_construct"):
+        return item_class.model_construct(**fields)
+    if hasattr(item_class, "__fields_set__"):  # pydantic 1
+        return item_class.construct(**fields)
+    item = item_class.__new__(item_class)
+    if isinstance(item, dict):
+        dict.update(item, fields)
+    elif isinstance(item, Mapping):  # scrapy.Item
+        object.__setattr__(item, "_values", dict(fields))
+    else:
+        if any("_unknown_fields_dict" in vars(base) for base in item_class.__mro__):  # zyte-common-items
+            object.__setattr__(item, "_unknown_fields_dict", {})
+        for name, value in fields.items():
+            object.__setattr__(item, name, value)
+    return item
+
+
+def is_empty(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    if isinstance(value, list | tuple | set | frozenset):
+        return all(map(is_empty, value))
+    return value is None or (isinstance(value, float) and value != value) or (isinstance(value, dict) and not value)
+
+
+def _copy(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _copy(each) for key, each in value.items()}
+    if type(value) is list:
+        return [_copy(each) for each in value]
+    return value.copy() if type(value) is set else value

@@ -1,0 +1,117 @@
+"""One spelling for text that reads the same, in every script."""
+
+from __future__ import annotations
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+# `\w` leaves out combining marks, which are the vowels of Indic and South-East Asian scripts.
+LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0971-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ecd\u102b-\u103e\u17b4-\u17d3])"
+UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+
+_TAG = re.compile(r"</?(?:[a-z]|h\d|br|em|strong|span|div|su[bp]|li|ul|ol|font|small|del|ins|img|mark|bdi)"
+                  r"(?:\s[^<>]{0,500})?/?>", re.IGNORECASE)  # fmt: skip
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", re.IGNORECASE)
+_MOJIBAKE = re.compile("[ÂÃÄÅÐÑÎÏâãäåæçèéï][\x80-\xbfŒœŠšŸŽžƒˆ˜–—‘-„†-•…‰‹›€™]|[РС][Ђ-Џђ-џ°-»][РС]")
+# These would turn into letters or digits under NFKC, or split a word that reads as one.
+_INVISIBLE = re.compile("[™®©℠\xad\u200b-\u200f\u202a-\u202e\u2060\ufe0e\ufe0f\ufeff\ud800-\udfff]")
+_FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
+_WORD = re.compile(rf"(?:(?<!\S)[-+](?=\d+[.,]\d))?{LETTER}+(?:(?<=\d)[.,/](?=\d){LETTER}+)*(?:[+#]+(?!{LETTER}))?|\+")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
+_UNDECOMPOSED = {
+    "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i", "ħ": "h", "ς": "σ",
+    "й": "й", "µ": "μ", "×": "x", "⁄": "/", "′": "'", "’": "'", "‘": "'", "`": "'", "″": '"', "”": '"', "“": '"',
+    "‐": "-", "‑": "-", "–": "-", "—": "-", "−": "-", "・": " ", "ـ": "", "٫": ".", "٬": ",",
+}  # fmt: skip
+
+
+class Memo(dict[K, V]):
+    """A function's results by argument. A hit costs one dictionary look-up, which `lru_cache` can't match."""
+
+    def __init__(self, compute: Callable[[K], V], limit: int = 400_000) -> None:
+        self._compute = compute
+        self._limit = limit
+
+    def __missing__(self, key: K) -> V:
+        if len(self) >= self._limit:
+            self.clear()
+        value = self[key] = self._compute(key)
+        return value
+
+
+def clean(text: str) -> str:
+    """Undo what markup and wrong encodings did to a text. Case and accents stay."""
+    for _ in range(2):  # Templates often escape twice.
+        if "&" in text:
+            text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)
+    if "<" in text:
+        text = _TAG.sub(" ", text)
+    if text.isascii():
+        return text
+    if _MOJIBAKE.search(text):
+        import ftfy  # Slow to import and to run, so only suspect text pays for it.
+
+        text = ftfy.fix_encoding(text)
+    text = _INVISIBLE.sub("", text)
+    if unicodedata.is_normalized("NFKC", text):
+        return text
+    return unicodedata.normalize("NFKC", _FRACTION.sub(" ", text).replace("´", "'"))
+
+
+def fold(text: str) -> str:
+    """Drop case, optional accents and traditional Chinese forms from cleaned text."""
+    return text.lower() if text.isascii() else text.casefold().translate(_FOLDED)
+
+
+def normalize(text: str) -> str:
+    """The words of a text, folded and joined by single spaces. "C++", "1.5" and "1/2" stay whole."""
+    return " ".join(filter(None, map(_KEYS.__getitem__, clean(text).lower().split())))
+
+
+def squash(text: str) -> str:
+    """The letters and digits of a text, for values whose punctuation and spacing mean nothing."""
+    return normalize(text).translate(_PUNCTUATION)
+
+
+def decimal_point(number: str) -> str:
+    """Write "1,5" as "1.5" and "1,500" as "1500"."""
+    return number.replace(",", "" if _THOUSANDS.match(number) else ".")
+
+
+def _key(word: str) -> str:
+    if word.isascii() and word.isalnum():
+        return word
+    return " ".join(map(decimal_point, _WORD.findall(fold(word).replace("'", ""))))
+
+
+def _fold_character(code: int) -> str:
+    character = chr(code)
+    if character in _UNDECOMPOSED:
+        return _UNDECOMPOSED[character]
+    if character.isdecimal():
+        return str(unicodedata.decimal(character))
+    if 0x3400 <= code <= 0x9FFF:
+        # One character at a time, so that a word folds the same whatever stands around it.
+        return str(_simplifier().convert(character))
+    if code < 0x700 or 0x1E00 <= code < 0x2000:  # Latin, Greek, Cyrillic, Hebrew and Arabic
+        return "".join(part for part in unicodedata.normalize("NFD", character) if not unicodedata.combining(part))
+    return character
+
+
+@cache
+def _simplifier() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+_FOLDED = Memo(_fold_character)
+_KEYS = Memo(_key)
+_PUNCTUATION = str.maketrans("", "", " ./-")
