@@ -1,0 +1,112 @@
+"""Fit the product scorer's two networks and write `weights.json`.
+
+Usage: python benchmarks/fit.py DATA_DIR [--without SET] [-o FILE]
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from labelled import LABELLED_WITHIN_SOURCES, Labelled, read_rows, read_set
+from samples import invented_shops, shapes
+from training import Examples, to_json, train
+
+from scrapy_entityres.arrays import Array, numbered
+from scrapy_entityres.blocking import find_candidates
+from scrapy_entityres.config import Config
+from scrapy_entityres.model import Layout, Observation, Record
+from scrapy_entityres.normalize.roles import read_roles
+from scrapy_entityres.profiles.product import ProductProfile
+from scrapy_entityres.profiles.product.matching import ProductMatching
+from scrapy_entityres.profiles.product.scorer import WEIGHTS, Model
+from scrapy_entityres.scoring.network import Features
+
+# Each set's weight. PriceRunner is for non-commercial use, and ProMap is kept out as a check.
+FITTED = {"abt_buy": 1.0, "amazon_google": 1.0, "walmart_amazon": 1.0, "grocery_pl": 1.0, "wdc_computers": 1.0}
+INVENTED_WEIGHT = 1.0
+
+
+@dataclass
+class Run:
+    family: str
+    weight: float
+    matching: ProductMatching
+    pairs: Array
+    entities: Array
+    origins: Array | None
+    """Each listing's real source, where pairs inside one are not labelled."""
+
+    def examples(self, left: Array, right: Array, features: Features, usable: Array) -> Examples:
+        same = self.entities[left] == self.entities[right]
+        weights = usable.astype(np.float32)
+        if self.origins is not None:
+            # An unlabelled pair inside a source is usually, but not always, two products.
+            weights[~same & (self.origins[left] == self.origins[right])] *= 0.3
+        return Examples(features, same, weights * self.weight / max(float(weights[same].sum()), 20))
+
+
+def prepare(family: str, labelled: Labelled, weight: float, origin: dict[str, str] | None) -> Run:
+    records = [
+        Record(
+            row["source"], row["id"], [Observation(row["source"], row, read_roles(row), Layout(), 0, "", "")], number=n
+        )
+        for n, row in enumerate(labelled.rows)
+    ]
+    profile = ProductProfile(Config())
+    matching = profile.read(records)
+    ids = [records[listing.entries[0].number].id for listing in matching.catalogue.listings]
+    pairs = find_candidates(matching.texts, profile.blockers).pairs
+    origins = numbered([origin[each] for each in ids])[0] if origin else None
+    return Run(family, weight, matching, pairs, numbered([labelled.truth[each] for each in ids])[0], origins)
+
+
+def prepare_runs(data: Path) -> Iterator[Run]:
+    for name, weight in FITTED.items():
+        whole = read_set(data / name)
+        origin = None if name in LABELLED_WITHIN_SOURCES else {row["id"]: row["source"] for row in whole.rows}
+        for labelled, share in shapes(whole, random.Random(name)):
+            yield prepare(name, labelled, weight * share, origin)
+    for labelled, share in invented_shops(read_rows(data / "titles_large"), random.Random(0)):
+        yield prepare("invented", labelled, INVENTED_WEIGHT * share, None)
+
+
+def pair_examples(run: Run) -> Examples:
+    scorer = run.matching.scorer
+    left, right = scorer.orient(run.pairs)
+    return run.examples(left, right, scorer.pair_features(left, right)[0], np.ones(len(left), bool))
+
+
+def fit(runs: list[Run], alone: list[Examples]) -> Model:
+    pair = train(alone, hidden=48)
+    in_context = []
+    for run in runs:
+        scorer = run.matching.scorer
+        scorer.habits = scorer.word_habits = None
+        hopefuls = scorer.first_look(run.pairs, pair)
+        features = scorer.context_features(hopefuls)
+        usable = ~features.pop("conflict")
+        del features["log_odds"]
+        in_context.append(run.examples(hopefuls.left, hopefuls.right, features, usable))
+    return Model(pair, train(in_context, hidden=48))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--without", choices=FITTED, help="leave this set out")
+    parser.add_argument("-o", "--output", type=Path, default=WEIGHTS)
+    arguments = parser.parse_args()
+    runs = [run for run in prepare_runs(arguments.data) if run.family != arguments.without]
+    model = fit(runs, [pair_examples(run) for run in runs])
+    saved = {name: to_json(network) for name, network in model._asdict().items()}
+    arguments.output.write_text(json.dumps(saved, separators=(",", ":")) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+"""Which pairs of listings are worth scoring."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scrapy_entityres.arrays import distinct
+from scrapy_entityres.blocking.blocker import Blocker, Candidates, Texts
+from scrapy_entityres.blocking.keyed import MinHashBands, NumericId, Prefix, SortedPrefix
+from scrapy_entityres.blocking.rare_keys import RareKeys
+
+__all__ = ["Blocker", "Candidates", "Texts", "find_candidates", "make_blocker"]
+
+
+def make_blocker(spec: str) -> Blocker:
+    """The blocker for one entry of `ENTITYRES_BLOCKING`, which the settings have checked."""
+    name, _, argument = spec.partition(":")
+    if name == "minhash":
+        return MinHashBands(float(argument or 0.5))
+    if name == "rare_keys":
+        return RareKeys(int(argument or 30))
+    return {"prefix": Prefix, "sorted_prefix": SortedPrefix, "numeric_id": NumericId}[name](int(argument or 4))
+
+
+def find_candidates(texts: Texts, blockers: Sequence[Blocker]) -> Candidates:
+    found = [blocker.candidates(texts) for blocker in blockers]
+    return Candidates(distinct(np.concatenate([each.pairs for each in found])), sum(each.blocks for each in found))

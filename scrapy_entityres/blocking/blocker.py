@@ -1,0 +1,29 @@
+"""What every blocker takes and gives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from scrapy_entityres.arrays import Array, Ragged
+
+
+class Texts(NamedTuple):
+    """For each listing, its normalised title and its words, as numbers into `vocabulary`."""
+
+    keys: Sequence[str]
+    words: Ragged
+    vocabulary: Sequence[str]
+
+
+class Candidates(NamedTuple):
+    pairs: Array
+    """Sorted `pair_codes` of listings."""
+    blocks: int
+
+
+class Blocker(Protocol):
+    def candidates(self, texts: Texts) -> Candidates: ...
+
+    def store_keys(self, texts: Texts) -> Sequence[Sequence[str]]:
+        """For each listing, the keys under which a store files it, so that later arrivals find it."""

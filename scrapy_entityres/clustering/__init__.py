@@ -1,0 +1,1 @@
+"""From links between listings to entities, and from entities to lasting IDs."""

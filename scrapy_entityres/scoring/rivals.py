@@ -1,0 +1,77 @@
+"""How a pair stands among the other candidates of its two listings."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from scrapy_entityres.arrays import Array, Ragged, look_up, max_by, pack, pair_codes, rank_in_group, run_starts, sum_by
+from scrapy_entityres.scoring.network import Features, probability
+
+_NO_RIVAL = -6.0
+_CLOSEST = 5
+
+
+def rival_features(left: Array, right: Array, log_odds: Array, cosine: Array, sources: Ragged) -> Features:
+    """Each feature comes twice: for the side where it is lower, and for the side where it is higher."""
+    one, other = np.concatenate([left, right]), np.concatenate([right, left])
+    odds = np.clip(np.tile(log_odds, 2), _NO_RIVAL, 8)
+    chance = probability(odds)
+    directed = _in_same_source(one, other, odds, np.tile(cosine, 2), sources) | _through_thirds(one, other, chance)
+    directed["margin"] = (odds - _best_other(one, odds, _NO_RIVAL)) / 4
+    directed["others"] = np.log1p(np.maximum(sum_by(one, chance, len(sources))[one] - chance, 0))
+    features = {}
+    for name, values in directed.items():
+        halves = values[: len(left)], values[len(left) :]
+        features[f"{name}_low"], features[f"{name}_high"] = np.minimum(*halves), np.maximum(*halves)
+    return features
+
+
+def _best_other(group: Array, values: Array, least: float) -> Array:
+    """For each entry, the greatest value among the other entries of its group."""
+    size = int(group.max(initial=0)) + 1
+    best = max_by(group, values, size, least)
+    is_best = values >= best[group]
+    second = max_by(group[~is_best], values[~is_best], size, least)
+    second = np.where(np.bincount(group[is_best], minlength=size) > 1, best, second)
+    return np.where(is_best, second[group], best[group])
+
+
+def _in_same_source(one: Array, other: Array, odds: Array, cosine: Array, sources: Ragged) -> Features:
+    """Compare with the best other candidate from the same shop as this one."""
+    edge, place = sources.gather(other)
+    group = np.unique(pack(one[edge], sources.values[place]), return_inverse=True)[1]
+    rival = max_by(edge, _best_other(group, odds[edge], _NO_RIVAL), len(one), _NO_RIVAL)
+    crowd = max_by(edge, np.bincount(group, np.exp(odds[edge]))[group], len(one))
+    return {
+        "shop_rival": probability(rival),
+        "shop_margin": np.tanh((odds - rival) / 3),
+        "shop_share": np.exp(odds) / (crowd + 0.1),
+        "shop_cosine": cosine - max_by(edge, _best_other(group, cosine[edge], 0), len(one)),
+    }
+
+
+def _through_thirds(one: Array, other: Array, chance: Array) -> Features:
+    """A listing's close neighbours support this pair if they match its other side too, and oppose it if not."""
+    codes = pair_codes(one, other)[: len(one) // 2]
+    by_code = np.argsort(codes)
+    order = np.lexsort((other, -chance, one))
+    order = order[(rank_in_group(one[order]) < _CLOSEST) & (chance[order] > 0.15)]
+    closest = Ragged.sized(np.bincount(one[order], minlength=int(one.max(initial=0)) + 1), order)
+    edge, place = closest.gather(one)
+    third = closest.values[place]
+    is_third = other[third] != other[edge]
+    edge, third = edge[is_third], third[is_third]
+    across = look_up(codes[by_code], chance[by_code], pair_codes(other[third], other[edge]))
+    near = chance[third]
+    return {
+        "support": max_by(edge, near * across, len(one)),
+        "opposition": max_by(edge, near * (1 - across), len(one)),
+        "agreement": (sum_by(edge, near**2 * across, len(one)) + chance / 2) / (sum_by(edge, near**2, len(one)) + 0.5),
+    }
+
+
+def best_by_group(group: Array, values: Array) -> tuple[Array, Array]:
+    """The distinct groups, and the greatest value of each."""
+    order = np.lexsort((-values, group))
+    first = order[run_starts(group[order])]
+    return group[first], values[first]
