@@ -1,0 +1,23 @@
+"""The closing summary."""
+
+from __future__ import annotations
+
+from scrapy_entityres.model import Counts
+
+
+def summarize(counts: Counts, is_lasting: bool) -> str:
+    if not counts.records:
+        return "Nothing new to match."
+    lines = [
+        f"{counts.records:,} records became {counts.entities:,} entities in {counts.seconds:.1f} s.",
+        f"  sources          {counts.sources:,}",
+        f"  distinct keys    {counts.raw_keys:,} raw, {counts.normalized_keys:,} normalised",
+        f"  exact groups     {counts.exact_groups:,}",
+        f"  candidate pairs  {counts.candidate_pairs:,} of {counts.all_pairs:,}, in {counts.blocks:,} blocks"
+        f" ({counts.reduction:.1%} reduction)",
+        f"  merged           {counts.merged:,}",
+        f"  in review        {counts.in_review:,}",
+    ]
+    if counts.sources == 1 and not is_lasting:
+        lines.append("This run saw one source only. To match across spiders or runs, set ENTITYRES_STORE.")
+    return "\n".join(lines)

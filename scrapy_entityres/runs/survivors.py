@@ -1,0 +1,66 @@
+"""Entities of a store as survivors."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from scrapy_entityres.arrays import batched
+from scrapy_entityres.clustering.identity import new_id
+from scrapy_entityres.config import Config
+from scrapy_entityres.model import Membership, Record, Survivor
+from scrapy_entityres.profiles.base import Profile
+from scrapy_entityres.stores.base import Store
+from scrapy_entityres.survivorship.fields import FieldChooser
+
+_ENTITIES_AT_ONCE = 1000
+
+
+def entities(store: Store, entity_ids: Iterable[str]) -> Iterator[list[Record]]:
+    """The members of each entity that still has any, in the order of their names."""
+    for batch in batched(entity_ids, _ENTITIES_AT_ONCE):
+        members: dict[str, list[Record]] = defaultdict(list)
+        for record in store.records(store.members(batch)):
+            if record.membership:
+                members[record.membership.entity_id].append(record)
+        yield from (sorted(members[entity], key=lambda record: record.name) for entity in batch if entity in members)
+
+
+class SurvivorMaker:
+    """Every survivor gets the same keys, since a CSV feed takes its columns from the first."""
+
+    def __init__(self, config: Config, profile: Profile, field_names: Iterable[str]) -> None:
+        self._profile = profile
+        self._chooser = FieldChooser(config)
+        self._added = ("entity_id", "seen_in", "source_ids", *profile.added_fields)
+        names = list(field_names)
+        self._renamed = {name: _free_name(name, names) for name in self._added}
+        self._blank = dict.fromkeys(["entity_id", *(self._renamed.get(name, name) for name in names)])
+        self.columns = list(self._blank | dict.fromkeys(self._added))
+
+    def make(self, members: Sequence[Record]) -> Survivor:
+        lead, chosen = self._chooser.choose([seen for record in members for seen in reversed(record.observations)])
+        return self._survivor(members, chosen, lead.layout.item_class)
+
+    def alone(self, record: Record) -> Survivor:
+        """A survivor for a record that could not be resolved. Its ID is no entity's, so it overwrites none."""
+        record = replace(record, membership=Membership(new_id(f"alone {record.name}")))
+        fields = {name: value for seen in record.observations for name, value in seen.fields.items()}
+        return self._survivor([record], fields, record.observations[-1].layout.item_class)
+
+    def _survivor(self, members: Sequence[Record], chosen: dict[str, Any], item_class: str) -> Survivor:
+        if not self._renamed.keys().isdisjoint(chosen):
+            chosen = {self._renamed.get(name, name): value for name, value in chosen.items()}
+        fields = self._blank | chosen
+        fields["entity_id"] = members[0].membership and members[0].membership.entity_id
+        fields["seen_in"] = sorted({record.source for record in members})
+        fields["source_ids"] = [record.name for record in members]
+        fields.update(self._profile.summarize(members))
+        return Survivor(fields, item_class)
+
+
+def _free_name(name: str, taken: Sequence[str]) -> str:
+    name = f"original_{name}"
+    return _free_name(name, taken) if name in taken else name
