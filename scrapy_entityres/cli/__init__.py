@@ -1,0 +1,30 @@
+"""The `entityres` command."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+
+from scrapy_entityres.cli.arguments import parse_arguments
+from scrapy_entityres.errors import EntityResError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parse_arguments(argv)
+    try:
+        from scrapy_entityres.cli.commands import COMMANDS  # Late, so that --help doesn't wait for numpy.
+
+        COMMANDS[arguments.command](arguments)
+    except EntityResError as error:
+        print(f"entityres: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        print("entityres: interrupted.", file=sys.stderr)
+        return 130
+    except Exception as error:
+        print(f"entityres: failed with {type(error).__name__}: {error}", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,27 @@
+"""Store now, resolve after all the crawls."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+
+from scrapy_entityres.errors import SettingError
+from scrapy_entityres.plugin.pipeline import Pipeline
+
+
+class EntityCollectPipeline(Pipeline):
+    """Stores each item and passes it on untouched. `entityres resolve --store ...` matches them later."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if not self._config.store:
+            raise SettingError(
+                'EntityCollectPipeline needs a store to collect into. Set ENTITYRES_STORE = "entities.db".'
+            )
+
+    async def process_item(self, item: Any, spider: Spider | None = None) -> Any:
+        if (arrival := self._admit(item)) and not await self._commits.submit(arrival):
+            self._count("not_stored")
+        return item

@@ -1,0 +1,50 @@
+"""Group commit. A commit for each item would halve throughput, and a buffer would lose items to `kill -9`."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Generic, TypeVar
+
+from scrapy.utils.defer import deferred_from_coro
+
+from scrapy_entityres.model import Arrival
+from scrapy_entityres.plugin.loop import Outcome, call_later
+
+logger = logging.getLogger("scrapy_entityres")
+T = TypeVar("T")
+
+
+class GroupCommit(Generic[T]):
+    """Arrivals wait for the next commit, which takes all that came since the last."""
+
+    def __init__(self, commit: Callable[[list[Arrival]], Awaitable[Sequence[T]]]) -> None:
+        self._commit = commit
+        self._batch: list[Arrival] = []
+        self._outcome: Outcome[Sequence[T] | None] = Outcome()
+        self._is_busy = False
+        self._has_failed = False
+
+    async def submit(self, arrival: Arrival) -> T | None:
+        """The commit's result for this arrival, or None if the commit failed."""
+        place = len(self._batch)
+        self._batch.append(arrival)
+        if not self._is_busy:
+            self._is_busy = True
+            call_later(0, lambda: deferred_from_coro(self._drain()))
+        results = await self._outcome.wait()
+        return None if results is None else results[place]
+
+    async def _drain(self) -> None:
+        while self._batch:
+            batch, outcome = self._batch, self._outcome
+            self._batch, self._outcome = [], Outcome()
+            try:
+                results = await self._commit(batch)
+            except Exception:
+                results = None
+                if not self._has_failed:
+                    logger.exception("Items could not be stored. They are passed on unmatched.")
+                self._has_failed = True
+            outcome.set(results)
+        self._is_busy = False

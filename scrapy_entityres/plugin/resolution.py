@@ -1,0 +1,136 @@
+"""Hold every item, and emit one survivor for each entity at close."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from scrapy import Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
+
+from scrapy_entityres.model import Arrival, Survivor
+from scrapy_entityres.normalize.items import loaded_class
+from scrapy_entityres.plugin.classes import JsonList, as_item
+from scrapy_entityres.plugin.engine import EngineHook
+from scrapy_entityres.plugin.loop import in_thread
+from scrapy_entityres.plugin.pipeline import Pipeline, logger
+from scrapy_entityres.runs.survivors import SurvivorMaker, entities
+
+_EMITTED_AT_ONCE = 1000
+
+
+class Held(DropItem):
+    """Not a loss: the item comes out at close, inside its survivor."""
+
+    def __init__(self) -> None:
+        super().__init__("held until the crawl ends, to be merged with its matches", log_level="DEBUG")
+
+
+class EntityResolutionPipeline(Pipeline):
+    """Holds each item, and at close sends one survivor for each entity to the later pipelines and the feeds."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._lent = 0
+        self._is_closing = False
+        self._late: list[Arrival] = []
+        self._field_names: dict[str, None] = {}
+
+    def open_spider(self, spider: Spider | None = None) -> None:
+        self._hook = EngineHook(self._crawler, self, self._emit_survivors)
+        super().open_spider()
+        self._crawler.signals.connect(self._item_dropped, signals.item_dropped)
+
+    async def process_item(self, item: Any, spider: Spider | None = None) -> Any:
+        arrival = self._admit(item)
+        if arrival is None:
+            return item
+        if self._is_closing:
+            self._count("late")
+            self._late.append(arrival)
+            return self._alone(arrival)
+        if not self._run.store.is_lasting:
+            self._run.add([arrival])
+        elif not await self._commits.submit(arrival):
+            self._count("not_stored")
+            return self._alone(arrival)
+        # Until the survivors are counted, the log and any monitor would show a crawl that finds nothing.
+        self._lent += 1
+        self._stats.inc_value("item_scraped_count")
+        self._hook.count_towards_limits(item)
+        raise Held
+
+    def _item_dropped(self, exception: BaseException) -> None:
+        if isinstance(exception, Held):
+            for name in ("item_dropped_count", "item_dropped_reasons_count/Held"):
+                self._stats.inc_value(name, -1)
+                if not self._stats.get_value(name):
+                    self._stats.get_stats().pop(name, None)
+
+    async def _emit_survivors(self, reason: str) -> None:
+        if self._is_pause(reason):
+            logger.info(
+                "The job is paused, and its items wait in %(store)s. Survivors come out when it finishes, or now with "
+                "`entityres resolve --store %(store)s`.",
+                {"store": self._config.store},
+            )
+            return
+        await self._hook.drain()
+        self._is_closing = True
+        survivors = self._survivors()
+        while batch := await in_thread(lambda: list(islice(survivors, _EMITTED_AT_ONCE))):
+            if self._lent:
+                self._stats.inc_value("item_scraped_count", -self._lent)
+                self._lent = 0
+            self._stats.inc_value("entityres/survivors", len(batch))
+            await self._hook.emit(list(map(self._as_item, batch)))
+        if not self._stats.get_value("entityres/errors"):
+            self._report()
+
+    def _survivors(self) -> Iterator[Survivor]:
+        run = self._run
+        try:
+            touched = run.settle()
+            maker = run.maker()
+        except Exception:
+            self._log_failure("Resolving failed. Each item comes out as a survivor of its own.")
+            yield from run.unresolved()
+            return
+        self._field_names = dict.fromkeys(run.store.field_names())
+        for members in entities(run.store, touched):
+            try:
+                survivors = [maker.make(members)]
+            except Exception:
+                self._log_failure("A survivorship rule failed. Where it does, each item comes out on its own.")
+                survivors = list(map(maker.alone, members))
+            yield from survivors
+
+    def _log_failure(self, message: str) -> None:
+        if not self._stats.get_value("entityres/errors"):
+            logger.exception(message)
+        self._count("errors")
+
+    def _alone(self, arrival: Arrival) -> Any:
+        run = self._run
+        maker = SurvivorMaker(run.config, run.profile, self._field_names | arrival.observation.fields)
+        return self._as_item(maker.alone(run.loose_records([arrival])[0]))
+
+    def _as_item(self, survivor: Survivor) -> Any:
+        fields, name = survivor
+        if "offers" in self._run.profile.added_fields:
+            fields["offers"] = JsonList(fields["offers"])
+        added = ("entity_id", "seen_in", "source_ids", *self._run.profile.added_fields)
+        try:
+            return as_item(self._run.intake.classes.get(name) or loaded_class(name), fields, added)
+        except Exception:
+            self._log_failure(f"{name} can't be given the survivor's fields. Its survivors come out as dicts.")
+            return fields
+
+    async def _spider_closed(self, reason: str) -> None:
+        try:
+            if self._late and self._run.store.is_lasting:
+                self._run.add(self._late)
+        finally:
+            await super()._spider_closed(reason)

@@ -1,0 +1,46 @@
+"""Match each item as it comes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+
+from scrapy_entityres.model import Arrival
+from scrapy_entityres.plugin.classes import as_item
+from scrapy_entityres.plugin.commits import GroupCommit
+from scrapy_entityres.plugin.loop import in_thread
+from scrapy_entityres.plugin.pipeline import Pipeline, logger
+
+
+class EntityTagPipeline(Pipeline):
+    """Passes each item on at once with an `entity_id`. A tag that changes later stays valid as an alias."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._tags = GroupCommit(self._tag)
+
+    async def process_item(self, item: Any, spider: Spider | None = None) -> Any:
+        arrival = self._admit(item)
+        if arrival is None:
+            return item
+        tag = await self._tags.submit(arrival)
+        if tag is None:
+            self._count("not_stored")
+        fields = dict(arrival.observation.fields)
+        if fields.get("entity_id") is not None:
+            fields["original_entity_id"] = fields["entity_id"]
+        return as_item(type(item), fields | {"entity_id": tag}, ("entity_id",))
+
+    async def _tag(self, arrivals: list[Arrival]) -> Sequence[str]:
+        return await in_thread(self._run.tag, arrivals)
+
+    async def _spider_closed(self, reason: str) -> None:
+        try:
+            await in_thread(self._run.settle)
+            self._report()
+        except Exception:
+            logger.exception("The entities could not be settled. The tags stand as they were given.")
+        await super()._spider_closed(reason)

@@ -1,0 +1,130 @@
+"""Why two records did or didn't merge, in plain words."""
+
+from __future__ import annotations
+
+from difflib import get_close_matches
+
+import numpy as np
+
+from scrapy_entityres.arrays import distinct, pair_codes
+from scrapy_entityres.blocking import find_candidates
+from scrapy_entityres.errors import InputError
+from scrapy_entityres.model import Lessons, Record, quiet
+from scrapy_entityres.profiles.base import Profile
+from scrapy_entityres.runs.index import Keys
+from scrapy_entityres.runs.settling import recall_lessons
+from scrapy_entityres.stores.base import Store
+
+_MEMBERS_SHOWN = 30
+_MISSES_SHOWN = 5
+_RULES = {"gtin": "its barcode", "mpn": "its brand and part number", "sku": "its SKU", "url": "its URL",
+          "title": "its title", "fuzzy": "fuzzy matching"}  # fmt: skip
+
+
+def explain(store: Store, profile: Profile, first: str, second: str | None) -> str:
+    records = [_find(store, name) for name in (first, second) if name]
+    scene = _Scene(store, profile, records)
+    lines = scene.of_pair(*records) if second else scene.of_record(records[0])
+    # Scraped text must not drive the terminal.
+    return "\n".join("".join(each if each.isprintable() else " " for each in line) for line in lines)
+
+
+def _find(store: Store, name: str) -> Record:
+    if found := store.named([name]):
+        return found[name]
+    sources = store.state().get("source_names", [])
+    if any(name.startswith(f"{source}:") for source in sources):
+        raise InputError(f"{name}: that source has no such record. A survivor's source_ids holds the names.")
+    nearest = ", ".join(get_close_matches(name.rpartition(":")[0], sources, n=8, cutoff=0))
+    raise InputError(f"{name}: no such record. Name one as source:id. The sources include {nearest or 'none'}.")
+
+
+class _Scene:
+    """Some records among their entities and their rivals, scored by the lessons of the last full resolve."""
+
+    def __init__(self, store: Store, profile: Profile, records: list[Record]) -> None:
+        self._profile = profile
+        learned = Lessons(**store.state()["lessons"])
+        own = profile.read(records, learned.sources)
+        near = Keys(own, profile, range(len(own.texts.keys))).neighbours(store) | {each.number for each in records}
+        others = store.records(sorted(near.union(store.members(store.entity_ids(near), _MEMBERS_SHOWN))))
+        self._records = {record.number: record for record in others}
+        self._matching = matching = profile.read(others, learned.sources)
+        matching.recall(recall_lessons(store, learned, matching.texts.vocabulary))
+        listings = np.arange(len(matching.texts.keys))
+        self._listing = {member.number: n for n in listings.tolist() for member in matching.members(n)}
+        first = self._listing[records[0].number]
+        asked = listings if len(records) == 1 else np.array([self._listing[records[1].number]])
+        asked = asked[asked != first]
+        pairs = [find_candidates(matching.texts, profile.blockers).pairs, pair_codes(asked, np.full_like(asked, first))]
+        scores = matching.score(distinct(np.concatenate(pairs)), quiet)
+        self._scores = {
+            frozenset(pair): value for *pair, value in zip(*(each.tolist() for each in scores), strict=True)
+        }
+
+    def of_pair(self, one: Record, other: Record) -> list[str]:
+        left, right = self._listing[one.number], self._listing[other.number]
+        lines = [f"A  {_show(one)}", f"B  {_show(other)}", ""]
+        if _entity(one) == _entity(other):
+            lines += [f"Merged: both are in {_entity(one)}.", f"A {_joined(one)}. B {_joined(other)}."]
+        else:
+            lines += [f"Not merged: A is in {_entity(one)} and B is in {_entity(other)}.", self._why_apart(one, other)]
+        if left != right:
+            profile = self._profile
+            lines.append(
+                f"Score {self._score(one, other):.2f} (merge from {profile.match_threshold:g}, "
+                f"review from {profile.review_threshold:g})."
+            )
+        return [*lines, "", "Evidence", *(f"  {line}" for line in self._matching.explain(left, right))]
+
+    def of_record(self, record: Record) -> list[str]:
+        others = sorted((each for each in self._records.values() if each.number != record.number), key=lambda r: r.name)
+        mates = [each for each in others if _entity(each) == _entity(record)]
+        lines = [_show(record), f"It is in {_entity(record)} and {_joined(record)}."]
+        if mates:
+            lines += ["", "Merged with", *(f"  {_show(mate)}  ({_joined(mate)})" for mate in mates)]
+        misses = sorted((each for each in others if each not in mates), key=lambda each: -self._score(record, each))
+        if misses:
+            lines += ["", "Nearest records that it did not merge with"]
+        for miss in misses[:_MISSES_SHOWN]:
+            lines += [f"  {_show(miss)}", f"    Score {self._score(record, miss):.2f}. {self._why_apart(record, miss)}"]
+        return lines
+
+    def _score(self, one: Record, other: Record) -> float:
+        pair = frozenset(self._listing[each.number] for each in (one, other))
+        return float(self._scores.get(pair, len(pair) == 1))
+
+    def _why_apart(self, one: Record, other: Record) -> str:
+        ours, theirs = (
+            [record, *(each for each in self._records.values() if _entity(each) == _entity(record))]
+            for record in (one, other)
+        )
+        score = self._score(one, other)
+        pairs = [(a, b) for a in ours for b in theirs] if score >= self._profile.match_threshold else [(one, other)]
+        for a, b in pairs:
+            if conflict := self._matching.conflict(self._listing[a.number], self._listing[b.number]):
+                through = (
+                    "" if a is one and b is other else f" between {a.name} and {b.name}, which are in their entities"
+                )
+                return f"Conflict{through}: {conflict}."
+        if score >= self._profile.match_threshold:
+            return "The two score well, but their entities as wholes did not, or blocking never paired them."
+        if score >= self._profile.review_threshold:
+            return "The score is between the two thresholds, so the pair is left for review."
+        return "The score is too low."
+
+
+def _entity(record: Record) -> str:
+    return record.membership.entity_id if record.membership else "no entity yet"
+
+
+def _joined(record: Record) -> str:
+    membership = record.membership
+    if membership is None or membership.matched_by is None:
+        return "has no match"
+    confidence = f", with confidence {membership.confidence:.2f}" if membership.matched_by == "fuzzy" else ""
+    return f"joined by {_RULES.get(membership.matched_by, membership.matched_by)}{confidence}"
+
+
+def _show(record: Record) -> str:
+    return f"{record.name}  {' '.join(record.roles.get('title', '(no title)').split())[:200]}"
