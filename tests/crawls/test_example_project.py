@@ -1,0 +1,19 @@
+import json
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+PROJECT = Path(__file__).parents[2] / "example_project"
+
+
+def test_the_demo_finds_exactly_the_catalogue_s_products(tmp_path):
+    shown = subprocess.run([sys.executable, PROJECT / "demo.py", tmp_path], capture_output=True, text=True, check=True)
+    products = runpy.run_path(str(PROJECT / "demo_shops" / "catalogue.py"))["PRODUCTS"]
+    survivors = json.loads((tmp_path / "products.json").read_text())
+    expected = sorted([listed[-2] for listed in product if listed] for product in products)
+    assert sorted([offer["title"] for offer in survivor["offers"]] for survivor in survivors) == expected
+    assert all(offer["currency"] == "EUR" for survivor in survivors for offer in survivor["offers"])
+    [row] = [line for line in shown.stdout.splitlines() if "Aurel Vega 8 256GB Black" in line]
+    assert [cell.strip() for cell in row.split("│")[2:5]] == ["579.00", "559.00", "569.00"]
+    assert shown.stderr == ""

@@ -1,0 +1,73 @@
+import csv
+import json
+from xml.etree import ElementTree
+
+import pytest
+from offers import invented
+
+ROWS = invented(4)
+CLASSES = {"dict": "dict", "scrapy": "ScrapyOffer", "dataclass": "DataclassOffer", "attrs": "AttrsOffer",
+           "pydantic": "PydanticOffer", "zyte": "Product"}  # fmt: skip
+FEEDS = {f"feed.{name}": {"format": name} for name in ("jsonl", "json", "csv", "xml")}
+
+
+@pytest.mark.parametrize("store", [None, "entities.db"])
+@pytest.mark.parametrize("kind", CLASSES)
+def test_survivors_keep_their_class_and_reach_every_feed(serve, crawl, kind, store):
+    done = crawl(serve(ROWS), item=kind, FEEDS=FEEDS, ENTITYRES_STORE=store)
+    later = done.lines("later.jsonl")
+    assert [len(item["offers"]) for item in done.items] == [3] * 4
+    assert all(CLASSES[kind] in each["classes"] and each["pickles"] for each in later)
+    assert [each["brand"] for each in later] == ["Acme" if kind == "zyte" else None] * 4
+    assert json.loads((done.folder / "feed.json").read_text()) == done.items
+    with (done.folder / "feed.csv").open() as file:
+        assert [json.loads(row["offers"]) for row in csv.DictReader(file)] == [item["offers"] for item in done.items]
+    prices = [
+        [value.text for value in item.find("prices")] for item in ElementTree.parse(done.folder / "feed.xml").getroot()
+    ]
+    assert prices == [item["prices"] for item in done.items]
+    assert "ERROR" not in done.log
+
+
+@pytest.mark.parametrize("kind", CLASSES)
+def test_tagged_items_keep_their_class(serve, crawl, kind):
+    done = crawl(serve(ROWS), item=kind, pipeline="EntityTagPipeline")
+    assert len(done.items) == 12
+    assert len({item["entity_id"] for item in done.items}) == 4
+    assert all(CLASSES[kind] in each["classes"] and each["pickles"] for each in done.lines("later.jsonl"))
+
+
+def test_a_feed_for_one_item_class_takes_its_survivors(serve, crawl):
+    feeds = {"feed.jsonl": {"format": "jsonl", "item_classes": ["__main__.DataclassOffer"]}}
+    assert len(crawl(serve(ROWS), item="dataclass", FEEDS=feeds).items) == 4
+
+
+def test_a_csv_feed_has_a_column_for_a_field_that_one_item_has(serve, crawl):
+    done = crawl(serve([*ROWS, {"source": "shop0", "title": "Garlic Press", "material": "steel"}]), FEEDS=FEEDS)
+    with (done.folder / "feed.csv").open() as file:
+        assert sorted(row["material"] for row in csv.DictReader(file)) == ["", "", "", "", "steel"]
+
+
+def test_an_item_that_is_no_offer_passes_through(serve, crawl):
+    review = {"stars": "5", "text": "Boils fast"}
+    done = crawl(serve([review, *ROWS]))
+    assert done.items[0] == review
+    assert (done.stats["entityres/passed_through"], done.stats["item_scraped_count"]) == (1, 5)
+
+
+def test_the_source_is_the_host_or_else_the_spider(serve, crawl):
+    done = crawl(serve([{"title": "Garlic Press", "url": "https://www.a.example:8443/p/1"}, {"title": "Garlic Press"}]))
+    assert [item["seen_in"] for item in done.items] == [["a.example:8443", "shop"]]
+
+
+def test_warnings_and_hints(serve, crawl):
+    done = crawl(serve(ROWS[::3]), DELTAFETCH_ENABLED=True)
+    assert "WARNING: DeltaFetch is enabled" in done.log
+    assert "one source only" in done.log
+    assert "ENTITYRES_STORE" in done.log
+
+
+def test_a_misspelt_setting_stops_the_start(serve, crawl):
+    done = crawl(serve(ROWS), ENTITYRES_STOER="entities.db")
+    assert "ENTITYRES_STOER is not a setting. Did you mean ENTITYRES_STORE?" in done.log
+    assert not done.yielded

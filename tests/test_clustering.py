@@ -1,0 +1,72 @@
+import random
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from offers import groups, invented, offers
+
+from scrapy_entityres import resolve
+from scrapy_entityres.clustering.identity import assign_ids
+from scrapy_entityres.clustering.linkage import Clusters
+
+
+class Anything:
+    def allow(self, one, other):
+        return True
+
+    def join(self, kept, absorbed):
+        pass
+
+
+def test_one_strong_link_does_not_chain_two_entities():
+    links = [(0, 1, 0.99), (1, 2, 0.99), (0, 2, 0.99), (3, 4, 0.99), (4, 5, 0.99), (3, 5, 0.99), (2, 3, 0.95)]
+    clusters = Clusters(6, Anything())
+    clusters.agglomerate(*map(np.array, zip(*links, strict=True)), 0.5)
+    assert np.unique(clusters.labels(), return_inverse=True)[1].tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_a_vague_listing_does_not_bridge_two_capacities():
+    entities = resolve(offers(a="Nova 12 128GB", b="Nova 12", c="Nova 12 256GB"))
+    assert not any({"a", "c"} <= set(entity["seen_in"]) for entity in entities)
+
+
+def test_an_id_goes_to_the_larger_part_and_a_retired_one_becomes_an_alias():
+    ids, aliases = assign_ids(["a", "b", "c"], [(0, "x"), (1, "x"), (1, "x"), (2, "y"), (2, "y"), (2, "z")], "1")
+    assert ids[1:] == ["x", "y"]
+    assert ids[0] not in ("x", "y", "z")
+    assert aliases == {"z": "y"}
+
+
+WORDS = ["Nova", "12", "13", "Pro", "128GB", "256GB", "Black", "Red", "Case", "Zentra", "Phone", "XK-200", "Used"]
+RECORDS = st.lists(
+    st.fixed_dictionaries(
+        {"source": st.sampled_from("abc"), "title": st.lists(st.sampled_from(WORDS), max_size=5).map(" ".join)},
+        optional={
+            "sku": st.sampled_from(["1", "2", "N/A"]),
+            "url": st.sampled_from(["https://a.example/p/1", "https://a.example/p/2"]),
+            "gtin": st.sampled_from(["4018735629041", "5064718203011"]),
+            "price": st.integers(1, 4),
+        },
+    ),
+    max_size=25,
+)
+
+
+def timeless(survivors):
+    return [each | {"offers": [offer | {"seen_at": None} for offer in each["offers"]]} for each in survivors]
+
+
+@given(RECORDS, st.randoms())
+def test_order_changes_nothing(records, rng):
+    assert timeless(resolve(rng.sample(records, len(records)))) == timeless(resolve(records))
+
+
+@given(RECORDS)
+def test_every_record_is_in_exactly_one_entity(records):
+    survivors = resolve([record | {"id": number} for number, record in enumerate(records)])
+    assert sorted(int(name[2:]) for group in groups(survivors) for name in group) == list(range(len(records)))
+
+
+def test_order_changes_nothing_in_a_larger_run():
+    records = invented(300, shops=4)
+    assert timeless(resolve(random.Random(1).sample(records, len(records)))) == timeless(resolve(records))

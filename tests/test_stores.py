@@ -1,0 +1,145 @@
+"""One contract for every store, through the run that drives it."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from offers import groups, invented, offers
+
+from scrapy_entityres import EntityResError, resolve
+from scrapy_entityres.config import Config
+from scrapy_entityres.runs import Run, run, settling
+from scrapy_entityres.stores import schema
+from scrapy_entityres.stores.memory import MemoryStore
+from scrapy_entityres.stores.sqlite import SqliteStore
+
+
+@pytest.fixture(params=["memory", "sqlite"])
+def load(request, tmp_path, monkeypatch):
+    """Resolve records into one store, call after call."""
+    memory = MemoryStore()
+    memory.is_lasting = True
+    if request.param == "memory":
+        monkeypatch.setattr(run, "open_store", lambda address: memory if address else MemoryStore())
+    return lambda records, **settings: resolve(records, store=tmp_path / "entities.db", **settings)
+
+
+def everything(tmp_path):
+    with Run(Config(store=str(tmp_path / "entities.db"))) as opened:
+        return [each.fields for each in opened.survivors(opened.store.entity_ids())], opened.store.aliases()
+
+
+def test_a_later_source_joins_an_entity_that_keeps_its_id(load):
+    [first] = load(offers(m="Tonvik QH-700X Headphones"))
+    [second] = load(offers(a="Headphones Tonvik QH700X"))
+    assert (second["entity_id"], second["seen_in"]) == (first["entity_id"], ["a", "m"])
+
+
+def test_loading_twice_equals_loading_once(load):
+    records = [
+        {name: row[name] for name in ("source", "title", "price")} | {"seen_at": "2026-03-01"} for row in invented(20)
+    ]
+    assert load(records) == load(records) == resolve(records)
+
+
+def test_only_the_latest_crawl_gives_prices(load):
+    load(offers(a={"title": "Whisk", "price": "£5"}, b={"title": "Whisk", "price": "£7"}))
+    [survivor] = load(offers(a={"title": "Whisk", "price": "£6"}))
+    assert (survivor["prices"], survivor["price"]) == (["6.00 GBP", "7.00 GBP"], "£6")
+
+
+def test_an_old_feed_does_not_replace_newer_prices(load):
+    def night(day, price):
+        return offers(a={"title": "Whisk", "price": price, "seen_at": f"2026-03-0{day}"})
+
+    assert load(night(5, "£5") + night(3, "£3"))[0]["prices"] == ["5.00 GBP"]
+    assert load(night(4, "£4"))[0]["prices"] == ["5.00 GBP"]
+
+
+def test_writers_with_one_name_are_one_crawl(load):
+    load(offers(a={"title": "Whisk", "price": "£5"}), run="monday")
+    assert load(offers(a={"title": "Whisk", "price": "£6"}), run="monday")[0]["prices"] == ["5.00 GBP", "6.00 GBP"]
+
+
+def test_a_renamed_offer_is_the_same_record(load):
+    [first] = load([{"source": "a", "sku": "K1", "title": "Whisk"}])
+    [second] = load([{"source": "a", "sku": "K1", "title": "Norvik Balloon Beater"}])
+    assert (second["entity_id"], second["source_ids"], second["title"]) == (
+        first["entity_id"],
+        ["a:K1"],
+        "Norvik Balloon Beater",
+    )
+
+
+def test_an_item_keeps_its_name_when_it_is_alone_on_a_listing_page(load):
+    page = [{"url": "https://a.example/all", "title": title} for title in ("Whisk", "Kettle")]
+    assert groups(load(page[:1])) != groups(first := load(page))
+    assert groups(load(page[1:])) == groups(each for each in first if each["title"] == "Kettle")
+
+
+def test_when_entities_merge_the_retired_id_is_an_alias(load, tmp_path):
+    before = {each["entity_id"] for each in load(offers(a="Kettle", b="Wasserkocher"))}
+    code = {"gtin": "4018735629041"}
+    [survivor] = load(offers(a={"title": "Kettle"} | code, b={"title": "Wasserkocher"} | code))
+    assert everything(tmp_path)[1] == dict.fromkeys(before - {survivor["entity_id"]}, survivor["entity_id"])
+
+
+def test_a_changed_setting_matches_everything_afresh(load):
+    assert len(load(offers(a="Sonaro Pulse Speaker Red", b="Sonaro Pulse Speaker Blue"))) == 2
+    assert len(load([], ignore_variants=["colour"])) == 1
+
+
+def test_a_source_s_options_outlast_the_run_that_gave_them(load):
+    load(offers(a={"title": "Whisk", "price": "$5"}), sources={"a": {"currency": "CAD"}})
+    assert load(offers(b="Whisk"))[0]["prices"] == ["5.00 CAD"]
+
+
+def test_a_few_changes_are_matched_among_their_neighbours_alone(load, tmp_path, monkeypatch):
+    monkeypatch.setattr(settling, "_SMALL_STORE", 0)
+    records = invented(300)
+    load(records[:-40:3] + records[1::3] + records[2::3])
+    moved = records[0] | {"title": records[3]["title"]}
+    from_scratch = resolve([moved, *records[1:]])
+    monkeypatch.delattr(settling.Settler, "_settle_all")
+    touched = load([*records[-39::3], moved, records[30] | {"price": "1.00 €"}])
+    assert len(touched) == 13 + 2 + 1
+    assert groups(everything(tmp_path)[0]) == groups(from_scratch)
+
+
+def test_an_unchanged_offer_adds_no_observation(tmp_path):
+    for price in ("£5", "£5", "£6", "£6", "£5"):
+        resolve(offers(a={"title": "Whisk", "price": price}), store=tmp_path / "entities.db")
+    with closing(sqlite3.connect(tmp_path / "entities.db")) as db:
+        assert db.execute("SELECT first_run, last_run FROM observations").fetchall() == [(1, 2), (3, 4), (5, 5)]
+
+
+def test_a_migration_runs_once_and_whole_or_not_at_all(tmp_path, monkeypatch):
+    path, released = tmp_path / "entities.db", schema.MIGRATIONS
+    resolve(offers(a="Whisk"), store=path)
+    monkeypatch.setattr(schema, "MIGRATIONS", [*released, "CREATE TABLE notes (text);\nNOT SQL;\n"])
+    with pytest.raises(EntityResError):
+        SqliteStore(path)
+    monkeypatch.setattr(schema, "MIGRATIONS", [*released, "CREATE TABLE notes (text);\n"])
+    for _ in range(2):
+        assert resolve(offers(b="Whisk"), store=path)[0]["seen_in"] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("sql", "message"),
+    [
+        ("CREATE TABLE customers (name)", "not an entityres store"),
+        (f"PRAGMA application_id = {schema.APPLICATION_ID}; PRAGMA user_version = 99", "newer release"),
+        (None, "not a SQLite database"),
+    ],
+)
+def test_a_file_that_is_not_ours_is_refused_untouched(tmp_path, sql, message):
+    path = tmp_path / "other.db"
+    if sql:
+        with closing(sqlite3.connect(path)) as db:
+            db.executescript(sql)
+    else:
+        path.write_text("title,price\n" * 50)
+    before = path.read_bytes()
+    with pytest.raises(EntityResError, match=message):
+        resolve(offers(a="Whisk"), store=f"sqlite:///{path}")
+    assert path.read_bytes() == before
