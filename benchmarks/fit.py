@@ -13,9 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from dealers import invented_dealers
 from labelled import LABELLED_WITHIN_SOURCES, Labelled, read_rows, read_set
-from samples import invented_shops, shapes
-from training import Examples, to_json, train
+from samples import invented_shops, rival_grocers, shapes
+from training import Examples, blend, to_json, train
 
 from scrapy_entityres.arrays import Array, numbered
 from scrapy_entityres.blocking import find_candidates
@@ -25,11 +26,13 @@ from scrapy_entityres.normalize.roles import read_roles
 from scrapy_entityres.profiles.product import ProductProfile
 from scrapy_entityres.profiles.product.matching import ProductMatching
 from scrapy_entityres.profiles.product.scorer import WEIGHTS, Model
-from scrapy_entityres.scoring.network import Features
+from scrapy_entityres.scoring.network import Features, Network
 
 # Each set's weight. PriceRunner is for non-commercial use, and ProMap is kept out as a check.
 FITTED = {"abt_buy": 1.0, "amazon_google": 1.0, "walmart_amazon": 1.0, "grocery_pl": 1.0, "wdc_computers": 1.0}
-INVENTED_WEIGHT = 1.0
+INVENTED_WEIGHT = 0.8
+DEALERS_WEIGHT = 1.5
+FREE_SHARE = 0.2
 
 
 @dataclass
@@ -74,6 +77,10 @@ def prepare_runs(data: Path) -> Iterator[Run]:
             yield prepare(name, labelled, weight * share, origin)
     for labelled, share in invented_shops(read_rows(data / "titles_large"), random.Random(0)):
         yield prepare("invented", labelled, INVENTED_WEIGHT * share, None)
+    for labelled, share in rival_grocers(read_rows(data / "titles_large"), random.Random(0)):
+        yield prepare("grocers", labelled, INVENTED_WEIGHT * share, None)
+    for labelled, share in invented_dealers(random.Random(0)):
+        yield prepare("dealers", labelled, DEALERS_WEIGHT * share, None)
 
 
 def pair_examples(run: Run) -> Examples:
@@ -82,18 +89,24 @@ def pair_examples(run: Run) -> Examples:
     return run.examples(left, right, scorer.pair_features(left, right)[0], np.ones(len(left), bool))
 
 
-def fit(runs: list[Run], alone: list[Examples]) -> Model:
-    pair = train(alone, hidden=48)
-    in_context = []
-    for run in runs:
-        scorer = run.matching.scorer
-        scorer.habits = scorer.word_habits = None
-        hopefuls = scorer.first_look(run.pairs, pair)
-        features = scorer.context_features(hopefuls)
-        usable = ~features.pop("conflict")
-        del features["log_odds"]
-        in_context.append(run.examples(hopefuls.left, hopefuls.right, features, usable))
-    return Model(pair, train(in_context, hidden=48))
+def fit_network(examples: list[Examples]) -> Network:
+    """A monotone network does better on unseen data, and a free one on data like that which it was fitted on."""
+    return blend([(train(examples, True, 16_000), 1 - FREE_SHARE), (train(examples, False, 8000), FREE_SHARE)])
+
+
+def context_examples(run: Run, pair: Network) -> Examples:
+    scorer = run.matching.scorer
+    scorer.habits = scorer.word_habits = None
+    hopefuls = scorer.first_look(run.pairs, pair)
+    features = scorer.context_features(hopefuls)
+    usable = ~features.pop("conflict")
+    del features["log_odds"]
+    return run.examples(hopefuls.left, hopefuls.right, features, usable)
+
+
+def fit(runs: list[Run]) -> Model:
+    pair = fit_network([pair_examples(run) for run in runs])
+    return Model(pair, fit_network([context_examples(run, pair) for run in runs]))
 
 
 def main() -> None:
@@ -103,7 +116,7 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=WEIGHTS)
     arguments = parser.parse_args()
     runs = [run for run in prepare_runs(arguments.data) if run.family != arguments.without]
-    model = fit(runs, [pair_examples(run) for run in runs])
+    model = fit(runs)
     saved = {name: to_json(network) for name, network in model._asdict().items()}
     arguments.output.write_text(json.dumps(saved, separators=(",", ":")) + "\n")
 

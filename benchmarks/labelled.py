@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import json
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -51,6 +51,10 @@ class Labelled:
             return total
         within = Counter((group[row["id"]], row["source"]) for row in self.rows)
         return total - sum(n * (n - 1) // 2 for n in within.values())
+
+
+def entity_by_id(survivors: Iterable[Row]) -> dict[str, str]:
+    return {name.rpartition(":")[2]: each["entity_id"] for each in survivors for name in each["source_ids"]}
 
 
 def read_rows(folder: Path) -> list[Row]:

@@ -36,6 +36,8 @@ def shapes(whole: Labelled, rng: random.Random) -> Iterator[tuple[Labelled, floa
     yield _without(_thinned(whole, rng, 1, 0.3), "description"), 0.07
     yield _matched_only(whole), 0.08
     yield _scattered(whole, rng), 0.08
+    yield _wordy(_thinned(whole, rng, min(1, 3000 / len(whole.rows)), 0.9), rng), 0.1
+    yield _wordy(_thinned(_matched_only(whole), rng, 0.3, 0.8), rng), 0.07
     for _ in range(12):
         small = _thinned(whole, rng, min(1, rng.choice([30, 80, 250]) / len(whole.rows) * 2), rng.uniform(0.5, 1), True)
         yield _without(small, *rng.sample(_OPTIONAL, rng.randint(0, 4))), 0.01
@@ -101,7 +103,48 @@ def _matched_only(labelled: Labelled) -> Labelled:
     return replace(labelled, rows=[row for row in labelled.rows if len(sources[labelled.truth[row["id"]]]) > 1])
 
 
+def _wordy(labelled: Labelled, rng: random.Random) -> Labelled:
+    """Marketplace titles, which run on into the description."""
+    rows = []
+    for row in _without(labelled, "brand", "mpn").rows:
+        words = row.get("description", "").split() or rng.choice(labelled.rows).get("title", "").split()[2:]
+        start = rng.randint(0, len(words) // 2)
+        more = [word for word in words[start : start + rng.choice([0, 6, 12, 20])] if word.isalpha()]
+        rows.append(row | {"title": " ".join([row.get("title", ""), *more])})
+    return replace(labelled, rows=rows)
+
+
 def _scattered(labelled: Labelled, rng: random.Random) -> Labelled:
     """Each shop cut into many small ones, which overlap little."""
     rows = [row | {"source": f"{row['source']}{rng.randrange(15)}"} for row in labelled.rows]
     return _without(replace(labelled, rows=rows), "description")
+
+
+def rival_grocers(titles: list[Row], rng: random.Random) -> Iterator[tuple[Labelled, float]]:
+    """A few brands' whole ranges, in shops that each write their own titles. Only the best of several is the match."""
+    ranges: dict[str, set[str]] = defaultdict(set)
+    for row in titles:
+        if row.get("brand") and row.get("title"):
+            ranges[row["brand"]].add(row["title"].lower())
+    brands = sorted(brand for brand, each in ranges.items() if len(each) > 2)
+    runs = [(3, 0.8, True), (2, 1, True), (2, 0.9, False), (4, 0.6, True), (3, 0.4, False), (6, 0.3, True)]
+    for shops, stocked, priced in runs:
+        freedom = [rng.choice([0.03, 0.15, 0.3]) for _ in range(shops - 1)] + [0.3]
+        rows: list[Row] = []
+        truth = {}
+        for brand in rng.sample(brands, 150):
+            chosen = sorted(ranges[brand])[: rng.choice([2, 5, 12])]
+            fillers = [
+                word for title in rng.sample(titles, 3) for word in title.get("title", "").split() if word.isalpha()
+            ]
+            level = rng.lognormvariate(2, 0.8)
+            for title in chosen:
+                price = level * rng.lognormvariate(0, 0.3)
+                for shop in (shop for shop in range(shops) if rng.random() < stocked):
+                    words = [word for word in title.split() if not word.isalpha() or rng.random() > freedom[shop]]
+                    for word in (word for word in fillers[:8] if rng.random() < freedom[shop]):
+                        words.insert(rng.randint(min(1, len(words)), len(words)), word)
+                    row = {"id": str(len(rows)), "source": f"s{shop}", "title": " ".join(words), "brand": brand}
+                    rows.append(row | ({"price": round(price * rng.lognormvariate(0, 0.2), 2)} if priced else {}))
+                    truth[row["id"]] = title
+        yield Labelled("grocers", rows, truth), 1 / len(runs)

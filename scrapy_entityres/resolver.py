@@ -44,7 +44,7 @@ def resolve_listings(
 
     progress("clustering", 0)
     new = Scores(*(column[is_open[scores.left] | is_open[scores.right]] for column in scores))
-    clusters.agglomerate(*new, profile.match_threshold)
+    clusters.agglomerate(new.left, new.right, new.values * ~new.held, profile.match_threshold)
     labels = clusters.labels()
     doubts = _doubts(new, labels, profile.review_threshold)
     counts = _count(matching, exact, labels, candidates.pairs)
@@ -53,11 +53,11 @@ def resolve_listings(
 
 
 def _doubts(scores: Scores, labels: Array, threshold: float) -> Scores:
-    left, right, values = scores
+    left, right, values, _ = scores
     chosen = np.flatnonzero((values >= threshold) & (labels[left] != labels[right]))
     chosen = chosen[np.argsort(-values[chosen], kind="stable")]
     best = chosen[np.unique(pair_codes(labels[left[chosen]], labels[right[chosen]]), return_index=True)[1]]
-    return Scores(left[best], right[best], values[best])
+    return Scores(*(column[best] for column in scores))
 
 
 def _count(matching: Matching, exact: Array, labels: Array, pairs: Array) -> Counts:

@@ -78,6 +78,8 @@ class Cutter:
         if measure := self._as_measure(chunk):
             return measure
         parts = _SEPARATORS.split(chunk)
+        if "/" in chunk and all(len(each) > 5 and HAS_DIGIT(each) for each in chunk.split("/")):
+            return [piece for each in chunk.split("/") for piece in self._cut_chunk(each)]  # A list of codes.
         if any(self._stands_alone(part) for part in parts) and len(parts) > 1:
             return self._cut_compound(parts)
         return [self._code(chunk)]

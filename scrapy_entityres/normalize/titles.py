@@ -15,15 +15,18 @@ Trait = tuple[str, str]
 Phrases = dict[str, list[tuple[list[str], str, str]]]
 
 _AFTER_NUMBER = ("unit", "pack", "count", "generation", "volume")
-_ANYWHERE = ("synonym", "number", "ordinal", "stop", "noise", "company", "for", "with", "to", "size", "generation",
-             "volume", "pack_of", "bundle", "accessory", "edition", "platform", "audience", "binding", "tier",
-             "colour", "condition", "variant")  # fmt: skip
+_ANYWHERE = ("synonym", "number", "ordinal", "stop", "noise", "company", "for", "with", "without", "kit", "to",
+             "size", "generation", "volume", "pack_of", "bundle", "accessory", "edition", "platform",
+             "audience", "binding", "tier", "colour", "condition", "variant")  # fmt: skip
 _ROMAN = {numeral: str(value) for value, numeral in enumerate(
     ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii", "xiv", "xv", "xvi"], 1)
 }  # fmt: skip
 _GARMENTS = {"xxs": "xxs", "xs": "xs", "s": "s", "m": "m", "l": "l", "xl": "xl", "xxl": "xxl", "2xl": "xxl",
              "xxxl": "xxxl", "3xl": "xxxl", "4xl": "4xl", "5xl": "5xl",
              "small": "s", "medium": "m", "large": "l"}  # fmt: skip
+# How many words into a title the name of the model and the name of the article are looked for.
+_NAME_WITHIN = 4
+_ARTICLE_WITHIN = 9
 _MARKS = frozenset({"(", "|", "#", "+", "%"})
 _UMLAUT = re.compile("(?<=[aou])e")
 _CUT_OFF = re.compile(r"\s?\w{0,30}\.\.\.\s*$")
@@ -52,6 +55,9 @@ class TitleReader:
         self.after_number = self._phrases(vocabulary, _AFTER_NUMBER)
         self.plain = Memo(self._plain)
         self.stems = Memo(stems)
+        self._worn = set(map(normalize, sections["worn"]))
+        self.generic = {word for spelling in sections["generic"] for word in stems(normalize(spelling))}
+        """Words that name a kind of goods, which a shop may leave out."""
         self._empty = vocabulary.placeholders | set(map(normalize, sections["error_page"]))
 
     def read(self, text: str) -> Title:
@@ -62,6 +68,10 @@ class TitleReader:
     def says_nothing(self, key: str) -> bool:
         """Whether a normalised title is empty, a placeholder or an error page's."""
         return not key or key in self._empty or (len(key) < 40 and _STATUS.sub("", key).strip() in self._empty)
+
+    def is_worn(self, condition: str) -> bool:
+        """Whether a condition field holds a grade, which only goods that aren't new are given."""
+        return "condition" not in self.ignored and normalize(condition) in self._worn
 
     def _plain(self, piece: str) -> tuple[str, ...] | None:
         """A piece's words, or None if its meaning depends on what stands around it."""
@@ -224,9 +234,16 @@ class _Reading:
             self.clause = section
             if section == "for" and self._match(self.reader.anywhere, end)[0] != "audience":
                 self._note_target(end)
+        elif section == "without":
+            self.clause = section
+            if self._peek(end):
+                self._state(section, self.reader.stems[self.pieces[end]][0], "")
+        elif section == "kit":
+            self._state("extra", "with", "")
+            self._keep(at, end)
         elif section == "to":
-            if self.words and self._peek(end):
-                self._state("direction", f"{self.words[-1]}>{self.reader.stems[self.pieces[end]][0]}", "")
+            if at and self._peek(end):
+                self._state("direction", f"{self.pieces[at - 1]}>{' '.join(self.pieces[end : end + 2])}", "")
         elif section in ("number", "ordinal"):
             if self._match(self.reader.after_number, end)[0] in ("pack", "generation", "volume"):
                 return self._read_number(value, end)
@@ -238,15 +255,26 @@ class _Reading:
             self.text.append(text)
         elif section == "accessory":
             self._keep(at, end)
-            if not self.clause:
+            is_added = self.clause == "with" or self._peek(at - 1) == "and"
+            if not self.clause and not is_added and len(self.words) <= _ARTICLE_WITHIN:
                 self._state(section, value, "")
+            elif is_added:
+                self._state("extra", "with", "")
         elif section == "tier":
-            self._state(section, f"{self.words[-1] if self.words else ''}>{value}", value, text)
-        elif section == "variant":
-            self._state(section, value, value, text)
+            self._read_tier(value, text)
         elif value != "new":
             self._state(section, value or section, value.replace(" ", "") or section, text)
         return end
+
+    def _read_tier(self, tier: str, text: str) -> None:
+        """A tier follows a model's name. Far into a title, "mini" and "ultra" are only adjectives."""
+        name = self.words[-1] if self.words else ""
+        follows_model = "~" not in name and (HAS_DIGIT(name) or any(kind == "tier" for kind, _ in self.traits))
+        if name and (follows_model or len(self.words) <= _NAME_WITHIN):
+            self._state("tier", f"{name}>{tier}", tier, text)
+        elif "tier" not in self.reader.ignored:
+            self.words.append(tier)
+            self.text.append(text)
 
     def _note_target(self, at: int) -> None:
         """Note what an article is "for", since it is then not that thing itself."""

@@ -17,6 +17,8 @@ class Scores(NamedTuple):
     left: Array
     right: Array
     values: Array
+    held: Array
+    """True for a pair that is left for review whatever its score."""
 
 
 class Member(Protocol):

@@ -58,9 +58,9 @@ class _Scene:
         asked = asked[asked != first]
         pairs = [find_candidates(matching.texts, profile.blockers).pairs, pair_codes(asked, np.full_like(asked, first))]
         scores = matching.score(distinct(np.concatenate(pairs)), quiet)
-        self._scores = {
-            frozenset(pair): value for *pair, value in zip(*(each.tolist() for each in scores), strict=True)
-        }
+        rows = list(zip(*(column.tolist() for column in scores), strict=True))
+        self._scores = {frozenset((left, right)): value for left, right, value, _ in rows}
+        self._held = {frozenset((left, right)) for left, right, _, held in rows if held}
 
     def of_pair(self, one: Record, other: Record) -> list[str]:
         left, right = self._listing[one.number], self._listing[other.number]
@@ -108,6 +108,8 @@ class _Scene:
                 )
                 return f"Conflict{through}: {conflict}."
         if score >= self._profile.match_threshold:
+            if frozenset(self._listing[each.number] for each in (one, other)) in self._held:
+                return "They differ in a word or two, as two products of one range do, so the pair is left for review."
             return "The two score well, but their entities as wholes did not, or blocking never paired them."
         if score >= self._profile.review_threshold:
             return "The score is between the two thresholds, so the pair is left for review."

@@ -161,7 +161,7 @@ class Settler:
         for record in self._store.records(self._store.members(standing & aliases.keys())):
             if record.membership and record.number not in before:
                 memberships[record.number] = record.membership._replace(entity_id=aliases[record.membership.entity_id])
-        doubts = list(_doubts(matching, zip(*(column.tolist() for column in resolution.doubts), strict=True)))
+        doubts = list(_doubts(matching, zip(*(column.tolist() for column in resolution.doubts[:3]), strict=True)))
         return Settlement(False, memberships, aliases, doubts, {}, state={"turn": turn}), moved - aliases.keys()
 
 

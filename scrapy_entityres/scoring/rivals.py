@@ -9,6 +9,7 @@ from scrapy_entityres.scoring.network import Features, probability
 
 _NO_RIVAL = -6.0
 _CLOSEST = 5
+_ROUNDS = 6
 
 
 def rival_features(left: Array, right: Array, log_odds: Array, cosine: Array, sources: Ragged) -> Features:
@@ -46,8 +47,22 @@ def _in_same_source(one: Array, other: Array, odds: Array, cosine: Array, source
         "shop_rival": probability(rival),
         "shop_margin": np.tanh((odds - rival) / 3),
         "shop_share": np.exp(odds) / (crowd + 0.1),
+        "shop_free": np.clip(odds - np.log1p(_unclaimed(edge, group, odds)), _NO_RIVAL, 8) / 4,
         "shop_cosine": cosine - max_by(edge, _best_other(group, cosine[edge], 0), len(one)),
     }
+
+
+def _unclaimed(edge: Array, group: Array, odds: Array) -> Array:
+    """The odds of a pair's rivals in the shop, less what their own better partners claim of them.
+
+    This is belief propagation for a matching: a rival that surely belongs to another listing is no rival.
+    """
+    weight = np.exp(odds)
+    offered, rivals = weight, np.zeros_like(weight)
+    for _ in range(_ROUNDS):
+        rivals = max_by(edge, np.bincount(group, offered[edge])[group] - offered[edge], len(odds))
+        offered = np.sqrt(offered * weight / (1 + np.roll(rivals, len(odds) // 2)))
+    return rivals
 
 
 def _through_thirds(one: Array, other: Array, chance: Array) -> Features:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import IntEnum
 from typing import Any
 
@@ -34,41 +34,40 @@ def is_code(word: str) -> bool:
 
 class Words:
     def __init__(
-        self, rows: Ragged, spellings: Sequence[str], colours: Collection[str], traits: Collection[str]
+        self, rows: Ragged, spellings: Sequence[str], known: Mapping[str, WordClass], generic: Collection[str]
     ) -> None:
         self.rows = rows
         self.spellings = objects(spellings)
         self.lengths = np.fromiter(map(len, spellings), np.int16, len(spellings))
         self.initials = np.fromiter((ord(word[0]) for word in spellings), np.int32, len(spellings))
-        self.classes = np.fromiter((_classify(word, colours, traits) for word in spellings), np.int8, len(spellings))
+        self.classes = np.fromiter((known.get(word) or _classify(word) for word in spellings), np.int8, len(spellings))
+        self.is_generic = np.fromiter((word in generic for word in spellings), bool, len(spellings))
         self.holders = np.bincount(rows.values, minlength=len(spellings))
         self.matrix: Any = sparse.csr_matrix(
             (np.ones(len(rows.values), np.int8), rows.values.copy(), rows.starts), (len(rows), len(spellings))
         )
         self.matrix.sort_indices()
-        self.weights = _rarity(self.holders, len(rows))
+        self.weights = rarity(self.holders, len(rows))
 
     def weigh_among(self, holders: Array, size: int) -> None:
         """Take rarity from a whole store, of which these listings are a part."""
-        self.weights = _rarity(np.maximum(holders, self.holders), max(size, len(self.rows)))
+        self.weights = rarity(np.maximum(holders, self.holders), max(size, len(self.rows)))
 
 
-def _rarity(holders: Array, size: int) -> Array:
+def rarity(holders: Array, size: int) -> Array:
     """From 0 for a word that every listing has to nearly 1 for a word that only one has."""
     total = size + _BACKGROUND
-    rarity: Array = (np.log(total / (holders + 1.0)) / np.log(total)).astype(np.float32)
-    return rarity
+    weights: Array = (np.log(total / (holders + 1.0)) / np.log(total)).astype(np.float32)
+    return weights
 
 
-def _classify(word: str, colours: Collection[str], traits: Collection[str]) -> int:
-    if word in colours:
-        return WordClass.COLOUR
-    if word in traits:
-        return WordClass.TRAIT
+def _classify(word: str) -> int:
     if word.isalpha():
         return WordClass.WORD if len(word) > 1 or word > "\u2e80" else WordClass.LETTER
     if "~" in word:
         return WordClass.QUANTITY
     if is_code(word):
         return WordClass.CODE
+    if word[-1] in "+#":
+        return WordClass.LETTER
     return WordClass.NUMBER if word[-1].isdigit() else WordClass.WORD

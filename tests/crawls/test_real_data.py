@@ -1,9 +1,9 @@
-from labelled import read_rows, read_set
+from labelled import entity_by_id, read_rows, read_set
 from offers import json_lines
 
 
 def f1(labelled, survivors):
-    return labelled.score({name.rpartition(":")[2]: s["entity_id"] for s in survivors for name in s["source_ids"]}).f1
+    return labelled.score(entity_by_id(survivors)).f1
 
 
 def test_overlapping_listing_pages(data, serve, crawl):

@@ -13,11 +13,11 @@ _STATES = {"colour": ("colour",), "condition": ("condition",), "format": ("bindi
 
 class Describer:
     def __init__(self, reader: TitleReader) -> None:
-        self._reader = reader
+        self.reader = reader
         self.field = Memo(reader.read)
 
     def describe(self, title: str, details: Details) -> Title:
-        said = self._reader.read(title)
+        said = self.reader.read(title)
         if details is NO_DETAILS:
             return said
         words, traits, text = list(said.words), set(said.traits), said.text
@@ -33,9 +33,11 @@ class Describer:
         for role, kinds in _STATES.items():
             if value := getattr(details, role):
                 stated = [trait for trait in self.field[value].traits if trait[0] in kinds]
-                if role == "colour" and "colour" not in self._reader.ignored:
+                if role == "colour" and "colour" not in self.reader.ignored:
                     words += self.field[value].words
                     stated = stated or [("shade", self.field[value].text)]
+                if role == "condition" and not stated and self.reader.is_worn(value):
+                    stated = [("condition", "used")]
                 traits.update(stated)
         if details.size:
             size = self._size(details.size, traits)

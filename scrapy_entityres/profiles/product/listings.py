@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.model import Record
@@ -36,6 +36,8 @@ class Details(NamedTuple):
     author: str = ""
     format: str = ""
     gtins: tuple[str, ...] = ()
+    cut_off_at: float = 0
+    """For a title that ends in an ellipsis, the rough log price: all that is left to tell its variants apart."""
 
 
 NO_DETAILS = Details()
@@ -92,10 +94,12 @@ def read_entries(records: Iterable[Record], config: Config, reader: TitleReader)
             title = key = ""
         details = NO_DETAILS
         if not _DETAIL_ROLES.isdisjoint(roles):
-            values = {role: detail[roles[role][:_LONGEST_DETAIL]] for role in _DETAILS if role in roles}
+            values: dict[str, Any] = {role: detail[roles[role][:_LONGEST_DETAIL]] for role in _DETAILS if role in roles}
             values["mpn"] = part_number(values.get("mpn", "")) or ""
             details = Details(**values, gtins=roles.get("gtin", ()))
         price = price_of(observation, config.source(record.source))
+        if price.amount and title.endswith(("...", "…")):
+            details = details._replace(cut_off_at=round(math.log(price.amount), 1))
         yield Entry(
             record.number,
             record.name,

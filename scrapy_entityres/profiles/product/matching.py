@@ -59,7 +59,7 @@ class ProductMatching:
         hopefuls = self.scorer.first_look(pairs, model.pair)
         features = self.scorer.context_features(hopefuls)
         values = probability(model.context.log_odds(features)) * ~features["conflict"]
-        return Scores(hopefuls.left, hopefuls.right, values)
+        return Scores(hopefuls.left, hopefuls.right, values, self.scorer.siblings(hopefuls))
 
     def exact_keys(self, listing: int) -> Iterable[str]:
         keys = [f"{kind} {value}" for kind, value in identifiers(self.catalogue, listing)]

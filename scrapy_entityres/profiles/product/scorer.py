@@ -12,24 +12,27 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from scrapy_entityres.arrays import Array, unpack
+from scrapy_entityres.arrays import Array, max_by, unpack
 from scrapy_entityres.model import Lessons
 from scrapy_entityres.normalize.vocabulary import Vocabulary
 from scrapy_entityres.profiles.product.catalogue import Catalogue
 from scrapy_entityres.profiles.product.conflicts import Conflicts
 from scrapy_entityres.profiles.product.fields import FieldEvidence
+from scrapy_entityres.profiles.product.siblings import look_like_siblings
 from scrapy_entityres.scoring.alignment import Leftovers, align
 from scrapy_entityres.scoring.contrast import Missing, WordHabits, learn_words, word_features, word_votes
 from scrapy_entityres.scoring.evidence import WordEvidence
 from scrapy_entityres.scoring.habits import Habits, learn_habits
 from scrapy_entityres.scoring.network import Features, Network, probability
 from scrapy_entityres.scoring.rivals import rival_features
-from scrapy_entityres.scoring.words import Words
+from scrapy_entityres.scoring.words import WordClass, Words
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 _PAIRS_AT_ONCE = 30_000
 # A pair with lower odds on its own is not looked at again.
 _HOPELESS = -5.0
+_THIN_SOURCE = 50
+_CLASSES = dict.fromkeys(("tier", "edition", "platform", "audience"), WordClass.TRAIT) | {"colour": WordClass.COLOUR}
 
 
 class Model(NamedTuple):
@@ -60,20 +63,15 @@ class Scorer:
         self._catalogue = catalogue
         self._conflicts = conflicts
         sections = vocabulary.sections
-        colours = {value.replace(" ", "") for value in sections["colour"].values()}
-        traits = {
-            value.replace(" ", "")
-            for name in ("tier", "edition", "platform", "audience")
-            for value in sections[name].values()
-        }
-        self.words = Words(catalogue.texts.words, catalogue.texts.vocabulary, colours, traits)
+        known = {value.replace(" ", ""): kind for name, kind in _CLASSES.items() for value in sections[name].values()}
+        self.words = Words(catalogue.texts.words, catalogue.texts.vocabulary, known, catalogue.describer.reader.generic)
         self.word_habits: WordHabits | None = None
         self.habits: Habits | None = None
         if lessons:
-            known = np.array(
+            rows = np.array(
                 [(*lessons.words.get(word, ()), 0, 0, 0, 0)[:4] for word in catalogue.texts.vocabulary], np.float32
             )
-            holders, *learned = known.reshape(-1, 4).T
+            holders, *learned = rows.reshape(-1, 4).T
             self.words.weigh_among(holders, lessons.size)
             self.word_habits = WordHabits(*learned)
             self.habits = Habits.from_json(lessons.sources, catalogue.source_names)
@@ -170,3 +168,10 @@ class Scorer:
             | self.habits.features(left, right, sources, same_source)
             | word_features(self.word_habits, hopefuls.missing, votes)
         )
+
+    def siblings(self, hopefuls: Hopefuls) -> Array:
+        assert self.habits is not None and self.word_habits is not None
+        sources, sides = self._catalogue.sources, (hopefuls.left, hopefuls.right)
+        largest = max_by(sources.owners, self.habits.sizes[sources.values], len(sources))
+        is_thin = np.maximum(largest[sides[0]], largest[sides[1]]) < _THIN_SOURCE
+        return look_like_siblings(self.words, self.word_habits, sides, hopefuls.missing, hopefuls.features, is_thin)

@@ -20,7 +20,8 @@ from scrapy_entityres.profiles.product.traits import Difference
 _UNITS = {kind: unit for unit, kind in BASE_UNITS.items()}
 _LARGER = {"mb": "GB", "ml": "l", "g": "kg", "mhz": "GHz"}
 _KINDS = {"gtin": "barcode", "mpn": "part number", "pack": "pack count", "part": "volume", "shade": "colour",
-          "extra": "included extra", "target": "what it is for", "swap": "distinguishing word"}  # fmt: skip
+          "extra": "included extra", "target": "what it is for", "without": "left-out part",
+          "price": "price under one cut-off title"}  # fmt: skip
 _DEFAULTS = {"condition": "new", "pack": "a single"}
 _IDENTIFIERS = {"gtin": "barcode", "mpn": "brand and part number", "sku": "SKU", "url": "URL"}
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from scrapy_entityres.normalize.text import Memo
 from scrapy_entityres.normalize.titles import Title, Trait
+from scrapy_entityres.scoring.words import is_code
 
 Values = frozenset[str]
 ByKind = dict[str, Values]
@@ -17,7 +19,8 @@ _TOLERANCE = {"volume": 0.015, "weight": 0.015, "length": 0.015, "capacity": 0.0
               "resolution": 0.04, "power": 0, "voltage": 0, "battery": 0, "strength": 0, "dose": 0, "speed": 0,
               "duration": 0, "count": 0}  # fmt: skip
 # A listing that is silent on one of these has the default: new, single, the plain model, the thing itself.
-_DEFAULTED = frozenset({"condition", "pack", "tier", "generation", "part", "accessory", "bundle", "extra", "target"})
+_DEFAULTED = frozenset({"condition", "pack", "tier", "generation", "part", "accessory", "bundle", "extra", "target",
+                        "variant", "without"})  # fmt: skip
 _NONE: Values = frozenset()
 _NUMBERS = re.compile(r"\d+").findall
 
@@ -65,14 +68,14 @@ def _contradict(kind: str, one: _Side, other: _Side) -> bool:
             return False
         return _has_own_amount(a, b, _TOLERANCE[kind]) and _has_own_amount(b, a, _TOLERANCE[kind])
     if kind == "direction":
-        return any(">".join(reversed(value.split(">"))) in b for value in a - b)
+        return any(_are_reversed(x, y) for x in a - b for y in b - a)
     if kind == "size":
         return _sizes_differ(a, b)
     if kind == "tier":
         return _has_own_tier(a, other.title) or _has_own_tier(b, one.title)
     if kind in ("pack", "accessory"):
         return a.isdisjoint(b)
-    if kind == "target":
+    if kind in ("target", "extra", "without"):
         return False
     if kind == "shade":
         return not any(x in y or y in x for x in a for y in b)
@@ -91,12 +94,24 @@ def _breaks_default(kind: str, stating: _Side, silent: _Side) -> bool:
     if kind == "target":
         # "Water tank for Baristo Uno" is not a "Baristo Uno", unless that title names the tank too.
         article = stating.title.words[0] if stating.title.words else ""
-        is_target = any(value in silent.title.words[:2] for value in stating.values)
+        is_target = any(
+            value in silent.title.words[:2] and not _is_named_before(value, stating, silent) for value in stating.values
+        )
         return is_target and "accessory" not in silent.traits and article not in silent.title.text
+    if kind == "without":
+        return any(value in silent.title.words for value in stating.values)
+    if kind == "variant":
+        return not all(value.replace(" ", "") in silent.title.text for value in stating.values)
     if kind in ("bundle", "extra"):
         added = any(word not in silent.title.words and word not in silent.title.text for word in stating.title.words)
         return added and "bundle" not in silent.traits and "extra" not in silent.traits
     return True
+
+
+def _is_named_before(target: str, stating: _Side, silent: _Side) -> bool:
+    """Whether the two share a model code ahead of the "for", which makes both of them the accessory."""
+    ahead = takewhile(target.__ne__, stating.title.words)
+    return any(len(word) > 4 and is_code(word) and word[:5] in silent.title.text for word in ahead)
 
 
 def _has_own_amount(values: Values, others: Values, tolerance: float) -> bool:
@@ -109,6 +124,11 @@ def _is_total_of_pack(one: _Side, other: _Side) -> bool:
     if ("pack" in one.traits) == ("pack" in other.traits):
         return False
     return not one.traits.get("total", _NONE).isdisjoint(other.traits.get("total", _NONE))
+
+
+def _are_reversed(one: str, other: str) -> bool:
+    (start, end), (its_start, its_end) = (value.split(">") for value in (one, other))
+    return start != its_start and start in its_end.split() and its_start in end.split()
 
 
 def _sizes_differ(a: Values, b: Values) -> bool:
