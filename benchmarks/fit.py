@@ -32,7 +32,7 @@ from scrapy_entityres.scoring.network import Features, Network
 FITTED = {"abt_buy": 1.0, "amazon_google": 1.0, "walmart_amazon": 1.0, "grocery_pl": 1.0, "wdc_computers": 1.0}
 INVENTED_WEIGHT = 0.8
 DEALERS_WEIGHT = 1.5
-FREE_SHARE = 0.2
+FREE_SHARE = 0.35
 
 
 @dataclass
@@ -89,11 +89,6 @@ def pair_examples(run: Run) -> Examples:
     return run.examples(left, right, scorer.pair_features(left, right)[0], np.ones(len(left), bool))
 
 
-def fit_network(examples: list[Examples]) -> Network:
-    """A monotone network does better on unseen data, and a free one on data like that which it was fitted on."""
-    return blend([(train(examples, True, 16_000), 1 - FREE_SHARE), (train(examples, False, 8000), FREE_SHARE)])
-
-
 def context_examples(run: Run, pair: Network) -> Examples:
     scorer = run.matching.scorer
     scorer.habits = scorer.word_habits = None
@@ -105,8 +100,11 @@ def context_examples(run: Run, pair: Network) -> Examples:
 
 
 def fit(runs: list[Run]) -> Model:
-    pair = fit_network([pair_examples(run) for run in runs])
-    return Model(pair, fit_network([context_examples(run, pair) for run in runs]))
+    pair = train([pair_examples(run) for run in runs], monotone=True, steps=16_000)
+    examples = [context_examples(run, pair) for run in runs]
+    # A monotone network does better on unseen data, and a free one on data like that which it was fitted on.
+    monotone, free = train(examples, monotone=True, steps=16_000), train(examples, monotone=False, steps=8000)
+    return Model(pair, blend([(monotone, 1 - FREE_SHARE), (free, FREE_SHARE)]))
 
 
 def main() -> None:
