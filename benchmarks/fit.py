@@ -24,6 +24,7 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.model import Layout, Observation, Record
 from scrapy_entityres.normalize.roles import read_roles
 from scrapy_entityres.profiles.product import ProductProfile
+from scrapy_entityres.profiles.product.context import Context
 from scrapy_entityres.profiles.product.matching import ProductMatching
 from scrapy_entityres.profiles.product.scorer import WEIGHTS, Model
 from scrapy_entityres.scoring.network import Features, Network
@@ -63,7 +64,8 @@ def prepare(family: str, labelled: Labelled, weight: float, origin: dict[str, st
     ]
     profile = ProductProfile(Config())
     matching = profile.read(records)
-    ids = [records[listing.entries[0].number].id for listing in matching.catalogue.listings]
+    rows = matching.members.rows
+    ids = [records[matching.members.numbers[rows.values[start]]].id for start in rows.starts[:-1]]
     pairs = find_candidates(matching.texts, profile.blockers).pairs
     origins = numbered([origin[each] for each in ids])[0] if origin else None
     return Run(family, weight, matching, pairs, numbered([labelled.truth[each] for each in ids])[0], origins)
@@ -91,12 +93,10 @@ def pair_examples(run: Run) -> Examples:
 
 def context_examples(run: Run, pair: Network) -> Examples:
     scorer = run.matching.scorer
-    scorer.habits = scorer.word_habits = None
     hopefuls = scorer.first_look(run.pairs, pair)
-    features = scorer.context_features(hopefuls)
-    usable = ~features.pop("conflict")
-    del features["log_odds"]
-    return run.examples(hopefuls.left, hopefuls.right, features, usable)
+    context = Context(run.matching.catalogue, scorer.words, hopefuls, None)
+    features = context.features(slice(0, len(hopefuls.left)))
+    return run.examples(hopefuls.left, hopefuls.right, features, ~hopefuls.conflict)
 
 
 def fit(runs: list[Run]) -> Model:

@@ -8,6 +8,7 @@ from typing import Any
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.runs import Run
+from scrapy_entityres.workers import collector_paused
 
 
 def resolve(records: Iterable[Any], profile: str = "product", **settings: Any) -> list[dict[str, Any]]:
@@ -18,6 +19,6 @@ def resolve(records: Iterable[Any], profile: str = "product", **settings: Any) -
     """
     if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
         raise InputError(f"records must be a list of mappings or items, not a {type(records).__name__}.")
-    with Run(Config.parse({"profile": profile}, settings)) as run:
+    with Run(Config.parse({"profile": profile}, settings)) as run, collector_paused():
         run.load(records, "input")
         return [survivor.fields for survivor in run.survivors(run.settle(adopt=True))]

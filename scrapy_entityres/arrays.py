@@ -98,6 +98,24 @@ def look_up(ordered: Array, values: Array, wanted: Array, default: float = 0.0) 
     return result
 
 
+def roots(parents: Array) -> Array:
+    """The end of each chain of parents."""
+    while not np.array_equal(above := parents[parents], parents):
+        parents = above
+    return parents
+
+
+def components(size: int, left: Array, right: Array) -> Array:
+    """For each node of a graph, the lowest node that it is connected to."""
+    labels = np.arange(size, dtype=np.int32)
+    while len(left):
+        np.minimum.at(labels, np.maximum(left, right), np.minimum(left, right).astype(np.int32))
+        labels = roots(labels)
+        left, right = labels[left], labels[right]
+        left, right = left[apart := left != right], right[apart]
+    return labels
+
+
 @dataclass(frozen=True)
 class Ragged:
     """Rows of different lengths: row `n` is `values[starts[n]:starts[n + 1]]`."""
@@ -125,6 +143,12 @@ class Ragged:
     @property
     def owners(self) -> Array:
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    def row(self, number: int) -> Array:
+        return self.values[self.starts[number] : self.starts[number + 1]]
+
+    def select(self, rows: Array) -> Ragged:
+        return Ragged.sized(self.starts[rows + 1] - self.starts[rows], self.values[self.gather(rows)[1]])
 
     def gather(self, rows: Array) -> tuple[Array, Array]:
         """For every value of the given rows: the index into `rows`, and the index into `values`."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, distinct, pair_codes, unpack
+from scrapy_entityres.arrays import Array, distinct, objects, pair_codes, sum_by, unpack
 from scrapy_entityres.blocking import find_candidates
 from scrapy_entityres.model import Counts, Progress, quiet
 from scrapy_entityres.profiles.base import Matching, Profile, Scores
@@ -17,9 +17,10 @@ from scrapy_entityres.profiles.base import Matching, Profile, Scores
 class Resolution:
     labels: Array
     """For each listing, the number of its cluster."""
-    reasons: Sequence[tuple[str, float] | None]
-    """For each listing, the rule and the confidence with which it first joined another."""
-    scores: Scores
+    reasons: Sequence[str | None]
+    """For each listing, the exact key that joined it to another, "fuzzy", or None if it joined none."""
+    confidences: Array
+    """For a fuzzy match, its mean score against the rest of its cluster. Otherwise 1."""
     doubts: Scores
     """The best pair of listings for each two clusters that wait for review."""
     counts: Counts
@@ -44,12 +45,22 @@ def resolve_listings(
 
     progress("clustering", 0)
     new = Scores(*(column[is_open[scores.left] | is_open[scores.right]] for column in scores))
-    clusters.agglomerate(new.left, new.right, new.values * ~new.held, profile.match_threshold)
-    labels = clusters.labels()
+    labels = clusters.agglomerate(new.left, new.right, new.values * ~new.held, profile.match_threshold)
     doubts = _doubts(new, labels, profile.review_threshold)
     counts = _count(matching, exact, labels, candidates.pairs)
     counts.blocks, counts.in_review = candidates.blocks, len(doubts.values)
-    return Resolution(labels, clusters.reasons, scores, doubts, counts)
+    return Resolution(labels, *_reasons(new, labels, clusters.reasons), doubts, counts)
+
+
+def _reasons(scores: Scores, labels: Array, exact: Sequence[str | None]) -> tuple[list[str | None], Array]:
+    inside = labels[scores.left] == labels[scores.right]
+    ends = np.concatenate([scores.left[inside], scores.right[inside]])
+    links = sum_by(ends, None, len(labels))
+    is_fuzzy = (links > 0) & ~objects(exact).astype(bool)
+    means = sum_by(ends, np.tile(scores.values[inside], 2), len(labels)) / np.maximum(links, 1)
+    reasons = objects(exact)
+    reasons[is_fuzzy] = "fuzzy"
+    return reasons.tolist(), np.where(is_fuzzy, means.astype(np.float64).round(3), 1.0)
 
 
 def _doubts(scores: Scores, labels: Array, threshold: float) -> Scores:

@@ -17,12 +17,15 @@ class Anything:
     def join(self, kept, absorbed):
         pass
 
+    def contested(self, groups):
+        return groups[:0]
+
 
 def test_one_strong_link_does_not_chain_two_entities():
     links = [(0, 1, 0.99), (1, 2, 0.99), (0, 2, 0.99), (3, 4, 0.99), (4, 5, 0.99), (3, 5, 0.99), (2, 3, 0.95)]
     clusters = Clusters(6, Anything())
-    clusters.agglomerate(*map(np.array, zip(*links, strict=True)), 0.5)
-    assert np.unique(clusters.labels(), return_inverse=True)[1].tolist() == [0, 0, 0, 1, 1, 1]
+    labels = clusters.agglomerate(*map(np.array, zip(*links, strict=True)), 0.5)
+    assert np.unique(labels, return_inverse=True)[1].tolist() == [0, 0, 0, 1, 1, 1]
 
 
 def test_a_vague_listing_does_not_bridge_two_capacities():

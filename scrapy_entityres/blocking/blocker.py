@@ -25,5 +25,5 @@ class Candidates(NamedTuple):
 class Blocker(Protocol):
     def candidates(self, texts: Texts) -> Candidates: ...
 
-    def store_keys(self, texts: Texts) -> Sequence[Sequence[str]]:
-        """For each listing, the keys under which a store files it, so that later arrivals find it."""
+    def store_keys(self, texts: Texts) -> tuple[Ragged, Sequence[str]]:
+        """The keys under which a store files each listing, so that later arrivals find it, and their spellings."""

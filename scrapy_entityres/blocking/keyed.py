@@ -22,9 +22,9 @@ class _Keyed(ABC):
     @abstractmethod
     def keys(self, titles: Sequence[str]) -> list[list[str]]: ...
 
-    def store_keys(self, texts: Texts) -> Sequence[Sequence[str]]:
-        name = type(self).__name__
-        return [[f"{name} {key}" for key in keys] for keys in self.keys(texts.keys)]
+    def store_keys(self, texts: Texts) -> tuple[Ragged, Sequence[str]]:
+        rows, keys = Ragged.of(self.keys(texts.keys))
+        return rows, [f"{type(self).__name__} {key}" for key in keys]
 
     def candidates(self, texts: Texts) -> Candidates:
         filed, blocks = Ragged.of(self.keys(texts.keys))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -29,9 +28,8 @@ class RareKeys:
 
     neighbours: int
 
-    def store_keys(self, texts: Texts) -> Sequence[Sequence[str]]:
-        words = [texts.vocabulary[number] for number in texts.words.values.tolist()]
-        return [words[start:end] for start, end in pairwise(texts.words.starts.tolist())]
+    def store_keys(self, texts: Texts) -> tuple[Ragged, Sequence[str]]:
+        return texts.words, texts.vocabulary
 
     def candidates(self, texts: Texts) -> Candidates:
         size = len(texts.keys)

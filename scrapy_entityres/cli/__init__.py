@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from scrapy_entityres.cli.arguments import parse_arguments
 from scrapy_entityres.errors import EntityResError
+from scrapy_entityres.workers import collector_paused
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -15,7 +16,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         from scrapy_entityres.cli.commands import COMMANDS  # Late, so that --help doesn't wait for numpy.
 
-        COMMANDS[arguments.command](arguments)
+        with collector_paused():
+            COMMANDS[arguments.command](arguments)
     except EntityResError as error:
         print(f"entityres: {error}", file=sys.stderr)
         return 2

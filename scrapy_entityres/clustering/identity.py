@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from scrapy_entityres.fingerprints.digests import digest
 
@@ -12,7 +12,7 @@ def new_id(seed: str) -> str:
     return f"e_{digest(seed)}"
 
 
-def assign_ids(seeds: Sequence[str], former: Sequence[tuple[int, str]], salt: str) -> tuple[list[str], dict[str, str]]:
+def assign_ids(seeds: Sequence[str], former: Iterable[tuple[int, str]], salt: str) -> tuple[list[str], dict[str, str]]:
     """An ID for each cluster, and for each retired ID the one that it now stands for.
 
     `seeds` holds each cluster's first record name. `former` holds, for each record that had an entity, its

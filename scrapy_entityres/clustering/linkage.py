@@ -8,12 +8,13 @@ from typing import Protocol
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, pair_codes, unpack
+from scrapy_entityres.arrays import Array, components, distinct, pair_codes, roots, unpack
 
 # What an unscored pair counts for, as a share of a scored one, at a score of 0. Blocking skips most pairs of a
 # large entity, so they can't count in full; but counting nothing would let one link chain two entities.
 _UNSCORED_WEIGHT = 0.3
 _MOST_UNSCORED_A_LINK = 4
+_EDGES_AT_ONCE = 20_000
 
 
 class Rules(Protocol):
@@ -23,6 +24,9 @@ class Rules(Protocol):
 
     def join(self, kept: int, absorbed: int) -> None: ...
 
+    def contested(self, groups: Array) -> Array:
+        """Given each listing's group, the groups in which something other than a pair's score may keep two apart."""
+
 
 class Clusters:
     """A partition of listings that only grows coarser, and remembers why each listing joined."""
@@ -31,7 +35,8 @@ class Clusters:
         self._rules = rules
         self._parent = list(range(size))
         self._size = [1] * size
-        self.reasons: list[tuple[str, float] | None] = [None] * size
+        self.reasons: list[str | None] = [None] * size
+        """The exact key by which each listing first joined another."""
 
     def root(self, listing: int) -> int:
         parent = self._parent
@@ -41,10 +46,7 @@ class Clusters:
         return listing
 
     def labels(self) -> Array:
-        labels = np.array(self._parent, np.int32)
-        while not np.array_equal(above := labels[labels], labels):
-            labels = above
-        return labels
+        return roots(np.array(self._parent, np.int32))
 
     def force(self, listings: Sequence[int], reason: str | None) -> None:
         """Join listings whatever the rules say."""
@@ -53,7 +55,7 @@ class Clusters:
             if one != other:
                 self._join(one, other)
                 if reason:
-                    self._note((listings[0], listing), reason, 1.0)
+                    self._note((listings[0], listing), reason)
 
     def link(self, listings: Sequence[int], reason: str) -> None:
         """Join the listings of an exact key, as far as the rules allow and the choice is clear."""
@@ -65,23 +67,37 @@ class Clusters:
             head = next((head for head in heads if self._rules.allow(self.root(head), own)), None)
             if head is not None:
                 self._join(self.root(head), own)
-                self._note((head, listing), reason, 1.0)
+                self._note((head, listing), reason)
             elif len(heads) < 20:
                 heads.append(listing)
 
-    def agglomerate(self, left: Array, right: Array, scores: Array, threshold: float) -> None:
-        """Join the two clusters with the highest mean score between them, until none reaches the threshold."""
+    def agglomerate(self, left: Array, right: Array, scores: Array, threshold: float) -> Array:
+        """Join the two clusters with the highest mean score between them, until none reaches the threshold.
+
+        This is the last step, and gives the final labels.
+        """
         labels = self.labels()
-        apart = labels[left] != labels[right]
-        codes, edge = np.unique(pair_codes(labels[left[apart]], labels[right[apart]]), return_inverse=True)
-        totals, counts = np.bincount(edge, scores[apart], len(codes)), np.bincount(edge, minlength=len(codes))
-        first, second = unpack(codes)
-        # Only a cluster with a link above the threshold can ever join another.
-        live = np.zeros(len(labels), bool)
-        strong = apart & (scores >= threshold)
-        live[labels[left[strong]]] = live[labels[right[strong]]] = True
-        kept = live[first] & live[second]
-        self._merge(zip(*(each[kept].tolist() for each in (first, second, totals, counts)), strict=True), threshold)
+        left, right = labels[left], labels[right]
+        # Two clusters can only ever join along links above the threshold.
+        strong = scores >= threshold
+        group = components(len(labels), left[strong], right[strong])
+        inside = (group[left] == group[right]) & (left != right)
+        left, right, scores = left[inside], right[inside], scores[inside]
+
+        # Most groups have every pair scored and none weak, and would join whole in any order.
+        sizes = np.bincount(labels, minlength=len(labels))
+        pairs = (np.bincount(group, sizes, len(labels)) ** 2 - np.bincount(group, sizes**2, len(labels))) / 2
+        is_whole = np.bincount(group[left[scores >= threshold]], minlength=len(labels)) == pairs
+        is_whole[self._rules.contested(group[labels])] = False
+        rest = ~is_whole[group[left]]
+
+        codes, edge = np.unique(pair_codes(left[rest], right[rest]), return_inverse=True)
+        edges = (*unpack(codes), np.bincount(edge, scores[rest], len(codes)), np.bincount(edge, minlength=len(codes)))
+        order = np.argsort(group[edges[0]], kind="stable")
+        ordered = group[edges[0][order]]
+        for batch in np.split(order, distinct(np.searchsorted(ordered, ordered[::_EDGES_AT_ONCE]))):
+            self._merge(zip(*(column[batch].tolist() for column in edges), strict=True), threshold)
+        return np.where(is_whole[group[labels]], group[labels], self.labels())
 
     def _merge(self, edges: Iterable[tuple[int, int, float, int]], threshold: float) -> None:
         between: dict[int, dict[int, tuple[float, int]]] = {}
@@ -102,7 +118,6 @@ class Clusters:
                 continue
             if not self._rules.allow(one, other):
                 continue
-            self._note((one, other), "fuzzy", mean)
             kept, absorbed = self._join(one, other)
             ours = between[kept]
             del ours[absorbed]
@@ -125,7 +140,6 @@ class Clusters:
         self._rules.join(kept, absorbed)
         return kept, absorbed
 
-    def _note(self, listings: Iterable[int], reason: str, confidence: float) -> None:
+    def _note(self, listings: Iterable[int], reason: str) -> None:
         for listing in listings:
-            if self.reasons[listing] is None:
-                self.reasons[listing] = (reason, confidence)
+            self.reasons[listing] = self.reasons[listing] or reason

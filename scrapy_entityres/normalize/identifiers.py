@@ -9,6 +9,7 @@ from scrapy_entityres.normalize.text import clean, fold, normalize, squash
 from scrapy_entityres.normalize.vocabulary import built_in
 
 _LABEL = re.compile(r"^(?:urn:)?(?:gtin|ean|upc|isbn|jan)(?:[- ]?(?:8|1[0234])(?=[\s:])|-a)?[\s:#]*")
+_PLAIN_NUMBER = re.compile(r"[A-Za-z_:/.-]{0,40}[0-9]").match
 _SCIENTIFIC = re.compile(r"(\d)[.,](\d+)e\+?(\d{1,2})")
 # Shops assign these prefixes themselves (or they mark coupons), so one code means different goods in two shops.
 _IN_STORE = ("02", "04", "2", "98", "99")
@@ -45,6 +46,8 @@ def stock_number(value: str) -> str | None:
 
 
 def is_placeholder(value: str) -> bool:
+    if _PLAIN_NUMBER(value):
+        return False
     key = normalize(value)
     return not key or key in built_in().placeholders
 

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
+from decimal import Decimal
+from functools import cache
 from typing import Any
 
-from itemadapter import ItemAdapter
-
 SCALARS = frozenset({str, int, float, bool, type(None)})
+_COLLECTIONS = (list, tuple, set, frozenset)
 
 
 def fields_of(item: Any) -> dict[str, Any] | None:
     """An item's fields, or None if it is not an item."""
-    if isinstance(item, Mapping):
-        return dict(item)
-    if type(item) in SCALARS or isinstance(item, type) or not ItemAdapter.is_item(item):
+    if type(item) in SCALARS:
         return None
-    adapter = ItemAdapter(item)
+    if type(item) is dict or isinstance(item, Mapping):
+        return dict(item)
+    if isinstance(item, type | list | Decimal) or not _adapter().is_item(item):
+        return None
+    adapter = _adapter()(item)
     # An instance may lack a declared field, and a pydantic model may hold undeclared ones.
     fields = {name: adapter[name] for name in adapter.field_names() if name in adapter}
     return fields | (getattr(item, "__pydantic_extra__", None) or {})
@@ -39,7 +42,7 @@ def loaded_class(name: str) -> type | None:
     found: Any = sys.modules.get(module)
     for part in path.split("."):
         found = getattr(found, part, None)
-    return found if isinstance(found, type) and ItemAdapter.is_item_class(found) else None
+    return found if isinstance(found, type) and _adapter().is_item_class(found) else None
 
 
 def build(item_class: Any, fields: Mapping[str, Any]) -> Any:
@@ -64,9 +67,16 @@ def build(item_class: Any, fields: Mapping[str, Any]) -> Any:
 def is_empty(value: Any) -> bool:
     if isinstance(value, str):
         return not value.strip()
-    if isinstance(value, list | tuple | set | frozenset):
+    if isinstance(value, _COLLECTIONS):
         return all(map(is_empty, value))
     return value is None or (isinstance(value, float) and value != value) or (isinstance(value, dict) and not value)
+
+
+@cache
+def _adapter() -> Any:
+    from itemadapter import ItemAdapter  # It imports Scrapy and pydantic, which plain records shouldn't wait for.
+
+    return ItemAdapter
 
 
 def _copy(value: Any) -> Any:

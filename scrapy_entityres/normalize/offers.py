@@ -9,21 +9,28 @@ from scrapy_entityres.config import Source
 from scrapy_entityres.model import Observation
 from scrapy_entityres.normalize.currencies import any_of
 from scrapy_entityres.normalize.prices import Price, read_price
-from scrapy_entityres.normalize.text import normalize
+from scrapy_entityres.normalize.text import Memo, normalize
 from scrapy_entityres.normalize.vocabulary import Vocabulary
 
 _DOMAIN = re.compile(r"(?:\w+:)?(?://)?[^/?#:]*\.([a-z]{2})(?::\d+)?(?:[/?#]|$)")
+
+
+def _country(address: str) -> str:
+    return match[1] if (match := _DOMAIN.match(address)) else ""
+
+
+_SOURCE_COUNTRIES = Memo(_country, 10_000)
 
 
 def price_of(observation: Observation, source: Source) -> Price:
     roles = observation.roles
     if "price" not in roles:
         return Price()
-    domain = _DOMAIN.match(roles.get("url", "")[:300]) or _DOMAIN.match(observation.source)
+    domain = ("url" in roles and _country(roles["url"][:300])) or _SOURCE_COUNTRIES[observation.source]
     currency = roles.get("currency")
     if source.currency and not (currency and len(currency) == 3):
         currency = source.currency
-    return read_price(roles["price"], currency, domain[1] if domain else "", source.decimal_mark)
+    return read_price(roles["price"], currency, domain, source.decimal_mark)
 
 
 @lru_cache(maxsize=4096)

@@ -30,10 +30,12 @@ class Price(NamedTuple):
     sign: str | None = None
     """What the shop wrote, when the currency can't be told from it."""
     kind: str = "none"
+    text: str = ""
+    """The amount as a decimal string."""
 
     @property
     def label(self) -> str:
-        return f"{self.amount:f} {self.currency or self.sign or ''}".rstrip()
+        return f"{self.text} {self.currency or self.sign or ''}".rstrip()
 
 
 @dataclass
@@ -62,7 +64,7 @@ def read_price(raw: Any, currency: str | None = None, domain: str = "", decimal_
         # Twelve digits drop the noise of binary arithmetic and nothing else.
         amount = Decimal(f"{raw:.12g}") if isinstance(raw, float) else Decimal(raw)
         if amount.is_finite() and 0 <= amount < 10**15:
-            return _price(round(amount, 8), *decide([], currency, domain), "exact")
+            return _price(round(amount, 8), *_currency("", "", currency, domain), "exact")
     return Price()
 
 
@@ -79,14 +81,22 @@ def _with_cents(match: re.Match[str]) -> str:
 
 def _price(amount: Decimal, currency: str | None, sign: str | None, kind: str) -> Price:
     places = max(decimals(currency), -int(amount.normalize().as_tuple().exponent))
-    return Price(Decimal(f"{amount:.{places}f}"), currency, sign, kind if amount else "zero")
+    text = f"{amount:.{places}f}"
+    return Price(Decimal(text), currency, sign, kind if amount else "zero", text)
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=1024)
+def _currency(lead: str, trail: str, hint: str | None, domain: str) -> tuple[str | None, str | None]:
+    return decide(filter(None, (lead, trail)), hint, domain)
+
+
+@lru_cache(maxsize=100_000)
 def _read_text(raw: str, hint: str | None, domain: str, decimal_mark: str | None) -> Price:
     if simple := _SIMPLE.fullmatch(raw):
-        signs = [sign for sign in (simple[1], simple[4]) if sign]
-        return _price(Decimal(f"{simple[2]}.{simple[3]}"), *decide(signs, hint, domain), "exact")
+        currency, sign = _currency(simple[1], simple[4], hint, domain)
+        value = Decimal(text := f"{int(simple[2])}.{simple[3]}")
+        is_plain = value and decimals(currency) == 2
+        return Price(value, currency, sign, "exact", text) if is_plain else _price(value, currency, sign, "exact")
     text = " ".join(fold(clean(_STRUCK.sub(" was ", _RAISED_CENTS.sub(r".\1", raw)))).split())
     if len(text) > _LONGEST:
         return Price()
@@ -115,7 +125,7 @@ def _choose(prices: dict[str, list[Price]]) -> Price:
                 return Price()
             return max((price for price in same if price.amount == amounts[0]), key=lambda price: bool(price.currency))
     if "multibuy" in prices:
-        return prices["multibuy"][0]._replace(amount=None, kind="multibuy")
+        return prices["multibuy"][0]._replace(amount=None, kind="multibuy", text="")
     return Price()
 
 

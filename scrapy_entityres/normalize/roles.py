@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from scrapy_entityres.normalize.identifiers import gtin
-from scrapy_entityres.normalize.items import fields_of, is_empty
+from scrapy_entityres.normalize.items import SCALARS, fields_of, is_empty
 from scrapy_entityres.normalize.times import read_time
 
 Path = tuple[str, ...]
@@ -45,7 +45,11 @@ def read_roles(fields: dict[str, Any], mapped: Mapped = ()) -> dict[str, Any]:
     """The roles that have a value: text, except for `price`, which stays raw, and `gtin`, the valid codes."""
     roles: dict[str, Any] = {}
     for role, path, read in _paths(tuple(fields), mapped):
-        value = fields[path[0]] if len(path) == 1 else _follow(fields[path[0]], path[1:])
+        value = fields[path[0]]
+        if len(path) > 1:
+            if type(value) in SCALARS:
+                continue
+            value = _follow(value, path[1:])
         if role == "gtin":
             if codes := _codes(value):
                 roles[role] = tuple(sorted({*roles.get(role, ()), *codes}))
@@ -121,6 +125,8 @@ def _joined_text(value: Any) -> str | None:
 
 
 def _raw_price(value: Any) -> Any:
+    if type(value) is str:
+        return value if value.strip() else None
     if isinstance(value, list | tuple):
         return [price for price in map(_raw_price, value) if price is not None] or None
     value = _unwrap(value)

@@ -22,6 +22,8 @@ _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", re.I
 _MOJIBAKE = re.compile("[ÂÃÄÅÐÑÎÏâãäåæçèéï][\x80-\xbfŒœŠšŸŽžƒˆ˜–—‘-„†-•…‰‹›€™]|[РС][Ђ-Џђ-џ°-»][РС]")
 # These would turn into letters or digits under NFKC, or split a word that reads as one.
 _INVISIBLE = re.compile("[™®©℠\xad\u200b-\u200f\u202a-\u202e\u2060\ufe0e\ufe0f\ufeff\ud800-\udfff]")
+# Text with none of these has nothing to undo. Mojibake always has a character outside ASCII and basic Cyrillic.
+_SUSPECT = re.compile("[^ -%'-;=-~А-я]").search
 _FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
 _WORD = re.compile(rf"(?:(?<!\S)[-+](?=\d+[.,]\d))?{LETTER}+(?:(?<=\d)[.,/](?=\d){LETTER}+)*(?:[+#]+(?!{LETTER}))?|\+")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
@@ -48,6 +50,8 @@ class Memo(dict[K, V]):
 
 def clean(text: str) -> str:
     """Undo what markup and wrong encodings did to a text. Case and accents stay."""
+    if not _SUSPECT(text):
+        return text
     for _ in range(2):  # Templates often escape twice.
         if "&" in text:
             text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scrapy_entityres.normalize.pieces import HAS_DIGIT, IS_UNSPACED, NUMBER, Cutter
 from scrapy_entityres.normalize.text import Memo, clean, fold, normalize
-from scrapy_entityres.normalize.vocabulary import BASE_UNITS, Vocabulary, read_unit
+from scrapy_entityres.normalize.vocabulary import BASE_UNITS, Vocabulary, load, read_unit
 
 Trait = tuple[str, str]
 Phrases = dict[str, list[tuple[list[str], str, str]]]
@@ -45,6 +45,7 @@ class Title(NamedTuple):
 class TitleReader:
     def __init__(self, vocabulary: Vocabulary, ignored: frozenset[str]) -> None:
         sections = vocabulary.sections
+        self._vocabulary = vocabulary
         self.ignored = ignored
         self.cutter = Cutter(
             units=(fold(clean(word)).partition(" ")[0] for name in _AFTER_NUMBER for word in sections[name]),
@@ -59,6 +60,10 @@ class TitleReader:
         self.generic = {word for spelling in sections["generic"] for word in stems(normalize(spelling))}
         """Words that name a kind of goods, which a shop may leave out."""
         self._empty = vocabulary.placeholders | set(map(normalize, sections["error_page"]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker process makes its own reader once, and keeps its caches from one batch to the next."""
+        return _reader_for, (self._vocabulary.files, self.ignored)
 
     def read(self, text: str) -> Title:
         if text.endswith(("...", "…")):
@@ -93,6 +98,10 @@ class TitleReader:
 @cache
 def title_reader(vocabulary: Vocabulary, ignored: frozenset[str] = frozenset()) -> TitleReader:
     return TitleReader(vocabulary, ignored)
+
+
+def _reader_for(files: tuple[str, ...], ignored: frozenset[str]) -> TitleReader:
+    return title_reader(load(files), ignored)
 
 
 class _Reading:

@@ -16,11 +16,15 @@ _TRACKING = re.compile(
     r"|phpsessid|jsessionid|session_?id|oscsid|_pos|_sid|_ss|_psq|qid|sr|crid|sprefix|_trksid|_trkparms"
 )
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*|/ref=[^/]*$", re.IGNORECASE)
+# Most addresses have nothing to decode or drop, and need no full parse.
+_PLAIN = re.compile(r"https?://(?:www\.)?([a-z0-9.-]+)((?:/[\w.~-]*)+)", re.ASCII).fullmatch
 _ANCHOR = re.compile(r"[A-Za-z_-]*")
 
 
 def host(url: str) -> str | None:
     """The host with any port, without "www."."""
+    if plain := _PLAIN(url):
+        return plain[1]
     parts = _split(url)
     return _host(parts) if parts else None
 
@@ -28,6 +32,8 @@ def host(url: str) -> str | None:
 @lru_cache(maxsize=4096)
 def canonical_url(url: str) -> str | None:
     """The address without its scheme, tracking parameters or trailing slash. None if it names no page."""
+    if plain := _PLAIN(url):
+        return plain[1] + page if (page := plain[2].rstrip("/")) else None
     parts = _split(url)
     if parts is None or parts.scheme not in ("", "http", "https") or (not parts.netloc and is_placeholder(url)):
         return None

@@ -30,6 +30,8 @@ class Vocabulary:
     """For each section, a map from a spelling to its value. A list's words have the value ""."""
 
     sections: Mapping[str, Mapping[str, str]]
+    files: tuple[str, ...]
+    """The user's own."""
     placeholders: frozenset[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -50,7 +52,7 @@ def load(extra: tuple[str, ...]) -> Vocabulary:
                 for words in sections.values():
                     words.pop(spelling, None)
             sections[section][spelling] = value
-    return Vocabulary(sections)
+    return Vocabulary(sections, extra)
 
 
 def read_unit(value: str) -> tuple[float, str]:

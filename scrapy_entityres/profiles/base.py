@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from scrapy_entityres.arrays import Array
+import numpy as np
+
+from scrapy_entityres.arrays import Array, Ragged
 from scrapy_entityres.blocking import Blocker, Texts
 from scrapy_entityres.clustering.linkage import Clusters
-from scrapy_entityres.model import Lessons, Observation, Progress, Record
+from scrapy_entityres.model import Lessons, Observation, Progress, Record, quiet
 
 
 class Scores(NamedTuple):
@@ -21,20 +25,35 @@ class Scores(NamedTuple):
     """True for a pair that is left for review whatever its score."""
 
 
-class Member(Protocol):
-    number: int
-    name: str
-    source: str
+@dataclass
+class Members:
+    """The records behind the listings. `numbers` and `names` are in the order of the names."""
+
+    rows: Ragged
+    """Each listing's records, as positions in that order."""
+    numbers: Array
+    names: Sequence[str]
+    sources: Sequence[str]
+    """The distinct sources."""
+
+    @cached_property
+    def listings(self) -> Array:
+        """Each record's listing."""
+        listings = np.empty(len(self.numbers), np.int32)
+        listings[self.rows.values] = self.rows.owners
+        return listings
+
+    def listing_by_number(self) -> dict[int, int]:
+        return dict(zip(self.numbers.tolist(), self.listings.tolist(), strict=True))
 
 
 class Matching(Protocol):
     """One set of records on its way through the stages. Records alike in every matched field are one listing."""
 
+    members: Members
     texts: Texts
     raw_keys: int
     normalized_keys: int
-
-    def members(self, listing: int) -> Sequence[Member]: ...
 
     def alike_by(self, listing: int) -> str:
         """The strongest key that the records of one listing share."""
@@ -45,7 +64,8 @@ class Matching(Protocol):
 
     def score(self, pairs: Array, progress: Progress) -> Scores: ...
 
-    def exact_keys(self, listing: int) -> Iterable[str]: ...
+    def exact_keys(self) -> Iterable[tuple[int, str]]:
+        """Each exact key, after the listing that has it."""
 
     def lessons(self) -> Lessons:
         """What scoring learned from these records."""
@@ -73,7 +93,9 @@ class Profile(Protocol):
 
     def is_record(self, observation: Observation) -> bool: ...
 
-    def read(self, records: Iterable[Record], sources: Mapping[str, Any] | None = None) -> Matching:
+    def read(
+        self, records: Iterable[Record], sources: Mapping[str, Any] | None = None, progress: Progress = quiet
+    ) -> Matching:
         """`sources` is what a full resolve learned about the sources, if these records are a part of a store."""
 
     def summarize(self, members: Sequence[Record]) -> dict[str, Any]: ...

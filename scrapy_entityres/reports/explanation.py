@@ -46,13 +46,13 @@ class _Scene:
         self._profile = profile
         learned = Lessons(**store.state()["lessons"])
         own = profile.read(records, learned.sources)
-        near = Keys(own, profile, range(len(own.texts.keys))).neighbours(store) | {each.number for each in records}
+        near = Keys(own, profile).neighbours(store) | {each.number for each in records}
         others = store.records(sorted(near.union(store.members(store.entity_ids(near), _MEMBERS_SHOWN))))
         self._records = {record.number: record for record in others}
         self._matching = matching = profile.read(others, learned.sources)
         matching.recall(recall_lessons(store, learned, matching.texts.vocabulary))
         listings = np.arange(len(matching.texts.keys))
-        self._listing = {member.number: n for n in listings.tolist() for member in matching.members(n)}
+        self._listing = matching.members.listing_by_number()
         first = self._listing[records[0].number]
         asked = listings if len(records) == 1 else np.array([self._listing[records[1].number]])
         asked = asked[asked != first]

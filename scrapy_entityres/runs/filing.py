@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -22,17 +23,20 @@ class Filer:
         self._matched = tuple(matched_roles)
         self._identifying = (*matched_roles, "sku", "url")
 
-    def file_all(self) -> set[int]:
+    def file_all(self) -> Sequence[int]:
         """File every waiting arrival, and return the numbers of their records."""
         is_first = not self._store.size()
-        return {record.number for batch in self._store.arrivals() for record in self.file(batch, is_first)}
+        return array("q", (record.number for batch in self._store.arrivals() for record in self.file(batch, is_first)))
 
     def file(self, arrivals: Sequence[Arrival], is_first: bool = False) -> list[Record]:
         """Each arrival's record."""
         names = [f"{arrival.observation.source}:{arrival.handle}" for arrival in arrivals]
         known = {} if is_first else self._store.named(set(names))
-        if not is_first or len(set(names)) < len(names):
-            self._tell_apart(arrivals, names, known)
+        if is_first and len(set(names)) == len(names):
+            filed = [Record(each.observation.source, each.handle, [each.observation]) for each in arrivals]
+            self._store.file(arrivals, filed, ())
+            return filed
+        self._tell_apart(arrivals, names, known)
         additions: dict[str, list[Observation]] = defaultdict(list)
         for name, arrival in zip(names, arrivals, strict=True):
             additions[name].append(arrival.observation)

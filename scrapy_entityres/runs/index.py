@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
+from itertools import pairwise
 
+import numpy as np
+
+from scrapy_entityres.arrays import Ragged, run_starts
 from scrapy_entityres.fingerprints.digests import key_number
-from scrapy_entityres.normalize.text import Memo
 from scrapy_entityres.profiles.base import Matching, Profile
 from scrapy_entityres.stores.base import MOST_HOLDERS, Store
 
@@ -23,30 +26,44 @@ _LEAST_SHARE = 0.2
 class Keys:
     """The keys of some listings: exact ones, and the blockers'."""
 
-    def __init__(self, matching: Matching, profile: Profile, listings: Sequence[int]) -> None:
-        numbers = Memo(key_number, 5_000_000)
-        by_blocker = [blocker.store_keys(matching.texts) for blocker in profile.blockers]
-        self._matching = matching
-        self._listings = listings
-        self._exact = [[key_number(key) for key in matching.exact_keys(listing)] for listing in listings]
-        self._loose = [{numbers[key] for keys in by_blocker for key in keys[listing]} for listing in listings]
+    def __init__(self, matching: Matching, profile: Profile) -> None:
+        self._members = matching.members
+        exact = ((listing, key_number(key)) for listing, key in matching.exact_keys())
+        listings, keys = np.fromiter(exact, np.dtype((np.int64, 2))).T
+        order = np.argsort(listings, kind="stable")
+        self._exact = Ragged.sized(np.bincount(listings, minlength=len(matching.texts.keys)), keys[order])
+        self._loose = [
+            Ragged(rows.starts, np.fromiter(map(key_number, names), np.int64, len(names))[rows.values])
+            for rows, names in (blocker.store_keys(matching.texts) for blocker in profile.blockers)
+        ]
 
-    def postings(self) -> dict[int, list[int]]:
-        """The records to file under each key."""
-        postings: dict[int, list[int]] = defaultdict(list)
-        for listing, exact, loose in zip(self._listings, self._exact, self._loose, strict=True):
-            records = [each.number for each in self._matching.members(listing)]
-            for key in loose.union(exact):
-                postings[key] += records
-        return postings
+    def postings(self) -> Iterator[tuple[int, list[int]]]:
+        """Each key in rising order, and the records to file under it."""
+        by_record = [rows.select(self._members.listings) for rows in (self._exact, *self._loose)]
+        keys = np.concatenate([rows.values for rows in by_record])
+        records = self._members.numbers.astype(np.int32)[np.concatenate([rows.owners for rows in by_record])]
+        del by_record
+        order = np.lexsort((records, keys))
+        keys, records = keys[order], records[order]
+        del order
+        new = run_starts(keys) | run_starts(records)
+        keys, records = keys[new], records[new]
+        starts = np.flatnonzero(run_starts(keys))
+        for key, (start, end) in zip(keys[starts].tolist(), pairwise([*starts.tolist(), len(keys)]), strict=True):
+            yield key, records[start:end].tolist()
 
     def neighbours(self, store: Store) -> set[int]:
         """The stored records that share an exact key with a listing, or most of its rare keys."""
-        holders = store.holders({key for keys in (*self._exact, *self._loose) for key in keys})
+        holders = store.holders({key for rows in (self._exact, *self._loose) for key in rows.values.tolist()})
         size = store.size()
-        found: set[int] = set()
-        for exact, loose in zip(self._exact, self._loose, strict=True):
-            found.update(record for key in exact if key in holders for record in holders[key].records[:_NEIGHBOURS])
+        found = {
+            record
+            for key in self._exact.values.tolist()
+            if key in holders
+            for record in holders[key].records[:_NEIGHBOURS]
+        }
+        for listing in range(len(self._exact)):
+            loose = {key for rows in self._loose for key in rows.row(listing).tolist()}
             known = sorted(holders[key] for key in loose if key in holders)
             rare = [each for each in known if each.total <= MOST_HOLDERS] or known[:2]
             found.update(_nearest((math.log1p(size / each.total), each.records) for each in rare))

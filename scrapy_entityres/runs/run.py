@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from types import TracebackType
 from typing import Any, Self
 
@@ -20,6 +21,7 @@ from scrapy_entityres.runs.settling import Settler
 from scrapy_entityres.runs.survivors import SurvivorMaker, entities
 from scrapy_entityres.stores import open_store
 from scrapy_entityres.stores.base import BATCH, Store, shapes_of
+from scrapy_entityres.workers import collector_paused
 
 
 def with_known_sources(config: Config, store: Store) -> Config:
@@ -78,15 +80,13 @@ class Run:
         """
         start = time.perf_counter()
         store = self.store
-        with store.exclusive():
+        with store.exclusive(), collector_paused():
             progress("filing", 0)
             filed = self._filer.file_all()
             settled = self._settler.settle(full, progress)
-            touched = set(
-                store.entity_ids(
-                    None if full else filed.union(store.touched(self.writer)) if adopt else store.touched(self.writer)
-                )
-            )
+            own = store.touched(self.writer)
+            is_all = full or len(own) == store.size()
+            touched = set(store.entity_ids(None if is_all else chain(own, filed) if adopt else own))
         self.counts = replace(settled.counts, seconds=round(time.perf_counter() - start, 3))
         return sorted(touched | settled.changed if adopt else touched)
 

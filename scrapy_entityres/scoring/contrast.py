@@ -20,6 +20,11 @@ class Missing(NamedTuple):
     pair: Array
     word: Array
 
+    def of(self, pairs: slice) -> Missing:
+        """Those of a run of pairs, which are numbered afresh."""
+        start, end = np.searchsorted(self.pair, np.array([pairs.start, pairs.stop], self.pair.dtype))
+        return Missing(self.pair[start:end] - pairs.start, self.word[start:end])
+
 
 class WordHabits(NamedTuple):
     """Three numbers for each word."""

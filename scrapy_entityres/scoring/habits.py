@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,14 +50,20 @@ class Habits:
         repeats, matched, sizes = by_source.reshape(-1, 3).T
         return cls(repeats, matched, sizes, pairs, overlaps)
 
-    def features(self, left: Array, right: Array, sources: Ragged, same_source: Array) -> Features:
+    def by_listing(self, sources: Ragged) -> Features:
         """A listing that several sources share takes the mean of their habits."""
+        means = {
+            name: np.sqrt(sum_by(sources.owners, values[sources.values], len(sources)) / sources.lengths)
+            for name, values in (("repeats", self.repeats), ("matched", self.matched))
+        }
+        return means | {"first_source": sources.values[sources.starts[:-1]]}
+
+    def features(self, left: Array, right: Array, by_listing: Features, same_source: Array) -> Features:
         features = {}
-        for name, values in (("repeats", self.repeats), ("matched", self.matched)):
-            mean = np.sqrt(sum_by(sources.owners, values[sources.values], len(sources)) / sources.lengths)
-            features[f"{name}_low"] = np.minimum(mean[left], mean[right])
-            features[f"{name}_high"] = np.maximum(mean[left], mean[right])
-        first = sources.values[sources.starts[:-1]]
+        for name in ("repeats", "matched"):
+            ours, theirs = by_listing[name][left], by_listing[name][right]
+            features[f"{name}_low"], features[f"{name}_high"] = np.minimum(ours, theirs), np.maximum(ours, theirs)
+        first = by_listing["first_source"]
         overlaps = []
         for a, b in ((first[left], first[right]), (first[right], first[left])):
             unseen = _shrink(0, self.sizes[a], _PRIOR_OVERLAP)
@@ -69,7 +75,27 @@ class Habits:
         return features
 
 
-def learn_habits(left: Array, right: Array, chance: Array, sources: Ragged, twins: Array, count: int) -> Habits:
+class Tally(NamedTuple):
+    """The sums behind `Habits`, for some of the listings."""
+
+    repeats: Array
+    matched: Array
+    sizes: Array
+    pairs: Array
+    overlaps: Array
+
+
+def learn_habits(tallies: Sequence[Tally]) -> Habits:
+    columns = list(zip(*tallies, strict=True))
+    repeats, matched, sizes = (np.sum(each, axis=0) for each in columns[:3])
+    pairs, pair = np.unique(np.concatenate(columns[3]), return_inverse=True)
+    overlaps = _shrink(sum_by(pair, np.concatenate(columns[4]), len(pairs)), sizes[unpack(pairs)[0]], _PRIOR_OVERLAP)
+    return Habits(
+        _shrink(repeats, sizes, _PRIOR_REPEATS), _shrink(matched, sizes, _PRIOR_OVERLAP), sizes, pairs, overlaps
+    )
+
+
+def tally_habits(left: Array, right: Array, chance: Array, sources: Ragged, twins: Array, count: int) -> Tally:
     """`twins` marks the listings in which one source has several records."""
     size, owners = len(sources), sources.owners
     # A listing matches itself, which is how the sources that share it overlap.
@@ -87,14 +113,12 @@ def learn_habits(left: Array, right: Array, chance: Array, sources: Ragged, twin
     across = sources.values[place] != target_of[entry]
     entry, place = entry[across], place[across]
     pairs, pair = np.unique(pack(sources.values[place], target_of[entry]), return_inverse=True)
-    sizes = sum_by(sources.values, None, count)
-    overlaps = _shrink(sum_by(pair, best[entry], len(pairs)), sizes[unpack(pairs)[0]], _PRIOR_OVERLAP)
+    overlaps = sum_by(pair, best[entry], len(pairs))
     matched = sum_by(sources.values, max_by(place, best[entry], len(owners)), count)
 
     found, best = best_by_group(pack(one[edge[~is_self]], target[~is_self]), strength[~is_self])
     again = np.maximum(look_up(found, best, pack(owners, sources.values)) ** 4, twins[owners])
-    repeats = _shrink(sum_by(sources.values, again, count), sizes, _PRIOR_REPEATS)
-    return Habits(repeats, _shrink(matched, sizes, _PRIOR_OVERLAP), sizes, pairs, overlaps)
+    return Tally(sum_by(sources.values, again, count), matched, sum_by(sources.values, None, count), pairs, overlaps)
 
 
 def _shrink(hits: Array | float, trials: Array, prior: float) -> Array:

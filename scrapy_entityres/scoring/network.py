@@ -25,7 +25,14 @@ class Network:
         return cls(tuple(saved["features"]), layers)
 
     def log_odds(self, features: Features) -> Array:
-        values: Array = np.array([features[name] for name in self.features], np.float32).T
+        return self.evaluate(self.inputs(features))
+
+    def inputs(self, features: Features) -> Array:
+        """A row for each feature."""
+        return np.array([features[name] for name in self.features], np.float32)
+
+    def evaluate(self, inputs: Array) -> Array:
+        values = inputs.T
         for depth, (weights, biases) in enumerate(self.layers):
             values = (np.maximum(values, 0, out=values) if depth else values) @ weights
             values += biases

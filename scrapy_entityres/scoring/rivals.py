@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, look_up, max_by, pack, pair_codes, rank_in_group, run_starts, sum_by
+from scrapy_entityres.arrays import Array, Ragged, look_up, max_by, pack, pair_codes, rank_in_group, sum_by
 from scrapy_entityres.scoring.network import Features, probability
 
 _NO_RIVAL = -6.0
@@ -87,6 +87,5 @@ def _through_thirds(one: Array, other: Array, chance: Array) -> Features:
 
 def best_by_group(group: Array, values: Array) -> tuple[Array, Array]:
     """The distinct groups, and the greatest value of each."""
-    order = np.lexsort((-values, group))
-    first = order[run_starts(group[order])]
-    return group[first], values[first]
+    groups, place = np.unique(group, return_inverse=True)
+    return groups, max_by(place, values, len(groups))

@@ -29,7 +29,7 @@ class Settlement:
     """By record number: those that changed, and every pending record's."""
     aliases: Mapping[str, str]
     doubts: Sequence[Doubt]
-    keys: Mapping[int, Sequence[int]]
+    keys: Iterable[tuple[int, Sequence[int]]]
     """The records to file under each key. A full settlement replaces all keys, words and doubts."""
     words: Mapping[str, Sequence[float]] = field(default_factory=dict)
     state: Mapping[str, Any] = field(default_factory=dict)

@@ -107,7 +107,7 @@ class MemoryStore(Store):
         if settlement.is_full:
             self._holders, self._words, self._doubts = {}, settlement.words, {}
         self._doubts |= {(doubt.left, doubt.right): doubt for doubt in settlement.doubts}
-        for key, records in settlement.keys.items():
+        for key, records in settlement.keys:
             self._holders[key] = add_holders(self._holders.get(key), records)
         self._state |= settlement.state
 

@@ -8,7 +8,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.model import Arrival, Doubt, Layout, Membership, Observation, Record, Writer
 from scrapy_entityres.normalize.roles import read_roles
 from scrapy_entityres.normalize.text import Memo
@@ -75,10 +74,18 @@ class SqliteStore(Store):
             self._db.each("INSERT INTO arrivals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def arrivals(self) -> Iterator[list[Arrival]]:
-        groups = self._db.rows("SELECT group_concat(number) FROM arrivals GROUP BY source, handle ORDER BY min(number)")
-        for batch in batched(groups, BATCH):
-            numbers = f"[{','.join(group for (group,) in batch)}]"
-            rows = self._db.rows(f"SELECT * FROM arrivals WHERE number IN {_GIVEN}", numbers)
+        done, [last] = 0, self._column("SELECT coalesce(max(number), 0) FROM arrivals")
+        sql = "SELECT group_concat(number) FROM arrivals WHERE number <= ? GROUP BY source, handle HAVING count(*) > 1"
+        shared = self._column(sql, last)
+        groups = {min(group): group for group in (decode(f"[{text}]") for text in shared)}
+        later = {number for first, group in groups.items() for number in group if number != first}
+        sql = "SELECT number FROM arrivals WHERE number > ? AND number <= ? ORDER BY number LIMIT ?"
+        while numbers := self._column(sql, done, last, BATCH):
+            done = numbers[-1]
+            batch = [each for number in numbers if number not in later for each in groups.get(number, [number])]
+            if not batch:
+                continue
+            rows = self._db.rows(f"SELECT * FROM arrivals WHERE number IN {_GIVEN}", encode(batch))
             yield [
                 Arrival(handle, kind, writer, self._observation(source, None, layout, run, seen, seen, fields), number)
                 for number, source, handle, kind, writer, run, layout, seen, fields in rows
@@ -152,19 +159,21 @@ class SqliteStore(Store):
 
     def settle(self, writer: Writer, settlement: Settlement) -> None:
         db = self._db
-        memberships = [(*each, number) for number, each in sorted(settlement.memberships.items())]
-        known = {} if settlement.is_full else self.holders(settlement.keys)
-        holders = ((key, add_holders(known.get(key), records)) for key, records in sorted(settlement.keys.items()))
-        keys = [(key, each.total, encode(each.records)) for key, each in holders]
-        words = [(word, encode(lessons)) for word, lessons in sorted(settlement.words.items())]
+        memberships = settlement.memberships
+        numbers = sorted(memberships)
+        postings = settlement.keys if settlement.is_full else list(settlement.keys)
+        known = {} if settlement.is_full else self.holders(key for key, _ in postings)
+        holders = ((key, add_holders(known.get(key), records)) for key, records in postings)
+        keys = ((key, each.total, encode(each.records)) for key, each in holders)
+        words = ((word, encode(settlement.words[word])) for word in sorted(settlement.words))
         with db.transaction():
             db.each(
                 f"""INSERT INTO ledger SELECT NULL, {writer.number:d}, ?4, ?1, ?2, ?3
                     FROM records WHERE number = ?4 AND entity IS NOT ?1""",
-                memberships,
+                ((*memberships[number], number) for number in numbers),
             )
             sql = "UPDATE records SET entity = ?, matched_by = ?, confidence = ?, pending = 0 WHERE number = ?"
-            db.each(sql, memberships)
+            db.each(sql, ((*memberships[number], number) for number in numbers))
             db.each("UPDATE aliases SET entity = ?2 WHERE entity = ?1", settlement.aliases.items())
             db.each("INSERT OR REPLACE INTO aliases VALUES (?, ?)", settlement.aliases.items())
             if settlement.is_full:

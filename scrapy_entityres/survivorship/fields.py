@@ -11,7 +11,7 @@ from scrapy_entityres.model import Layout, Observation
 from scrapy_entityres.normalize.items import is_empty
 from scrapy_entityres.normalize.roles import role_fields
 from scrapy_entityres.normalize.text import Memo
-from scrapy_entityres.survivorship.rules import DEFAULT_RULES, RECORD_RULES, choose, merit
+from scrapy_entityres.survivorship.rules import DEFAULT_RULES, RECORD_RULES, choose, ranked
 
 # One shop's price under another's link would be a lie, so these come together from one observation.
 _OFFER_ROLES = ("price", "currency", "url", "availability", "source", "id", "sku", "seen_at")
@@ -22,7 +22,8 @@ class FieldChooser:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._general = (*config.survivorship.get("*", ()), *DEFAULT_RULES)
-        self._by_record = all(isinstance(rule, str) and rule in RECORD_RULES for rule in self._general)
+        self._record_rules = [rule for rule in self._general if isinstance(rule, str) and rule in RECORD_RULES]
+        self._by_record = len(self._record_rules) == len(self._general)
         self._offer_fields = Memo(_offer_fields, 1000)
 
     def choose(self, observations: Sequence[Observation]) -> tuple[Observation, dict[str, Any]]:
@@ -30,12 +31,12 @@ class FieldChooser:
         config, specific = self._config, self._config.survivorship
         if len(observations) == 1 and not specific:
             return observations[0], observations[0].fields
-        ranked = sorted(observations, key=lambda each: merit(each, self._general, config), reverse=True)
-        shapes = {(tuple(each.fields), each.layout) for each in ranked}
+        best_first = ranked(observations, self._record_rules, config)
+        shapes = dict.fromkeys([(tuple(each.fields), each.layout) for each in best_first])
         tied = frozenset[str]().union(*map(self._offer_fields.__getitem__, shapes))
-        lead = self._lead(observations, ranked[0], tied) if specific else ranked[0]
+        lead = self._lead(observations, best_first[0], tied) if specific else best_first[0]
         chosen = {}
-        for name in dict.fromkeys(name for each in ranked for name in each.fields):
+        for name in dict.fromkeys([name for names, _ in shapes for name in names]):
             rules = specific.get(name, ())
             if name in tied and "union" not in rules:
                 chosen[name] = lead.fields.get(name)
@@ -44,8 +45,10 @@ class FieldChooser:
                 chosen[name] = (
                     choose(candidates, self._with_ties(rules), config)[1] if candidates else lead.fields.get(name)
                 )
+            elif not is_empty(value := best_first[0].fields.get(name)):
+                chosen[name] = value
             else:
-                values = (each.fields.get(name) for each in ranked)
+                values = (each.fields.get(name) for each in best_first)
                 chosen[name] = next((value for value in values if not is_empty(value)), lead.fields.get(name))
         return lead, chosen
 
@@ -53,7 +56,7 @@ class FieldChooser:
         """A field's own rules, with ties broken by the record. Without any, the "*" rules in full."""
         if not rules:
             return self._general
-        return (*rules, *(rule for rule in self._general if isinstance(rule, str) and rule in RECORD_RULES))
+        return (*rules, *self._record_rules)
 
     def _lead(self, observations: Sequence[Observation], best: Observation, tied: frozenset[str]) -> Observation:
         """A rule for one of the offer's fields picks the whole offer."""

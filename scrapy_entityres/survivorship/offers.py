@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from scrapy_entityres.config import Config
-from scrapy_entityres.model import Record
+from scrapy_entityres.config import Config, Source
+from scrapy_entityres.model import Observation, Record
 from scrapy_entityres.normalize.offers import price_of, read_availability
+from scrapy_entityres.normalize.prices import Price
 from scrapy_entityres.normalize.vocabulary import Vocabulary
 
 
@@ -17,11 +18,8 @@ def summarize_offers(members: Sequence[Record], config: Config, vocabulary: Voca
     offers, prices = [], set()
     for record in members:
         source = config.source(record.source)
-        by_price = {price_of(observation, source): observation for observation in record.observations}
-        if len(by_price) > 1:
-            priced = [price for price in by_price if price.amount is not None] or list(by_price)[-1:]
-            by_price = {price: by_price[price] for price in sorted(priced, key=lambda each: (each.amount, each.label))}
-        for price, observation in by_price.items():
+        _, matched_by, confidence = record.membership or ("", None, 1.0)
+        for price, observation in priced(record.observations, source):
             roles = observation.roles
             if price.amount is not None:
                 prices.add((price.currency or price.sign or "", price.amount, price.label))
@@ -31,7 +29,7 @@ def summarize_offers(members: Sequence[Record], config: Config, vocabulary: Voca
                     "id": record.id,
                     "title": roles.get("title"),
                     "url": roles.get("url"),
-                    "price": None if price.amount is None else f"{price.amount:f}",
+                    "price": price.text or None,
                     "currency": price.currency,
                     "price_kind": price.kind,
                     "price_raw": _raw_text(roles.get("price")),
@@ -39,11 +37,20 @@ def summarize_offers(members: Sequence[Record], config: Config, vocabulary: Voca
                     if "availability" in roles
                     else None,
                     "seen_at": observation.seen_at,
-                    "matched_by": record.membership.matched_by if record.membership else None,
-                    "confidence": record.membership.confidence if record.membership else 1.0,
+                    "matched_by": matched_by,
+                    "confidence": confidence,
                 }
             )
     return {"prices": [label for *_, label in sorted(prices)], "offers": offers}
+
+
+def priced(crawl: Sequence[Observation], source: Source) -> list[tuple[Price, Observation]]:
+    """Each distinct price of a record's crawl, lowest first. A sighting with no price counts only if all are such."""
+    if len(crawl) == 1:
+        return [(price_of(crawl[0], source), crawl[0])]
+    by_price = {price_of(observation, source): observation for observation in crawl}
+    prices = [price for price in by_price if price.amount is not None] or list(by_price)[-1:]
+    return [(price, by_price[price]) for price in sorted(prices, key=lambda each: (each.amount, each.label))]
 
 
 def _raw_text(raw: str | float | Decimal | list[Any] | None) -> str | None:

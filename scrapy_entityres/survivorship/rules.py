@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from scrapy_entityres.config import Config, Rule
@@ -15,22 +16,24 @@ DEFAULT_RULES: tuple[Rule, ...] = ("newest_crawl", "most_trusted", "most_complet
 Candidate = tuple[Observation, Any]
 """An observation, and its value for the field in question."""
 
-_MERITS: dict[str, Callable[[Observation, Any, Config], Any]] = {
-    "longest": lambda seen, value, config: len(value if isinstance(value, str | list | tuple) else str(value)),
-    "newest": lambda seen, value, config: (seen.seen_at, seen.run),
+_MERITS: dict[str, Callable[[Config, Any, Observation], Any]] = {
+    "longest": lambda config, value, seen: len(value if isinstance(value, str | list | tuple) else str(value)),
+    "newest": lambda config, value, seen: (seen.seen_at, seen.run),
     # The items of one crawl carry different times, and none of them is better for being a minute younger.
-    "newest_crawl": lambda seen, value, config: (seen.seen_at[:10], seen.run),
-    "most_trusted": lambda seen, value, config: config.source(seen.source).trust,
-    "most_complete": lambda seen, value, config: len(seen.fields) - sum(map(is_empty, seen.fields.values())),
+    "newest_crawl": lambda config, value, seen: (seen.seen_at[:10], seen.run),
+    "most_trusted": lambda config, value, seen: config.source(seen.source).trust,
+    "most_complete": lambda config, value, seen: len(seen.fields) - sum(map(is_empty, seen.fields.values())),
 }
 RECORD_RULES = frozenset({"newest", "newest_crawl", "most_trusted", "most_complete"})
 """These look at the record alone, so they rank the records in the same way for every field."""
 
 
-def merit(observation: Observation, rules: Sequence[Rule], config: Config) -> list[Any]:
-    return [
-        _MERITS[rule](observation, None, config) for rule in rules if isinstance(rule, str) and rule in RECORD_RULES
-    ]
+def ranked(observations: Sequence[Observation], rules: Sequence[str], config: Config) -> list[Observation]:
+    """The best first, by rules that look at the record alone."""
+    ordered = list(observations)
+    for rule in reversed(rules):
+        ordered.sort(key=partial(_MERITS[rule], config, None), reverse=True)
+    return ordered
 
 
 def choose(candidates: list[Candidate], rules: Sequence[Rule], config: Config) -> Candidate:
@@ -51,7 +54,7 @@ def choose(candidates: list[Candidate], rules: Sequence[Rule], config: Config) -
                 counts = Counter(repr(value) for _, value in candidates)
                 merits = [counts[repr(value)] for _, value in candidates]
             else:
-                merits = [_MERITS[rule](*each, config) for each in candidates]
+                merits = [_MERITS[rule](config, value, seen) for seen, value in candidates]
             best = max(merits)
             candidates = [each for each, its in zip(candidates, merits, strict=True) if its == best]
     return candidates[0]

@@ -7,7 +7,7 @@ from typing import Any
 
 from scrapy_entityres.blocking import Blocker, make_blocker
 from scrapy_entityres.config import Config
-from scrapy_entityres.model import Observation, Record
+from scrapy_entityres.model import Observation, Progress, Record, quiet
 from scrapy_entityres.normalize import vocabulary
 from scrapy_entityres.normalize.roles import role_fields
 from scrapy_entityres.normalize.titles import title_reader
@@ -51,8 +51,10 @@ class ProductProfile:
         # A selector that found no title must not make the offer vanish from the prices.
         return "price" in roles and bool(role_fields(observation.fields, observation.layout.fields, ["title", "sku"]))
 
-    def read(self, records: Iterable[Record], sources: Mapping[str, Any] | None = None) -> ProductMatching:
-        catalogue = read_catalogue(records, self._config, self._reader, sources)
+    def read(
+        self, records: Iterable[Record], sources: Mapping[str, Any] | None = None, progress: Progress = quiet
+    ) -> ProductMatching:
+        catalogue = read_catalogue(records, self._config, self._reader, sources, progress)
         return ProductMatching(catalogue, self._vocabulary, self._model)
 
     def summarize(self, members: Sequence[Record]) -> dict[str, Any]:

@@ -2,70 +2,159 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, numbered
+from scrapy_entityres.arrays import Array, Ragged, distinct, numbered, objects, pack, unpack
 from scrapy_entityres.blocking import Texts
 from scrapy_entityres.config import Config
-from scrapy_entityres.model import Record
-from scrapy_entityres.normalize.text import normalize
+from scrapy_entityres.model import Progress, Record
+from scrapy_entityres.normalize.batches import read_listings, title_keys
+from scrapy_entityres.normalize.boilerplate import learn_boilerplate
+from scrapy_entityres.normalize.descriptions import Describer, Details
 from scrapy_entityres.normalize.titles import Title, TitleReader
-from scrapy_entityres.profiles.product.boilerplate import learn_boilerplate, strip_boilerplate
-from scrapy_entityres.profiles.product.descriptions import Describer
-from scrapy_entityres.profiles.product.guards import shared_handles
-from scrapy_entityres.profiles.product.listings import Details, Listing, collapse, mark_places, read_entries
+from scrapy_entityres.profiles.base import Members
+from scrapy_entityres.profiles.product.entries import Entries, read_entries
+from scrapy_entityres.profiles.product.guards import without_shared
+from scrapy_entityres.profiles.product.listings import Places, collapse, median_prices
+from scrapy_entityres.workers import in_order, processes
+
+_TITLES_AT_ONCE = 4000
+# Fewer titles than this are read before worker processes could start.
+_WORTH_WORKERS = 30_000
 
 
 @dataclass
 class Catalogue:
-    listings: list[Listing]
+    """The columns are by listing, unless they say otherwise."""
+
+    members: Members
+    texts: Texts
     said: list[Title]
     details: list[Details]
-    texts: Texts
+    sorted_words: Array
+    descriptions: Array
     sources: Ragged
-    source_names: list[str]
     log_prices: Array
     currencies: Array
     """A number for each currency, and 0 where none is known."""
-    shared: set[str]
-    """The SKUs and URLs that stand for several products."""
+    places: Places
+    skus: list[str]
+    urls: list[str]
+    """These three are by record. A SKU or URL that stands for several products is left out."""
     boilerplate: dict[str, list[str]]
     describer: Describer
     raw_keys: int
     normalized_keys: int
 
     def __len__(self) -> int:
-        return len(self.listings)
+        return len(self.said)
+
+    def sources_of(self, listing: int) -> list[int]:
+        """The source of each of a listing's records."""
+        sources: list[int] = self.places.sources[self.members.rows.row(listing)].tolist()
+        return sources
 
 
 def read_catalogue(
-    records: Iterable[Record], config: Config, reader: TitleReader, learned: Mapping[str, Any] | None
+    records: Iterable[Record],
+    config: Config,
+    reader: TitleReader,
+    learned: Mapping[str, Any] | None,
+    progress: Progress,
 ) -> Catalogue:
-    entries = list(read_entries(records, config, reader))
-    raw_keys = len({entry.title for entry in entries} - {""})
-    normalized_keys = len({entry.key for entry in entries} - {""})
-    boilerplate = learn_boilerplate(entries, reader) if learned is None else learned.get("boilerplate", {})
-    for entry in entries:
-        title = strip_boilerplate(entry.title, entry.source, boilerplate.get(entry.source, ()))
-        if title != entry.title:
-            key = normalize(title)
-            entry.title, entry.key = ("", "") if reader.says_nothing(key) else (title, key)
-    shared = shared_handles(entries, reader)
-    mark_places(entries, config, shared)
-    listings = collapse(entries)
-    details = [listing.entries[0].details for listing in listings]
-    describer = Describer(reader)
-    said = list(map(describer.describe, [listing.title for listing in listings], details))
-    texts = Texts([listing.entries[0].key for listing in listings], *Ragged.of([title.words for title in said]))
-    sources = Ragged.of([list(dict.fromkeys(entry.source for entry in listing.entries)) for listing in listings])
-    prices = [listing.price for listing in listings]
-    log_prices = np.array([price for price, _ in prices], np.float32)
-    currencies = numbered(["", *(currency for _, currency in prices)])[0][1:]
+    rest = iter(records)
+    ahead = deque(islice(rest, _WORTH_WORKERS))
+    with processes(read_listings.__module__, wanted=len(ahead) == _WORTH_WORKERS) as executor:
+        entries = read_entries(chain((ahead.popleft() for _ in range(len(ahead))), rest), config)
+        raw_keys = len(set(entries.titles) - {""})
+        boilerplate = learned.get("boilerplate", {}) if learned is not None else None
+        if boilerplate is None:
+            boilerplate = learn_boilerplate(entries.titles, entries.sources, reader)
+        keys = _read_keys(entries, reader, boilerplate, executor)
+        entries.skus, entries.urls = (
+            without_shared(each, entries.titles, reader) for each in (entries.skus, entries.urls)
+        )
+        sources, source_names = numbered(entries.sources)
+        places = Places(entries.places(config), sources)
+        rows = collapse(keys, entries.details, places)
+        firsts = rows.values[rows.starts[:-1]].tolist()
+        keys, details = ([column[first] for first in firsts] for column in (keys, entries.details))
+        titles = list(map(min, _by_listing(entries.titles, rows)))
+        descriptions = (
+            [max(each, key=len) for each in _by_listing(entries.descriptions, rows)]
+            if any(entries.descriptions)
+            else [""] * len(rows)
+        )
+        entries.titles = entries.descriptions = []
+        said, words, vocabulary, *run_together = _read_listings(
+            reader, (titles, details, descriptions), executor, progress
+        )
+    listing, source = unpack(distinct(pack(rows.owners, sources[rows.values])))
     return Catalogue(
-        listings, said, details, texts, *sources, log_prices, currencies, shared, boilerplate, describer, raw_keys,
-        normalized_keys,
-    )  # fmt: skip
+        Members(rows, entries.numbers, entries.names, source_names),
+        Texts(keys, words, vocabulary),
+        said,
+        details,
+        run_together[0],
+        run_together[1],
+        Ragged.sized(np.bincount(listing, minlength=len(rows)), source),
+        *median_prices(rows, entries.log_prices, entries.currencies),
+        places,
+        entries.skus,
+        entries.urls,
+        boilerplate,
+        Describer(reader),
+        raw_keys,
+        len(set(keys) - {""}),
+    )
+
+
+def _batches(*columns: Sequence[Any]) -> Iterator[list[Sequence[Any]]]:
+    for start in range(0, len(columns[0]), _TITLES_AT_ONCE):
+        yield [column[start : start + _TITLES_AT_ONCE] for column in columns]
+
+
+def _by_listing(column: list[str], rows: Ragged) -> Iterator[list[str]]:
+    ordered = objects(column)[rows.values].tolist()
+    return (ordered[start:end] for start, end in pairwise(rows.starts.tolist()))
+
+
+def _read_keys(
+    entries: Entries, reader: TitleReader, boilerplate: dict[str, list[str]], executor: Executor | None
+) -> list[str]:
+    """The records' keys. Their titles lose their boilerplate."""
+    keys: list[str] = []
+    jobs = ((reader, boilerplate, *batch) for batch in _batches(entries.titles, entries.sources))
+    for found, changed in in_order(executor, title_keys, jobs):
+        for place, title in changed.items():
+            entries.titles[len(keys) + place] = title
+        keys += found
+    return keys
+
+
+def _read_listings(
+    reader: TitleReader, columns: tuple[list[Any], ...], executor: Executor | None, progress: Progress
+) -> tuple[list[Title], Ragged, list[str], Array, Array]:
+    said: list[Title] = []
+    sorted_words: list[str] = []
+    descriptions: list[str] = []
+    numbers: dict[str, tuple[int, str]] = {}
+    lengths, values = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
+    for read in in_order(executor, read_listings, ((reader, *batch) for batch in _batches(*columns))):
+        known = [numbers.get(word) or numbers.setdefault(word, (len(numbers), word)) for word in read.vocabulary]
+        lengths.append(read.words.lengths)
+        values.append(np.array([number for number, _ in known], np.int32)[read.words.values])
+        words = map(tuple, _by_listing([word for _, word in known], read.words))
+        said += map(Title, words, read.traits, read.texts)
+        sorted_words += read.sorted_words
+        descriptions += read.descriptions
+        progress("normalising", 0.4 + 0.6 * len(said) / len(columns[0]))
+    rows = Ragged.sized(np.concatenate(lengths), np.concatenate(values))
+    return said, rows, list(numbers), objects(sorted_words), objects(descriptions)

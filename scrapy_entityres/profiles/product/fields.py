@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-import re
-
 import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from scrapy_entityres.arrays import Array, numbered, objects
-from scrapy_entityres.normalize.text import clean, fold
+from scrapy_entityres.arrays import Array, objects
 from scrapy_entityres.profiles.product.catalogue import Catalogue
 from scrapy_entityres.scoring.alignment import found_in
 from scrapy_entityres.scoring.network import Features
-
-_NOT_LETTERS = re.compile(r"[\W_]+")
 
 
 class FieldEvidence:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self.texts = objects([said.text for said in catalogue.said])
-        self.descriptions = objects([_run_together(listing.description) for listing in catalogue.listings])
-        self._sorted = objects([" ".join(sorted(said.words))[:256] for said in catalogue.said])
-        self._titles = numbered(catalogue.texts.keys)[0]
         field = catalogue.describer.field
         self._brands = objects([field[each.brand].text if each.brand else "" for each in catalogue.details])
         self._mpns = objects([each.mpn for each in catalogue.details])
@@ -39,7 +31,7 @@ class FieldEvidence:
             "price_gap": np.minimum(gap, 2),
             "price_close": priced * np.exp(-gap * 5),
             "ratio": _similarity(self.texts[left], self.texts[right]),
-            "sorted_ratio": _similarity(self._sorted[left], self._sorted[right]),
+            "sorted_ratio": _similarity(catalogue.sorted_words[left], catalogue.sorted_words[right]),
             **self._named("brand", self._brands, left, right),
             **self._named("mpn", self._mpns, left, right),
         }
@@ -52,10 +44,6 @@ class FieldEvidence:
             found[has] |= found_in(self.texts[other[has]], values[one[has]])
             stated.append(has)
         return {f"{name}_agrees": found, f"{name}_differs": stated[0] & stated[1] & ~found}
-
-
-def _run_together(text: str) -> str:
-    return _NOT_LETTERS.sub("", fold(clean(text))) if text else ""
 
 
 def _similarity(one: Array, other: Array) -> Array:

@@ -2,32 +2,31 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from scrapy_entityres.normalize.titles import Title, TitleReader
-from scrapy_entityres.profiles.product.listings import Entry
 
 _UNRELATED_LIMIT = 4
 
 
-def shared_handles(entries: Iterable[Entry], reader: TitleReader) -> set[str]:
-    """The SKUs (as "source:sku") and URLs under which titles disagree: a parent SKU, or a listing page."""
-    titles: dict[str, set[str]] = defaultdict(set)
-    for entry in entries:
-        if entry.title and entry.sku:
-            titles[f"{entry.source}:{entry.sku}"].add(entry.title)
-        if entry.title and entry.url:
-            titles[entry.url].add(entry.title)
-    return {handle for handle, each in titles.items() if len(each) > 1 and not _agree(map(reader.read, sorted(each)))}
+def without_shared(handles: list[str], titles: Sequence[str], reader: TitleReader) -> list[str]:
+    """The SKUs or URLs, with "" for those under which titles disagree: a parent SKU, or a listing page."""
+    counts = Counter(filter(None, handles))
+    under: dict[str, set[str]] = defaultdict(set)
+    for handle, title in zip(handles, titles, strict=True) if len(counts) < counts.total() else ():
+        if title and counts[handle] > 1:
+            under[handle].add(title)
+    shared = {handle for handle, each in under.items() if len(each) > 1 and not _agree(map(reader.read, sorted(each)))}
+    return ["" if handle in shared else handle for handle in handles] if shared else handles
 
 
-def is_spread(holders: Sequence[tuple[Title, Sequence[str]]]) -> bool:
+def is_spread(holders: Iterable[tuple[Title, Sequence[int]]]) -> bool:
     """Whether a barcode or part number sits on unrelated goods, given each holder's title and sources.
 
     Two shops may have no word in common for one product, as when their languages differ. One shop doesn't.
     """
-    families: list[tuple[Title, set[str]]] = []
+    families: list[tuple[Title, set[int]]] = []
     for title, sources in holders:
         if not title.words:
             continue

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 from scrapy_entityres.clustering.linkage import Clusters
 from scrapy_entityres.normalize.pieces import HAS_DIGIT
@@ -11,54 +12,53 @@ from scrapy_entityres.profiles.product.catalogue import Catalogue
 from scrapy_entityres.profiles.product.guards import is_spread
 from scrapy_entityres.profiles.product.rules import ProductRules
 
+KINDS = ("gtin", "mpn", "sku", "url", "title")
 
-def identifiers(catalogue: Catalogue, number: int) -> Iterator[tuple[str, str]]:
-    """The kind and the value of each stable ID of a listing."""
-    details = catalogue.details[number]
-    for code in details.gtins:
-        yield "gtin", code
-    if details.brand and details.mpn and (HAS_DIGIT(details.mpn) or len(details.mpn) > 4):
-        yield "mpn", f"{catalogue.describer.field[details.brand].text} {details.mpn}"
-    for entry in catalogue.listings[number].entries:
-        if entry.sku and (sku := f"{entry.source}:{entry.sku}") not in catalogue.shared:
-            yield "sku", sku
-        if entry.url and entry.url not in catalogue.shared:
-            yield "url", entry.url
+
+def exact_keys(catalogue: Catalogue, kind: str) -> Iterable[tuple[int, str]]:
+    """Each key of one kind, after the listing that has it."""
+    if kind == "gtin":
+        return ((number, code) for number, details in enumerate(catalogue.details) for code in details.gtins)
+    if kind == "mpn":
+        return (
+            (number, f"{catalogue.describer.field[details.brand].text} {details.mpn}")
+            for number, details in enumerate(catalogue.details)
+            if details.brand and details.mpn and (HAS_DIGIT(details.mpn) or len(details.mpn) > 4)
+        )
+    if kind == "title":
+        return compress(enumerate(catalogue.texts.keys), catalogue.texts.keys)
+    values = catalogue.skus if kind == "sku" else catalogue.urls
+    return compress(zip(catalogue.members.listings.tolist(), values, strict=True), values) if any(values) else ()
 
 
 def link_exact(catalogue: Catalogue, rules: ProductRules, clusters: Clusters) -> None:
-    holders: dict[str, dict[str, dict[int, None]]] = defaultdict(lambda: defaultdict(dict))
-    titles = Counter(catalogue.texts.keys)
-    for number, key in enumerate(catalogue.texts.keys):
-        for kind, value in identifiers(catalogue, number):
-            holders[kind][value][number] = None
-        if titles[key] > 1 and key:
-            holders["title"][key][number] = None
-    groups = {
-        kind: [list(each) for _, each in sorted(holders[kind].items()) if len(each) > 1] for kind in list(holders)
-    }
-
-    for group in _believed(catalogue, groups.get("gtin", ())):
+    for group in _believed(catalogue, _groups(catalogue, "gtin")):
         by_condition: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for number in group:
-            by_condition[tuple(value for kind, value in catalogue.said[number].traits if kind == "condition")].append(
-                number
-            )
+            condition = tuple(value for kind, value in catalogue.said[number].traits if kind == "condition")
+            by_condition[condition].append(number)
         for part in by_condition.values():
             clusters.force(part, "gtin")
     rules.heed_places = False
-    for group in _believed(catalogue, groups.get("mpn", ())):
+    for group in _believed(catalogue, _groups(catalogue, "mpn")):
         clusters.link(group, "mpn")
-    for group in groups.get("sku", ()):
+    for group in _groups(catalogue, "sku"):
         clusters.link(group, "sku")
     rules.heed_places = True
     for kind in ("url", "title"):
-        for group in groups.get(kind, ()):
+        for group in _groups(catalogue, kind):
             clusters.link(group, kind)
 
 
+def _groups(catalogue: Catalogue, kind: str) -> list[list[int]]:
+    """The listings under each key that has several."""
+    counts = Counter(value for _, value in exact_keys(catalogue, kind))
+    holders: dict[str, set[int]] = defaultdict(set)
+    for listing, value in exact_keys(catalogue, kind) if len(counts) < counts.total() else ():
+        if counts[value] > 1:
+            holders[value].add(listing)
+    return [sorted(holders[value]) for value in sorted(holders) if len(holders[value]) > 1]
+
+
 def _believed(catalogue: Catalogue, groups: Iterable[list[int]]) -> Iterator[list[int]]:
-    for group in groups:
-        holders = [(catalogue.said[n], [entry.source for entry in catalogue.listings[n].entries]) for n in group]
-        if not is_spread(holders):
-            yield group
+    return (group for group in groups if not is_spread((catalogue.said[n], catalogue.sources_of(n)) for n in group))

@@ -2,154 +2,64 @@
 
 from __future__ import annotations
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from statistics import median
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
-from scrapy_entityres.config import Config
-from scrapy_entityres.model import Record
-from scrapy_entityres.normalize.identifiers import is_placeholder, part_number, stock_number
-from scrapy_entityres.normalize.offers import price_of
-from scrapy_entityres.normalize.text import Memo, normalize
-from scrapy_entityres.normalize.titles import TitleReader
-from scrapy_entityres.normalize.urls import canonical_url, page_name
+import numpy as np
 
-# Only this much of a field is matched. The survivor keeps all of it.
-_LONGEST_TITLE = 1000
-_LONGEST_DESCRIPTION = 600
-_LONGEST_DETAIL = 200
-_DETAILS = ("brand", "mpn", "size", "colour", "condition", "author", "format")
-_DETAIL_ROLES = frozenset({*_DETAILS, "gtin"})
+from scrapy_entityres.arrays import Array, Ragged, locate, numbered, pack, run_starts
+from scrapy_entityres.normalize.descriptions import Details
 
 
-class Details(NamedTuple):
-    """The matched fields other than the title, normalised."""
+class Places:
+    """The records that have a place in their source. Two SKUs or pages of one source are two products."""
 
-    brand: str = ""
-    mpn: str = ""
-    size: str = ""
-    colour: str = ""
-    condition: str = ""
-    author: str = ""
-    format: str = ""
-    gtins: tuple[str, ...] = ()
-    cut_off_at: float = 0
-    """For a title that ends in an ellipsis, the rough log price: all that is left to tell its variants apart."""
+    def __init__(self, places: Sequence[str], sources: Array) -> None:
+        self.names = places
+        self._entries = np.flatnonzero(np.fromiter(map(bool, places), bool, len(places)))
+        self._numbers = numbered(list(filter(None, places)))[0]
+        self.sources = sources
 
-
-NO_DETAILS = Details()
-
-
-@dataclass(slots=True)
-class Entry:
-    """What matching needs of one record."""
-
-    number: int
-    name: str
-    source: str
-    title: str
-    key: str
-    details: Details
-    sku: str
-    url: str
-    description: str
-    log_price: float
-    currency: str
-    place: str = ""
-    """What tells this record from another product of its source: a SKU or a product page."""
+    def clashing(self, groups: Array) -> Array:
+        """Given each record's group, the records whose source has another place in that group."""
+        slots = pack(groups[self._entries], self.sources[self._entries])
+        order = np.lexsort((self._numbers, slots))
+        differs = ~run_starts(slots[order]) & run_starts(self._numbers[order])
+        entries: Array = self._entries[locate(slots[order][differs], slots)[1]]
+        return entries
 
 
-class Listing(NamedTuple):
-    entries: list[Entry]
-
-    @property
-    def title(self) -> str:
-        return min(entry.title for entry in self.entries)
-
-    @property
-    def description(self) -> str:
-        return max((entry.description for entry in self.entries), key=len)
-
-    @property
-    def price(self) -> tuple[float, str]:
-        """The median log price in the first currency that any record names."""
-        if len(self.entries) == 1:
-            return self.entries[0].log_price, self.entries[0].currency
-        currency = max(entry.currency for entry in self.entries)
-        prices = [each.log_price for each in self.entries if each.currency == currency and each.log_price > -99]
-        return median(prices) if prices else math.nan, currency
+def collapse(keys: Sequence[str], details: Sequence[Details], places: Places) -> Ragged:
+    """Each listing's records. The listings are in the order of their keys."""
+    face = pack(_ranks(keys), _ranks(details))
+    own = np.where(np.fromiter(map(bool, keys), bool, len(keys)), 0, np.arange(len(keys)) + 1)
+    clashing = places.clashing(np.unique(face, return_inverse=True)[1])
+    clashing = clashing[own[clashing] == 0]
+    sources = places.sources[clashing].tolist()
+    own[clashing] = 1 + numbered([(s, places.names[n]) for s, n in zip(sources, clashing.tolist(), strict=True)])[0]
+    order = np.lexsort((own, face))
+    starts = np.flatnonzero(run_starts(face[order]) | run_starts(own[order]))
+    return Ragged(np.append(starts, len(order)), order.astype(np.int32))
 
 
-def read_entries(records: Iterable[Record], config: Config, reader: TitleReader) -> Iterator[Entry]:
-    detail = Memo(_detail)
-    for record in records:
-        observation = record.observations[-1]
-        roles = record.roles
-        title = roles.get("title", "")[:_LONGEST_TITLE]
-        key = normalize(title)
-        if reader.says_nothing(key):
-            title = key = ""
-        details = NO_DETAILS
-        if not _DETAIL_ROLES.isdisjoint(roles):
-            values: dict[str, Any] = {role: detail[roles[role][:_LONGEST_DETAIL]] for role in _DETAILS if role in roles}
-            values["mpn"] = part_number(values.get("mpn", "")) or ""
-            details = Details(**values, gtins=roles.get("gtin", ()))
-        price = price_of(observation, config.source(record.source))
-        if price.amount and title.endswith(("...", "…")):
-            details = details._replace(cut_off_at=round(math.log(price.amount), 1))
-        yield Entry(
-            record.number,
-            record.name,
-            record.source,
-            title,
-            key,
-            details,
-            ("sku" in roles and stock_number(roles["sku"])) or "",
-            ("url" in roles and canonical_url(roles["url"])) or "",
-            roles.get("description", "")[:_LONGEST_DESCRIPTION],
-            math.log(price.amount) if price.amount else math.nan,
-            price.currency or price.sign or "",
-        )
+def median_prices(members: Ragged, log_prices: Array, currencies: Sequence[str]) -> tuple[Array, Array]:
+    """Each listing's median log price in one of its currencies, and that currency's number, or 0 for none."""
+    currency = _ranks(["", *currencies])[1:][members.values]
+    chosen = np.maximum.reduceat(currency, members.starts[:-1]) if len(members) else currency
+    owners, prices = members.owners, log_prices[members.values]
+    usable = (currency == chosen[owners]) & ~np.isnan(prices)
+    owners, prices = owners[usable], prices[usable]
+    prices = np.append(prices[np.lexsort((prices, owners))], np.float32(np.nan))
+    counts = np.bincount(owners, minlength=len(members))
+    starts = np.cumsum(counts) - counts
+    middle = (prices[starts + (counts - 1) // 2] + prices[starts + counts // 2]) / 2
+    return np.where(counts > 0, middle, np.float32(np.nan)), chosen
 
 
-def mark_places(entries: list[Entry], config: Config, shared: set[str]) -> None:
-    """Give each entry its place. `shared` holds the SKUs and URLs that stand for several products."""
-    for entry in entries:
-        unique = config.source(entry.source).unique
-        if unique is False:
-            continue
-        if entry.sku and f"{entry.source}:{entry.sku}" not in shared:
-            entry.place = f"sku {entry.sku}"
-        elif entry.url and entry.url not in shared:
-            entry.place = f"url {page_name(entry.url)}"
-        elif unique:
-            entry.place = f"one {entry.name}"
-
-
-def collapse(entries: Iterable[Entry]) -> list[Listing]:
-    """The listings, in an order that doesn't depend on the order of the records."""
-    alike: dict[tuple[str, Details, str], list[Entry]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: entry.name):
-        alike[entry.key, entry.details, "" if entry.key else entry.name].append(entry)
-    return [Listing(part) for face in sorted(alike) for part in _split_by_place(alike[face])]
-
-
-def _split_by_place(entries: list[Entry]) -> Iterable[list[Entry]]:
-    """Two SKUs or pages of one source are two products, whatever their titles."""
-    if len(entries) == 1:
-        return (entries,)
-    places: dict[str, set[str]] = defaultdict(set)
-    for entry in entries:
-        if entry.place:
-            places[entry.source].add(entry.place)
-    parts: dict[tuple[str, str] | None, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        parts[(entry.source, entry.place) if len(places.get(entry.source, ())) > 1 else None].append(entry)
-    return parts.values()
-
-
-def _detail(text: str) -> str:
-    return "" if is_placeholder(text) else " ".join(text.lower().split())
+def _ranks(values: Sequence[Any]) -> Array:
+    """Each value's place among the sorted distinct values."""
+    numbers, different = numbered(values)
+    ranks = np.empty(len(different), np.int32)
+    ranks[sorted(range(len(different)), key=different.__getitem__)] = np.arange(len(different))
+    ranked: Array = ranks[numbers]
+    return ranked

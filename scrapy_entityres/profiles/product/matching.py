@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -14,17 +14,19 @@ from scrapy_entityres.normalize.vocabulary import Vocabulary
 from scrapy_entityres.profiles.base import Scores
 from scrapy_entityres.profiles.product.catalogue import Catalogue
 from scrapy_entityres.profiles.product.conflicts import Conflicts
-from scrapy_entityres.profiles.product.keys import identifiers, link_exact
-from scrapy_entityres.profiles.product.listings import Entry
+from scrapy_entityres.profiles.product.context import Context
+from scrapy_entityres.profiles.product.keys import KINDS, exact_keys, link_exact
 from scrapy_entityres.profiles.product.rules import ProductRules
-from scrapy_entityres.profiles.product.scorer import Model, Scorer, shipped_model
+from scrapy_entityres.profiles.product.scorer import Model, Scorer, in_batches, shipped_model
 from scrapy_entityres.profiles.product.sentences import say_difference, say_evidence
 from scrapy_entityres.scoring.network import probability
+from scrapy_entityres.workers import in_threads
 
 
 class ProductMatching:
     def __init__(self, catalogue: Catalogue, vocabulary: Vocabulary, model: Model | None) -> None:
         self.catalogue = catalogue
+        self.members = catalogue.members
         self.texts = catalogue.texts
         self.raw_keys = catalogue.raw_keys
         self.normalized_keys = catalogue.normalized_keys
@@ -40,9 +42,6 @@ class ProductMatching:
     def scorer(self) -> Scorer:
         return Scorer(self.catalogue, self.conflicts, self._vocabulary, self._lessons)
 
-    def members(self, listing: int) -> Sequence[Entry]:
-        return self.catalogue.listings[listing].entries
-
     def alike_by(self, listing: int) -> str:
         details = self.catalogue.details[listing]
         return "gtin" if details.gtins else "mpn" if details.brand and details.mpn else "title"
@@ -56,14 +55,20 @@ class ProductMatching:
 
     def score(self, pairs: Array, progress: Progress) -> Scores:
         model = self._model or shipped_model()
-        hopefuls = self.scorer.first_look(pairs, model.pair)
-        features = self.scorer.context_features(hopefuls)
-        values = probability(model.context.log_odds(features)) * ~features["conflict"]
-        return Scores(hopefuls.left, hopefuls.right, values, self.scorer.siblings(hopefuls))
+        hopefuls = self.scorer.first_look(pairs, model.pair, progress)
+        context = Context(self.catalogue, self.scorer.words, hopefuls, self.scorer.learned)
+        self._habits = context.habits, context.word_habits
+        progress("scoring", 0.85)
 
-    def exact_keys(self, listing: int) -> Iterable[str]:
-        keys = [f"{kind} {value}" for kind, value in identifiers(self.catalogue, listing)]
-        return [*keys, f"title {self.texts.keys[listing]}"] if self.texts.keys[listing] else keys
+        def judge(rows: slice) -> tuple[Array, Array]:
+            features = context.features(rows)
+            return probability(model.context.log_odds(features)), context.siblings(rows, features)
+
+        values, held = map(np.concatenate, zip(*in_threads(judge, in_batches(len(hopefuls.left))), strict=True))
+        return Scores(hopefuls.left, hopefuls.right, values * ~hopefuls.conflict, held)
+
+    def exact_keys(self) -> Iterable[tuple[int, str]]:
+        return ((listing, f"{kind} {value}") for kind in KINDS for listing, value in exact_keys(self.catalogue, kind))
 
     def recall(self, lessons: Lessons) -> None:
         self._lessons = lessons
@@ -78,8 +83,7 @@ class ProductMatching:
         return source and f"{source} lists them as two products"
 
     def lessons(self) -> Lessons:
-        scorer = self.scorer
-        assert scorer.habits is not None and scorer.word_habits is not None
-        rows = np.column_stack([scorer.words.holders, *scorer.word_habits]).round(3).tolist()
-        sources = scorer.habits.to_json(self.catalogue.source_names) | {"boilerplate": self.catalogue.boilerplate}
+        habits, word_habits = self._habits
+        rows = np.column_stack([self.scorer.words.holders, *word_habits]).round(3).tolist()
+        sources = habits.to_json(self.members.sources) | {"boilerplate": self.catalogue.boilerplate}
         return Lessons(len(self.catalogue), dict(zip(self.texts.vocabulary, rows, strict=True)), sources)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from scrapy_entityres.arrays import Array
 from scrapy_entityres.profiles.product.catalogue import Catalogue
 from scrapy_entityres.profiles.product.conflicts import Conflicts
 
-Places = dict[tuple[str, str], set[str]]
+Places = dict[tuple[int, str], set[str]]
 
 # A cluster is checked through one listing of each variant, and through no more than this many.
 _MOST_VARIANTS = 30
@@ -18,16 +19,12 @@ class ProductRules:
         self._variant_of: list[int] = conflicts.variants.tolist()
         self._variants: dict[int, dict[int, int]] = {}
         self._places: dict[int, Places] = {}
-        for number, listing in enumerate(catalogue.listings):
-            for entry in listing.entries:
-                if entry.place:
-                    kind, _, value = entry.place.partition(" ")
-                    self._places.setdefault(number, {}).setdefault((entry.source, kind), set()).add(value)
+        self._has_places = any(catalogue.places.names)
         self.heed_places = True
         """Off while a key that beats a shop's own SKUs and pages is being linked."""
 
     def allow(self, one: int, other: int) -> bool:
-        if self.heed_places and self.listed_apart(one, other):
+        if self.heed_places and self._has_places and self.listed_apart(one, other):
             return False
         ours, theirs = self._variants_of(one), self._variants_of(other)
         return not any(
@@ -38,12 +35,16 @@ class ProductRules:
             if its_variant not in ours
         )
 
+    def contested(self, groups: Array) -> Array:
+        by_record = groups[self._catalogue.members.listings]
+        found: Array = by_record[self._catalogue.places.clashing(by_record)]
+        return found
+
     def listed_apart(self, one: int, other: int) -> str | None:
         """A source that gives the two clusters different SKUs or pages."""
-        ours, theirs = self._places.get(one), self._places.get(other)
-        if not ours or not theirs:
-            return None
-        return min((key[0] for key in ours.keys() & theirs.keys() if ours[key].isdisjoint(theirs[key])), default=None)
+        fewer, more = sorted((self._places_of(one), self._places_of(other)), key=len)
+        found = next((key for key, values in fewer.items() if key in more and values.isdisjoint(more[key])), None)
+        return found and self._catalogue.members.sources[found[0]]
 
     def join(self, kept: int, absorbed: int) -> None:
         variants = self._variants[kept] = self._variants_of(kept)
@@ -51,8 +52,22 @@ class ProductRules:
             if len(variants) < _MOST_VARIANTS:
                 variants.setdefault(variant, listing)
         self._variants.pop(absorbed, None)
-        for key, values in self._places.pop(absorbed, {}).items():
-            self._places.setdefault(kept, {}).setdefault(key, set()).update(values)
+        if self._has_places:
+            places = self._places_of(kept)
+            for key, values in self._places_of(absorbed).items():
+                places.setdefault(key, set()).update(values)
+            del self._places[absorbed]
 
     def _variants_of(self, cluster: int) -> dict[int, int]:
         return self._variants.get(cluster) or {self._variant_of[cluster]: cluster}
+
+    def _places_of(self, cluster: int) -> Places:
+        if cluster not in self._places:
+            catalogue = self._catalogue
+            places = self._places[cluster] = {}
+            for entry, source in zip(
+                catalogue.members.rows.row(cluster).tolist(), catalogue.sources_of(cluster), strict=True
+            ):
+                if place := catalogue.places.names[entry]:
+                    places.setdefault((source, place[:3]), set()).add(place)
+        return self._places[cluster]

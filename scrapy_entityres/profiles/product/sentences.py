@@ -8,12 +8,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from scrapy_entityres.arrays import Array
-from scrapy_entityres.normalize.text import normalize
 from scrapy_entityres.normalize.titles import stems
 from scrapy_entityres.normalize.vocabulary import BASE_UNITS
 from scrapy_entityres.profiles.product.catalogue import Catalogue
 from scrapy_entityres.profiles.product.conflicts import Conflicts
-from scrapy_entityres.profiles.product.keys import identifiers
+from scrapy_entityres.profiles.product.keys import exact_keys
 from scrapy_entityres.profiles.product.scorer import Scorer
 from scrapy_entityres.profiles.product.traits import Difference
 
@@ -38,12 +37,14 @@ def say_difference(difference: Difference) -> str:
 def say_evidence(catalogue: Catalogue, conflicts: Conflicts, scorer: Scorer, left: int, right: int) -> list[str]:
     if left == right:
         return ["They are alike in every matched field."]
-    shared = set(identifiers(catalogue, left)) & set(identifiers(catalogue, right))
-    lines = [f"Same {_IDENTIFIERS[kind]}: {value}" for kind, value in sorted(shared)]
+    lines = []
+    for kind, name in _IDENTIFIERS.items():
+        ours, theirs = ({key for owner, key in exact_keys(catalogue, kind) if owner == each} for each in (left, right))
+        lines += [f"Same {name}: {key}" for key in sorted(ours & theirs)]
     if catalogue.texts.keys[left] == catalogue.texts.keys[right] != "":
         lines.append("Same title, once normalised")
-    titles = " ".join(catalogue.listings[each].title for each in (left, right))
-    spelt = {stems(word)[0]: word for word in normalize(titles).split() if word.isascii()}
+    titles = f"{catalogue.texts.keys[left]} {catalogue.texts.keys[right]}"
+    spelt = {stems(word)[0]: word for word in titles.split() if word.isascii()}
     words = scorer.words
 
     def say(label: str, chosen: Iterable[str] | Array) -> None:

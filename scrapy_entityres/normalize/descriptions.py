@@ -2,13 +2,32 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from scrapy_entityres.normalize.text import Memo
 from scrapy_entityres.normalize.titles import Title, TitleReader, Trait
-from scrapy_entityres.profiles.product.listings import NO_DETAILS, Details
 
 _AMOUNTS = ("volume", "weight")
 # What each field may state. A brand called "Blue" is no colour.
 _STATES = {"colour": ("colour",), "condition": ("condition",), "format": ("binding", "platform")}
+
+
+class Details(NamedTuple):
+    """The matched fields other than the title, normalised."""
+
+    brand: str = ""
+    mpn: str = ""
+    size: str = ""
+    colour: str = ""
+    condition: str = ""
+    author: str = ""
+    format: str = ""
+    gtins: tuple[str, ...] = ()
+    cut_off_at: float = 0
+    """For a title that ends in an ellipsis, the rough log price: all that is left to tell its variants apart."""
+
+
+NO_DETAILS = Details()
 
 
 class Describer:
@@ -18,7 +37,7 @@ class Describer:
 
     def describe(self, title: str, details: Details) -> Title:
         said = self.reader.read(title)
-        if details is NO_DETAILS:
+        if details == NO_DETAILS:
             return said
         words, traits, text = list(said.words), set(said.traits), said.text
         for maker in (details.brand, details.author):

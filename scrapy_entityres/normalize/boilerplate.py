@@ -5,32 +5,34 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from typing import TypeVar
 
-from scrapy_entityres.normalize.text import normalize, squash
+from scrapy_entityres.normalize.text import Memo, normalize, squash
 from scrapy_entityres.normalize.titles import TitleReader
-from scrapy_entityres.profiles.product.listings import Entry
+
+T = TypeVar("T")
 
 _SEPARATOR = re.compile(r"(\s[-–—:/•·»]{1,2}\s|\s?[|｜]\s?)")
-_SAMPLE = 2000
+_MAY_SPLIT = re.compile(r"[-–—:/•·»]\s|[|｜]").search
+_SAMPLE = 500
 _LEAST_TITLES = 4
 _LEAST_SHARE = 0.2
+_OWN_NAMES = Memo[str, tuple[str, str]](lambda source: (squash(source), squash(source.partition(".")[0])), 10_000)
 
 
-def learn_boilerplate(entries: Sequence[Entry], reader: TitleReader) -> dict[str, list[str]]:
+def learn_boilerplate(titles: Sequence[str], sources: Sequence[str], reader: TitleReader) -> dict[str, list[str]]:
     """For each source, the normalised segments that it repeats and that the other sources hardly use."""
-    titles: dict[str, dict[str, str]] = defaultdict(dict)
-    for entry in entries:
-        titles[entry.source][entry.name] = entry.title
-    samples = {}
-    for source, by_name in titles.items():
-        names = sorted(by_name)
-        samples[source] = {by_name[name] for name in names[:: len(names) // _SAMPLE + 1]}
+    by_source: dict[str, list[str]] = defaultdict(list)
+    for title, source in zip(titles, sources, strict=True):
+        by_source[source].append(title)
+    samples = {source: set(_sample(each)) for source, each in by_source.items()}
+    keys = Memo(normalize)
+    everyone = _sample([(source, title) for source, sample in samples.items() for title in sorted(sample)], 4 * _SAMPLE)
     learned = {}
     for source, sample in samples.items():
-        counts = Counter(key for title in sample for key in _segments(title))
+        counts = Counter(key for title in filter(_MAY_SPLIT, sample) for key in _segments(title))
         repeated = [key for key, count in counts.items() if count >= max(_LEAST_TITLES, _LEAST_SHARE * len(sample))]
-        others = [title for name, each in samples.items() if name != source for title in each] if repeated else []
-        others = list(map(normalize, others[:: len(others) // _SAMPLE + 1]))
+        others = [keys[title] for name, title in everyone if name != source] if repeated else []
         own = [key for key in repeated if _is_own(key, counts[key] / len(sample), others, reader)]
         if own:
             learned[source] = sorted(own)
@@ -39,14 +41,17 @@ def learn_boilerplate(entries: Sequence[Entry], reader: TitleReader) -> dict[str
 
 def strip_boilerplate(title: str, source: str, segments: Collection[str]) -> str:
     """The title without the source's repeated segments and without a last segment that is the source's name."""
-    parts = _SEPARATOR.split(title)
-    if len(parts) == 1:
+    if not _MAY_SPLIT(title) or len(parts := _SEPARATOR.split(title)) == 1:
         return title
     last = squash(parts[-1])
-    if len(last) > 3 and last in (squash(source), squash(source.partition(".")[0])):
+    if len(last) > 3 and last in _OWN_NAMES[source]:
         parts = parts[:-2]
     kept = [place for place in range(0, len(parts), 2) if not segments or normalize(parts[place]) not in segments]
     return "".join(parts[place - 1] * (place > kept[0]) + parts[place] for place in kept) if kept else title
+
+
+def _sample(values: list[T], size: int = _SAMPLE) -> list[T]:
+    return values[:: len(values) // size + 1]
 
 
 def _segments(title: str) -> set[str]:

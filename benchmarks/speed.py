@@ -1,0 +1,149 @@
+"""Time the product beside its peer, and beside itself at other sizes. Every figure is of a whole process.
+
+Usage: python benchmarks/speed.py TOOLS_DIR [PART...]
+
+TOOLS_DIR holds make_offers.py, which writes the input, and baselines.py, which runs Splink.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import random
+import re
+import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from labelled import Row, entity_by_id, read_rows, read_set
+from timed import Measured, entityres, measure
+
+CRAWL = Path(__file__).with_name("crawl.py")
+PARTS = ("peer", "million", "incremental", "crawls", "corners")
+
+
+class Bench:
+    def __init__(self, tools: Path, folder: Path) -> None:
+        self._tools = tools
+        self._folder = folder
+        self._output = folder / "out.jsonl"
+
+    def peer(self) -> None:
+        offers = self._offers(100_000)
+        ours = self._in_memory
+        f1 = read_set(offers).score(self._entities()).f1
+        splink = measure(self._tools / "baselines.py", "splink", offers)
+        its_f1, seconds = map(float, re.findall(r"(?:F1|seconds) ([\d.]+)", splink.output)[-2:])
+        print(f"Splink, before clustering and output: {seconds:.1f} s, {splink.gib:.2f} GiB, F1 {its_f1:.3f}")
+        print(f"=> {ours.seconds / seconds:.2f} of Splink's time, F1 {f1:.3f}")
+
+    def million(self) -> None:
+        offers = self._offers(1_000_000)
+        for name, small, options in (
+            ("memory", self._in_memory, ()),
+            ("SQLite", self._in_sqlite, ("--store", self._folder / "million.db")),
+        ):
+            large = self._resolve(f"1,000,000 offers, {name}", offers / "records.jsonl", *options)
+            f1 = read_set(offers).score(self._entities()).f1
+            print(f"=> {large.seconds / small.seconds:.1f} times 100,000 offers, F1 {f1:.3f}")
+
+    def incremental(self) -> None:
+        whole = read_set(self._offers(101_000))
+        store = self._folder / "growing.db"
+        start_up = self._resolve("No offers", self._write([])).seconds
+        first = self._resolve("100,000 offers, SQLite", self._write(whole.rows[1000:]), "--store", store)
+        more = self._resolve("1,000 more", self._write(whole.rows[:1000]), "--store", store)
+        entityres("export", "--store", store, "-o", self._output)
+        grown = self._entities()
+        repriced = (row | {"price": "9.99 €"} if number % 10 == 0 else row for number, row in enumerate(whole.rows))
+        self._resolve("All again, a tenth with new prices", self._write(repriced), "--store", store)
+        self._resolve("All from scratch", self._write(whole.rows))
+        agreement = replace(whole, truth=self._entities()).score(grown).f1
+        print(f"=> {(more.seconds - start_up) / (first.seconds - start_up):.2f} of the first run, F1 {agreement:.4f}")
+
+    def crawls(self) -> None:
+        rows = read_rows(self._offers(101_000))
+        plain = self._crawl(rows[:50_000])
+        collected = self._crawl(rows[:50_000], "EntityCollectPipeline", self._folder / "collected.db")
+        print(f"=> collecting: {collected:.0f} items/s, {collected / plain:.0%} of {plain:.0f} without")
+        rates = []
+        for size in (10_000, 100_000):
+            # The same share of the new offers has a match in either store.
+            rows, store = read_rows(self._offers(size + 1000)), self._folder / f"tagged{size}.db"
+            entityres("resolve", self._write(rows[1000:]), "--store", store, "-o", self._output)
+            rates.append(self._crawl(rows[:1000], "EntityTagPipeline", store))
+        print(
+            f"=> tagging: {rates[0]:.0f} and {rates[1]:.0f} items/s, {rates[0] / rates[1]:.2f} times the time per item"
+        )
+
+    def corners(self) -> None:
+        rows, rng = read_rows(self._offers(50_000)), random.Random(0)
+        ordinary = self._resolve("50,000 ordinary offers", self._write(rows)).seconds
+        title = "Norvik Cast Iron Skillet KT-2800 28 cm"
+        words = sorted({word for row in rows[:9000] for word in row["title"].split() if word.isalpha()})
+        corners = {
+            "identical titles": [row | {"title": title} for row in rows],
+            "identical titles, each with a SKU": [row | {"title": title, "sku": row["id"]} for row in rows],
+            "titles that differ by one number": [
+                row | {"title": f"Norvik Spare Part {n}"} for n, row in enumerate(rows)
+            ],
+        }
+        for name, offers in corners.items():
+            print(f"=> {self._resolve(f'50,000 {name}', self._write(offers)).seconds / ordinary:.2f} times ordinary")
+        ordinary = self._resolve("2,000 ordinary offers", self._offers(2000) / "records.jsonl").seconds
+        shops = (
+            {"source": f"shop{n}", "id": str(n), "title": f"{title} {rng.choice(words)}", "price": rng.randint(30, 36)}
+            for n in range(2000)
+        )
+        crowd = self._resolve("One product in 2,000 shops, each adding a word", self._write(shops))
+        print(f"=> {crowd.seconds / ordinary:.2f} times ordinary")
+
+    @cached_property
+    def _in_memory(self) -> Measured:
+        return self._resolve("100,000 offers, memory", self._offers(100_000) / "records.jsonl")
+
+    @cached_property
+    def _in_sqlite(self) -> Measured:
+        records = self._offers(100_000) / "records.jsonl"
+        return self._resolve("100,000 offers, SQLite", records, "--store", self._folder / "small.db")
+
+    def _offers(self, size: int) -> Path:
+        if not (folder := self._folder / str(size)).exists():
+            measure(self._tools / "make_offers.py", size, folder)
+        return folder
+
+    def _write(self, rows: Iterable[Row]) -> Path:
+        with (path := self._folder / "in.jsonl").open("w") as file:
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+        return path
+
+    def _resolve(self, label: str, *arguments: object) -> Measured:
+        measured, stages = entityres("resolve", *arguments, "-o", self._output)
+        with self._output.open("rb") as file:
+            written = sum(1 for _ in file)
+        print(f"{label}: {measured.seconds:.1f} s, {measured.gib:.2f} GiB, {written:,} entities; {stages}", flush=True)
+        return measured
+
+    def _entities(self) -> dict[str, str]:
+        with self._output.open("rb") as file:
+            return entity_by_id(map(json.loads, file))
+
+    def _crawl(self, rows: list[Row], *pipeline: object) -> float:
+        return float(measure(CRAWL, self._write(rows), len(rows), *pipeline).output.split()[-1])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tools", type=Path)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(PARTS)} (default: all)")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(arguments.tools, Path(folder))
+        for part in (each for each in PARTS if each in (arguments.parts or PARTS)):
+            getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()
