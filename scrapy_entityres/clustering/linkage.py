@@ -8,13 +8,16 @@ from typing import Protocol
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, components, distinct, pair_codes, roots, unpack
+from scrapy_entityres.arrays import Array, components, distinct, pack, pair_codes, roots, unpack
 
 # What an unscored pair counts for, as a share of a scored one, at a score of 0. Blocking skips most pairs of a
 # large entity, so they can't count in full; but counting nothing would let one link chain two entities.
 _UNSCORED_WEIGHT = 0.3
 _MOST_UNSCORED_A_LINK = 4
 _EDGES_AT_ONCE = 20_000
+_CROWD = 40
+_CROWD_MEAN = 0.7
+_LEAST_SPREAD = 3
 
 
 class Rules(Protocol):
@@ -35,6 +38,7 @@ class Clusters:
         self._rules = rules
         self._parent = list(range(size))
         self._size = [1] * size
+        self._unscored_weight = _UNSCORED_WEIGHT
         self.reasons: list[str | None] = [None] * size
         """The exact key by which each listing first joined another."""
 
@@ -91,13 +95,33 @@ class Clusters:
         is_whole[self._rules.contested(group[labels])] = False
         rest = ~is_whole[group[left]]
 
-        codes, edge = np.unique(pair_codes(left[rest], right[rest]), return_inverse=True)
-        edges = (*unpack(codes), np.bincount(edge, scores[rest], len(codes)), np.bincount(edge, minlength=len(codes)))
+        left, right, scores = left[rest], right[rest], scores[rest]
+        codes, edge = np.unique(pair_codes(left, right), return_inverse=True)
+        edges = (*unpack(codes), np.bincount(edge, scores, len(codes)), np.bincount(edge, minlength=len(codes)))
         order = np.argsort(group[edges[0]], kind="stable")
         ordered = group[edges[0][order]]
         for batch in np.split(order, distinct(np.searchsorted(ordered, ordered[::_EDGES_AT_ONCE]))):
             self._merge(zip(*(column[batch].tolist() for column in edges), strict=True), threshold)
+        self._join_crowds(left, right, scores, threshold)
         return np.where(is_whole[group[labels]], group[labels], self.labels())
+
+    def _join_crowds(self, left: Array, right: Array, scores: Array, threshold: float) -> None:
+        """Join the parts of an entity so large that blocking had no room for most pairs between them.
+
+        There an unscored pair says nothing. The links must touch several listings of each part, so none is a bridge.
+        """
+        labels, sizes = self.labels(), np.array(self._size)
+        ours, theirs = labels[left], labels[right]
+        large = (ours != theirs) & (sizes[ours] + sizes[theirs] > _CROWD)
+        left, right, scores, swap = left[large], right[large], scores[large], (ours > theirs)[large]
+        codes, edge = np.unique(pair_codes(ours[large], theirs[large]), return_inverse=True)
+        is_spread = np.ones(len(codes), bool)
+        for part, ends in zip(unpack(codes), (np.where(swap, right, left), np.where(swap, left, right)), strict=True):
+            touched = np.bincount(unpack(distinct(pack(edge, ends)[scores >= threshold]))[0], minlength=len(codes))
+            is_spread &= touched >= np.minimum(sizes[part], _LEAST_SPREAD)
+        edges = (*unpack(codes), np.bincount(edge, scores, len(codes)), np.bincount(edge, minlength=len(codes)))
+        self._unscored_weight = 0.0
+        self._merge(zip(*(column[is_spread].tolist() for column in edges), strict=True), max(threshold, _CROWD_MEAN))
 
     def _merge(self, edges: Iterable[tuple[int, int, float, int]], threshold: float) -> None:
         between: dict[int, dict[int, tuple[float, int]]] = {}
@@ -131,7 +155,7 @@ class Clusters:
 
     def _mean(self, one: int, other: int, total: float, count: int) -> float:
         unscored = min(self._size[one] * self._size[other] - count, _MOST_UNSCORED_A_LINK * count)
-        return total / (count + _UNSCORED_WEIGHT * unscored)
+        return total / (count + self._unscored_weight * unscored)
 
     def _join(self, one: int, other: int) -> tuple[int, int]:
         kept, absorbed = (one, other) if self._size[one] >= self._size[other] else (other, one)
