@@ -10,15 +10,19 @@ import numpy as np
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from scrapy_entityres.arrays import Array, Ragged, distinct, max_by, pack, pair_codes, sum_by, unpack
+from scrapy_entityres.arrays import Array, Ragged, distinct, pack, pair_codes, sum_by, unpack
 from scrapy_entityres.blocking.blocker import Candidates, Texts
 from scrapy_entityres.normalize.pieces import HAS_DIGIT
 
 # A key with more holders says little and costs the square of their number.
 _MOST_HOLDERS = 300
 _LEAST_SIMILARITY = 0.06
-_SHARE_OF_BEST = 0.3
-_ROWS_AT_ONCE = 100_000
+# A neighbour must have this share of the best one's similarity, by the log of the number of listings. Chance
+# likenesses multiply with that number, and a fixed share would make the pairs grow faster than it.
+_SHARE_OF_BEST = ((5.0, 5.8), (0.3, 0.5))
+_LARGE = 100_000
+_NEARLY_BEST = 0.9
+_ROWS_AT_ONCE = 50_000
 _BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -32,44 +36,66 @@ class RareKeys:
         return texts.words, texts.vocabulary
 
     def candidates(self, texts: Texts) -> Candidates:
-        size = len(texts.keys)
-        listing, key = _keys(texts)
-        holders = np.bincount(key)
-        weight = np.log1p((size + 100) / holders[key]).astype(np.float32)
-        # A key that nobody shares counts for less: it is often a typing error or the shop's own number.
-        length = np.sqrt(sum_by(listing, weight**2 * np.where(holders[key] > 1, 1, 0.3), size))
-        usable = (holders[key] > 1) & (holders[key] <= _MOST_HOLDERS)
-        entries = (weight / length[listing])[usable], (listing[usable], key[usable])
-        matrix = sparse.csr_matrix(entries, (size, len(holders)), np.float32)
-        pairs = [*self._nearest(matrix), *_crowd_neighbours(texts, listing[holders[key] > _MOST_HOLDERS], matrix)]
-        return Candidates(distinct(np.concatenate(pairs)), int(((holders > 1) & (holders <= _MOST_HOLDERS)).sum()))
+        matrix, crowded, blocks = _weigh(texts)
+        pairs = [*self._nearest(matrix), *_crowd_neighbours(texts, crowded, matrix)]
+        return Candidates(distinct(np.concatenate(pairs)), blocks)
 
     def _nearest(self, matrix: Any) -> list[Array]:
-        found = [np.zeros(0, np.int64)]
-        transposed = matrix.T.tocsr()
-        for start in range(0, matrix.shape[0] if matrix.nnz else 0, _ROWS_AT_ONCE):
+        size, transposed = matrix.shape[0], matrix.T.tocsr()
+        share = float(np.interp(np.log10(size + 1), *_SHARE_OF_BEST))
+        best, found = np.zeros(size, np.float32), []
+        for start in range(0, size if matrix.nnz else 0, _ROWS_AT_ONCE):
             rows = matrix[start : start + _ROWS_AT_ONCE]
             near = sp_matmul_topn(rows, transposed, self.neighbours + 1, _LEAST_SIMILARITY, n_threads=-1).tocoo()
             other = near.row + start != near.col
-            row, column, similarity = near.row[other], near.col[other], near.data[other]
-            close = similarity >= _SHARE_OF_BEST * max_by(row, similarity, rows.shape[0])[row]
-            found.append(distinct(pair_codes(row[close] + start, column[close])))
-        return found
+            row, column, similarity = near.row[other] + start, near.col[other], near.data[other]
+            np.maximum.at(best, row, similarity)
+            close = similarity >= share * best[row]
+            found.append((row[close], column[close], similarity[close]))
+        pairs = [np.zeros(0, np.int64)]
+        for row, column, similarity in found:
+            # In a large run, a lesser neighbour that has far better ones of its own is a chance likeness.
+            kept = (similarity >= share * best[column]) | (similarity >= _NEARLY_BEST * best[row]) | (size < _LARGE)
+            pairs.append(distinct(pair_codes(row[kept], column[kept])))
+        return pairs
+
+
+def _weigh(texts: Texts) -> tuple[Any, Array, int]:
+    """A row of weights for each listing, the listings that have a key with too many holders, and the usable keys."""
+    size = len(texts.keys)
+    listing, key = _keys(texts)
+    holders = np.bincount(key)
+    weight = np.log1p((size + 100) / np.maximum(holders, 1)).astype(np.float32)
+    # A key that nobody shares counts for less: it is often a typing error or the shop's own number.
+    length = np.sqrt(sum_by(listing, (weight**2 * np.where(holders > 1, 1, 0.3))[key], size))
+    crowded = distinct(listing[(holders > _MOST_HOLDERS)[key]])
+    is_usable = (holders > 1) & (holders <= _MOST_HOLDERS)
+    listing, key = listing[is_usable[key]], key[is_usable[key]]
+    starts = np.searchsorted(listing, np.arange(size + 1, dtype=np.int32))
+    matrix = sparse.csr_matrix((weight[key] / length[listing], key, starts), (size, len(holders)), np.float32)
+    return matrix, crowded, int(is_usable.sum())
 
 
 def _keys(texts: Texts) -> tuple[Array, Array]:
     """Each listing's distinct keys, numbered."""
-    words, owners = texts.words.values, texts.words.owners
     hashes, powers = _hashes(texts.vocabulary)
-    follows = owners[1:] == owners[:-1]
-    # The hash is a polynomial, so "e5" followed by "2609" gets the hash of "e52609".
-    joined = (hashes[words[:-1]] * powers[words[1:]] + hashes[words[1:]])[follows]
     grams, gram_texts = Ragged.of([_grams(word) for word in texts.vocabulary])
-    entry, place = grams.gather(words)
-    gram_hashes = _hashes(gram_texts)[0][grams.values[place]]
-    key = np.unique(np.concatenate([hashes[words], joined, gram_hashes]), return_inverse=True)[1]
-    listing, key = unpack(distinct(pack(np.concatenate([owners, owners[1:][follows], owners[entry]]), key)))
-    return listing, key
+    gram_hashes = _hashes(gram_texts)[0][grams.values]
+    batches = []
+    for start in range(0, max(len(texts.keys), 1), _ROWS_AT_ONCE):
+        rows = texts.words.select(np.arange(start, min(start + _ROWS_AT_ONCE, len(texts.keys))))
+        words, owners = rows.values, rows.owners + np.int32(start)
+        follows = owners[1:] == owners[:-1]
+        # The hash is a polynomial, so "e5" followed by "2609" gets the hash of "e52609".
+        joined = (hashes[words[:-1]] * powers[words[1:]] + hashes[words[1:]])[follows]
+        entry, place = grams.gather(words)
+        own, key = np.unique(np.concatenate([hashes[words], joined, gram_hashes[place]]), return_inverse=True)
+        batches.append(
+            (own, *unpack(distinct(pack(np.concatenate([owners, owners[1:][follows], owners[entry]]), key))))
+        )
+    every = distinct(np.concatenate([own for own, _, _ in batches]))
+    keys = [np.searchsorted(every, own).astype(np.int32)[key] for own, _, key in batches]
+    return np.concatenate([listing for _, listing, _ in batches]), np.concatenate(keys)
 
 
 def _grams(word: str) -> Sequence[str]:
@@ -97,7 +123,6 @@ def _crowd_neighbours(texts: Texts, crowded: Array, matrix: Any) -> list[Array]:
     that such a crowd agrees on, and each meets a few of those before it.
     """
     carried = np.asarray(matrix.multiply(matrix).sum(axis=1)).ravel()
-    crowded = distinct(crowded)
     crowded = crowded[carried[crowded] < 0.5]
     if len(crowded) < 2:
         return []

@@ -10,6 +10,7 @@ import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, look_up, max_by, pack, sum_by, unpack
 from scrapy_entityres.scoring.network import Features
+from scrapy_entityres.scoring.parts import Part
 from scrapy_entityres.scoring.rivals import best_by_group
 
 # Each estimate starts from a neutral value, which weighs as much as this many listings.
@@ -95,14 +96,15 @@ def learn_habits(tallies: Sequence[Tally]) -> Habits:
     )
 
 
-def tally_habits(left: Array, right: Array, chance: Array, sources: Ragged, twins: Array, count: int) -> Tally:
+def tally_habits(part: Part, chance: Array, sources: Ragged, twins: Array, count: int) -> Tally:
     """`twins` marks the listings in which one source has several records."""
-    size, owners = len(sources), sources.owners
+    left, right, size, owners = part.left, part.right, len(sources), sources.owners
+    own = part.is_own[owners]
     # A listing matches itself, which is how the sources that share it overlap.
     one = np.concatenate([left, right, np.arange(size)])
     other = np.concatenate([right, left, np.arange(size)])
     edge, place = sources.gather(other)
-    few = place - sources.starts[other][edge] < _MOST_SOURCES_A_LISTING
+    few = (place - sources.starts[other][edge] < _MOST_SOURCES_A_LISTING) & part.is_own[one[edge]]
     edge, target = edge[few], sources.values[place[few]]
     is_self = edge >= 2 * len(left)
     strength = np.concatenate([chance, chance, np.ones(size, np.float32)])[edge]
@@ -118,7 +120,9 @@ def tally_habits(left: Array, right: Array, chance: Array, sources: Ragged, twin
 
     found, best = best_by_group(pack(one[edge[~is_self]], target[~is_self]), strength[~is_self])
     again = np.maximum(look_up(found, best, pack(owners, sources.values)) ** 4, twins[owners])
-    return Tally(sum_by(sources.values, again, count), matched, sum_by(sources.values, None, count), pairs, overlaps)
+    return Tally(
+        sum_by(sources.values, again * own, count), matched, sum_by(sources.values, own, count), pairs, overlaps
+    )
 
 
 def _shrink(hits: Array | float, trials: Array, prior: float) -> Array:

@@ -1,4 +1,4 @@
-"""Listings and their pairs in parts that no pair crosses, so that each part can be worked on alone."""
+"""Listings and their pairs in parts that no strong pair crosses, so that each part can be worked on alone."""
 
 from __future__ import annotations
 
@@ -6,29 +6,50 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, components, rank_in_group
+from scrapy_entityres.arrays import Array, Ragged, components
 
 _PAIRS_A_PART = 40_000
 
 
 class Part(NamedTuple):
     listings: Array
+    is_own: Array
+    """False for a listing of another part, which a weak pair reaches."""
     pairs: Array
+    """Every pair of the part's own listings."""
     left: Array
     right: Array
     """The pairs' sides, as positions in `listings`."""
 
 
-def split_into_parts(size: int, left: Array, right: Array) -> list[Part]:
-    """There is always at least one part."""
-    component = components(size, left, right)
-    counts = np.bincount(component[left], minlength=size)
-    part = np.unique(((np.cumsum(counts) - counts) // _PAIRS_A_PART)[component], return_inverse=True)[1]
-    listings, pairs = np.argsort(part, kind="stable"), np.argsort(part[left], kind="stable").astype(np.int32)
-    position = np.empty(size, np.int32)
-    position[listings] = rank_in_group(part[listings])
-    cuts = [np.cumsum(np.bincount(each, minlength=part.max(initial=0) + 1))[:-1] for each in (part, part[left])]
-    return [
-        Part(own, its_pairs, position[left[its_pairs]], position[right[its_pairs]])
-        for own, its_pairs in zip(np.split(listings, cuts[0]), np.split(pairs, cuts[1]), strict=True)
-    ]
+class Parts:
+    """There is always at least one."""
+
+    def __init__(self, size: int, left: Array, right: Array, is_strong: Array) -> None:
+        self._left, self._right = left, right
+        component = components(size, left, right)
+        is_huge = np.bincount(component[left], minlength=size) > _PAIRS_A_PART
+        if is_huge.any():
+            binds = is_strong | ~is_huge[component[left]]
+            component = components(size, left[binds], right[binds])
+        counts = np.bincount(component[left], minlength=size)
+        part = np.unique(((np.cumsum(counts) - counts) // _PAIRS_A_PART)[component], return_inverse=True)[1]
+        self._part = part = part.astype(np.int32)
+        count = int(part.max(initial=0)) + 1
+        self._listings = _grouped(part, np.arange(size, dtype=np.int32), count)
+        pairs = np.arange(len(left), dtype=np.int32)
+        crosses = part[left] != part[right]
+        self._pairs = _grouped(np.append(part[left], part[right[crosses]]), np.append(pairs, pairs[crosses]), count)
+
+    def __len__(self) -> int:
+        return len(self._listings)
+
+    def __getitem__(self, number: int) -> Part:
+        pairs, own = self._pairs.row(number), self._listings.row(number)
+        listings, places = np.unique(np.concatenate([self._left[pairs], self._right[pairs], own]), return_inverse=True)
+        left, right, _ = np.split(places.astype(np.int32), [len(pairs), 2 * len(pairs)])
+        return Part(listings, self._part[listings] == number, pairs, left, right)
+
+
+def _grouped(groups: Array, values: Array, count: int) -> Ragged:
+    return Ragged.sized(np.bincount(groups, minlength=count), values[np.argsort(groups, kind="stable")])

@@ -13,18 +13,14 @@ _ROUNDS = 6
 
 
 def rival_features(left: Array, right: Array, log_odds: Array, cosine: Array, sources: Ragged) -> Features:
-    """Each feature comes twice: for the side where it is lower, and for the side where it is higher."""
+    """Each feature has a row for the left side's view of the pairs, and one for the right side's."""
     one, other = np.concatenate([left, right]), np.concatenate([right, left])
     odds = np.clip(np.tile(log_odds, 2), _NO_RIVAL, 8)
     chance = probability(odds)
     directed = _in_same_source(one, other, odds, np.tile(cosine, 2), sources) | _through_thirds(one, other, chance)
     directed["margin"] = (odds - _best_other(one, odds, _NO_RIVAL)) / 4
     directed["others"] = np.log1p(np.maximum(sum_by(one, chance, len(sources))[one] - chance, 0))
-    features = {}
-    for name, values in directed.items():
-        halves = values[: len(left)], values[len(left) :]
-        features[f"{name}_low"], features[f"{name}_high"] = np.minimum(*halves), np.maximum(*halves)
-    return features
+    return {name: values.reshape(2, -1) for name, values in directed.items()}
 
 
 def _best_other(group: Array, values: Array, least: float) -> Array:

@@ -12,12 +12,13 @@ from scrapy_entityres.profiles.product.siblings import look_like_siblings
 from scrapy_entityres.scoring.contrast import WordHabits, learn_words, word_features, word_votes
 from scrapy_entityres.scoring.habits import Habits, Tally, learn_habits, tally_habits
 from scrapy_entityres.scoring.network import Features, probability
-from scrapy_entityres.scoring.parts import Part, split_into_parts
+from scrapy_entityres.scoring.parts import Part, Parts
 from scrapy_entityres.scoring.rivals import rival_features
 from scrapy_entityres.scoring.words import Words
 from scrapy_entityres.workers import in_threads
 
 _THIN_SOURCE = 50
+_STRONG = -2.0
 
 
 class Context:
@@ -37,15 +38,18 @@ class Context:
         self._cosine = hopefuls.column("cosine") * ~hopefuls.conflict
         self._twins = catalogue.members.rows.lengths > sources.lengths
         self._rivals: Features = {}
+        self._same_source = np.zeros(size, bool)
         tallies = []
-        parts = split_into_parts(len(catalogue), hopefuls.left, hopefuls.right)
-        for part, (features, tally) in zip(parts, in_threads(self._study, [(each,) for each in parts]), strict=True):
+        parts = Parts(len(catalogue), hopefuls.left, hopefuls.right, self._odds > _STRONG)
+        for part, features, tally in in_threads(self._study, [(parts, number) for number in range(len(parts))]):
             tallies.append(tally)
-            for name, values in features.items():
+            self._same_source[part.pairs] = features.pop("same_source")
+            owned = [np.flatnonzero(part.is_own[side]) for side in (part.left, part.right)]
+            for name, views in features.items():
                 if name not in self._rivals:
-                    self._rivals[name] = np.empty(size, np.float16)
-                self._rivals[name][part.pairs] = values
-        self._same_source = self._rivals.pop("same_source") > 0
+                    self._rivals[name] = np.empty((2, size), np.float16)
+                for side, chosen in enumerate(owned):
+                    self._rivals[name][side, part.pairs[chosen]] = views[side, chosen]
         self._votes = np.zeros(size, np.float32), np.zeros(size, np.float32)
         self.habits, self.word_habits = learned or (learn_habits(tallies), self._learn_words())
         self._by_listing = self.habits.by_listing(sources)
@@ -53,9 +57,11 @@ class Context:
 
     def features(self, rows: slice) -> Features:
         hopefuls = self._hopefuls.select(rows)
+        rivals = {name: views[:, rows].astype(np.float32) for name, views in self._rivals.items()}
         return (
             hopefuls.features()
-            | {name: values[rows] for name, values in self._rivals.items()}
+            | {f"{name}_low": np.minimum(*views) for name, views in rivals.items()}
+            | {f"{name}_high": np.maximum(*views) for name, views in rivals.items()}
             | self.habits.features(hopefuls.left, hopefuls.right, self._by_listing, self._same_source[rows])
             | word_features(self.word_habits, hopefuls.missing, (self._votes[0][rows], self._votes[1][rows]))
         )
@@ -66,18 +72,21 @@ class Context:
         is_thin = np.maximum(*(self._largest_source[side] for side in sides)) < _THIN_SOURCE
         return look_like_siblings(self._words, self.word_habits, sides, hopefuls.missing, features, is_thin)
 
-    def _study(self, part: Part) -> tuple[Features, Tally]:
+    def _study(self, parts: Parts, number: int) -> tuple[Part, Features, Tally]:
+        part = parts[number]
         sources, shops = self._catalogue.sources.select(part.listings), self._shops[part.listings]
         odds = self._odds[part.pairs]
         features = rival_features(part.left, part.right, odds, self._cosine[part.pairs], sources)
         features["same_source"] = np.diff(shops[part.left].multiply(shops[part.right]).tocsr().indptr) > 0
         twins = self._twins[part.listings]
-        return features, tally_habits(part.left, part.right, probability(odds), sources, twins, shops.shape[1])
+        return part, features, tally_habits(part, probability(odds), sources, twins, shops.shape[1])
 
     def _learn_words(self) -> WordHabits:
         hopefuls, chance = self._hopefuls, probability(self._odds)
         # Where a listing has a clear best candidate in a shop, that pair is surer than it looks alone.
-        sure = np.where(self._same_source, chance**2, np.sqrt(self._rivals["shop_share_low"] * np.sqrt(chance)))
+        sure = np.where(
+            self._same_source, chance**2, np.sqrt(np.minimum(*self._rivals["shop_share"]) * np.sqrt(chance))
+        )
         sides = hopefuls.left, hopefuls.right
         self._votes = word_votes(sides, sure, len(self._catalogue))
         return learn_words(self._words, sides, hopefuls.missing, self._votes, self._same_source)
