@@ -5,14 +5,15 @@ from __future__ import annotations
 import csv
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 PRODUCT_SETS = ("abt_buy", "amazon_google", "walmart_amazon", "pricerunner", "grocery_pl", "wdc_computers", "promap_en")
 # In the others, duplicates inside one source are not labelled, so only pairs from two sources count.
-LABELLED_WITHIN_SOURCES = ("wdc_computers", "toscrape_catalogue")
+LABELLED_WITHIN_SOURCES = ("wdc_computers", "toscrape_catalogue", "fodors_zagats", "chicago_sites", "news_ur",
+                           "news_planted", "loghub")  # fmt: skip
 # PriceRunner's labels count a phone's colours as one product.
 SETTINGS: dict[str, dict[str, Any]] = {"pricerunner": {"ignore_variants": "colour"}}
 
@@ -44,6 +45,10 @@ class Labelled:
             right = self._pairs({key: (predicted[key], entity) for key, entity in self.truth.items()})
             made, wanted = self._pairs(predicted), self._pairs(self.truth)
         return Score(right / max(made, 1), right / max(wanted, 1), 2 * right / max(made + wanted, 1))
+
+    def without(self, ids: Collection[str]) -> Labelled:
+        truth = {name: entity for name, entity in self.truth.items() if name not in ids}
+        return Labelled(self.name, [row for row in self.rows if row["id"] not in ids], truth)
 
     def _pairs(self, group: Mapping[str, Hashable]) -> int:
         total = sum(n * (n - 1) // 2 for n in Counter(group.values()).values())

@@ -9,12 +9,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from scrapy_entityres.errors import EntityResError
+from scrapy_entityres.signals import offers_changed
 
 if TYPE_CHECKING:
     from scrapy_entityres.api import resolve
     from scrapy_entityres.plugin import EntityCollectPipeline, EntityResolutionPipeline, EntityTagPipeline
 
-__all__ = ["EntityCollectPipeline", "EntityResError", "EntityResolutionPipeline", "EntityTagPipeline", "resolve"]
+__all__ = [
+    "EntityCollectPipeline",
+    "EntityResError",
+    "EntityResolutionPipeline",
+    "EntityTagPipeline",
+    "offers_changed",
+    "resolve",
+]
 
 
 def __getattr__(name: str) -> Any:

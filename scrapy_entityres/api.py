@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -20,5 +21,16 @@ def resolve(records: Iterable[Any], profile: str = "product", **settings: Any) -
     if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
         raise InputError(f"records must be a list of mappings or items, not a {type(records).__name__}.")
     with Run(Config.parse({"profile": profile}, settings)) as run, collector_paused():
-        run.load(records, "input")
-        return [survivor.fields for survivor in run.survivors(run.settle(adopt=True))]
+        refused = []
+
+        def keep_aside(place: str, reason: str, item: Any) -> None:
+            run.warnings.append(f"{place}: {reason}. It comes out unmatched.")
+            refused.append(run.intake.unchecked(item, "input", place))
+
+        run.load(enumerate(records, 1), "input", "record {}".format, keep_aside)
+        run.end_input("finished")
+        survivors = list(run.survivors(run.settle(adopt=True), refused))
+        survivors += map(run.maker(refused).alone, run.loose_records(refused))
+    for warning in run.warnings:
+        logging.getLogger("scrapy_entityres").warning(warning)
+    return [survivor.fields for survivor in survivors]

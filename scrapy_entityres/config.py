@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from scrapy_entityres.errors import SettingError
@@ -48,6 +49,14 @@ class Config:
     survivorship: Mapping[str, tuple[Rule, ...]] = field(default_factory=dict)
     vocabulary: tuple[str, ...] = ()
     run: str | None = None
+    complete: bool = False
+    reference: str | None = None
+    stale_days: float = 7.0
+    currency: str | None = None
+    rates: str | Mapping[str, str] | None = None
+    change_threshold: float = 0.0
+    decisions: str | None = None
+    date_order: str | None = None
 
     @classmethod
     def parse(cls, *layers: Mapping[str, Any]) -> Config:
@@ -82,6 +91,11 @@ class Config:
             "blocking": list(self.blocking),
             "survivorship": {name: each for name, each in rules.items() if each},
             "vocabulary": list(self.vocabulary),
+            "reference": self.reference,
+            "stale_days": self.stale_days,
+            "currency": self.currency,
+            "rates": self.rates,
+            "change_threshold": self.change_threshold,
         }
 
 
@@ -128,6 +142,37 @@ def _share(value: Any) -> float:
     return number
 
 
+def _size(value: Any) -> float:
+    if not 0 <= (number := _number(value)) <= 100_000:
+        raise ValueError(f"expected a number from 0 to 100000, not {value!r}.")
+    return number
+
+
+def _switch(value: Any) -> bool:
+    if (text := str(value).strip().lower()) not in ("1", "true", "yes", "0", "false", "no"):
+        raise ValueError(f"expected true or false, not {value!r}.")
+    return text in ("1", "true", "yes")
+
+
+def _path(value: Any) -> str:
+    return str(Path(_text(value)).expanduser().absolute())
+
+
+def _currency(value: Any) -> str:
+    if not re.fullmatch("[A-Za-z]{3}", str(value)):
+        raise ValueError(f'currency must be an ISO 4217 code such as "EUR", not {value!r}.')
+    return str(value).upper()
+
+
+def _rates(value: Any) -> str | dict[str, str]:
+    if not isinstance(value, Mapping) and not _text(value).lstrip().startswith("{"):
+        return _path(value)
+    rates = _mapping(value, '{"EUR": 1, "USD": 0.92}')
+    if wrong := [code for code, rate in rates.items() if _number(rate) <= 0]:
+        raise ValueError(f"the rate of {wrong[0]} must be above 0.")
+    return {_currency(code): str(rate) for code, rate in rates.items()}
+
+
 def _json(text: str, example: str) -> Any:
     try:
         return json.loads(text)
@@ -161,13 +206,11 @@ def _source(value: Any) -> Source:
         if each is not None
     }
     currency, mark, unique = (options.get(name) for name in ("currency", "decimal_mark", "unique"))
-    if currency is not None and not re.fullmatch("[A-Za-z]{3}", str(currency)):
-        raise ValueError(f'currency must be an ISO 4217 code such as "EUR", not {currency!r}.')
     if mark not in (None, ".", ","):
         raise ValueError(f'decimal_mark must be "." or ",", not {mark!r}.')
     if unique is not None and not isinstance(unique, bool):
         raise ValueError(f"unique must be true or false, not {unique!r}.")
-    return Source(_number(options.get("trust", 0)), currency and currency.upper(), mark, unique)
+    return Source(_number(options.get("trust", 0)), None if currency is None else _currency(currency), mark, unique)
 
 
 def _blocker(value: Any) -> str:
@@ -207,6 +250,14 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "survivorship": lambda value: {
         name: tuple(map(_rule, _list(each))) for name, each in _mapping(value, '{"title": ["longest"]}').items()
     },
-    "vocabulary": lambda value: tuple(os.path.abspath(_text(each)) for each in _list(value)),  # noqa: PTH100
+    "vocabulary": lambda value: tuple(map(_path, _list(value))),
     "run": _text,
+    "complete": _switch,
+    "reference": _text,
+    "stale_days": _size,
+    "currency": _currency,
+    "rates": _rates,
+    "change_threshold": lambda value: _size(value.removesuffix("%") if isinstance(value, str) else value),
+    "decisions": _path,
+    "date_order": lambda value: _one_of(value, ("dmy", "mdy"), "an order of day, month and year"),
 }

@@ -15,3 +15,12 @@ class InputError(EntityResError, ValueError):
 
 class StoreError(EntityResError):
     """The store can't be opened or written."""
+
+
+class BadItem(InputError):
+    """One item can't be taken. The others can."""
+
+
+class MissingExtra(EntityResError):
+    def __init__(self, purpose: str, extra: str) -> None:
+        super().__init__(f"{purpose} needs the {extra} extra. In the project's folder: pip install '.[{extra}]'")

@@ -6,6 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+# Items with their own times belong to one crawl if they are this close. A file may hold many nights.
+CRAWL_HOURS = 12
+
 Progress = Callable[[str, float], None]
 """Told the name of a stage and the share of it that is done."""
 
@@ -33,6 +36,8 @@ class Observation:
     first_seen: str
     seen_at: str
     number: int | None = None
+    first_run: int = 0
+    """Known once it is stored. `run` is the last run that saw it."""
 
     @property
     def is_dated(self) -> bool:
@@ -68,10 +73,19 @@ class Record:
     pending: bool = True
     """True while what it is matched by has changed since it was last resolved."""
     number: int = 0
+    is_delisted: bool = False
+    """Derived for matching, and not stored."""
 
     @property
     def name(self) -> str:
         return f"{self.source}:{self.id}"
+
+    @property
+    def label(self) -> str:
+        """What to call it in a line of text."""
+        roles = self.roles
+        text = roles.get("title") or roles.get("text") or roles.get("image") or roles.get("record") or "(no title)"
+        return " ".join(text[:1000].split())[:200]
 
     @property
     def roles(self) -> dict[str, Any]:
@@ -93,6 +107,29 @@ class Writer(NamedTuple):
     number: int
     run: int
     started_at: str
+
+
+class Coverage(NamedTuple):
+    """The times of what one run saw of one source."""
+
+    run: int
+    source: str
+    oldest: str
+    newest: str
+
+    def lacks(self, seen_at: str, run: int) -> bool:
+        """Whether a record that was last seen then and there is older than this run, and not in it."""
+        return seen_at <= self.newest if run < self.run else run > self.run and seen_at < self.oldest
+
+
+class Decision(NamedTuple):
+    """A person's verdict, "same" or "different", on two records by name."""
+
+    verdict: str
+    left: str
+    right: str
+    made_at: str = ""
+    number: int = 0
 
 
 class Doubt(NamedTuple):

@@ -9,8 +9,10 @@ import numpy as np
 
 from scrapy_entityres.arrays import Array, distinct, objects, pair_codes, sum_by, unpack
 from scrapy_entityres.blocking import find_candidates
+from scrapy_entityres.clustering.bonds import Bonds
 from scrapy_entityres.model import Counts, Progress, quiet
 from scrapy_entityres.profiles.base import Matching, Profile, Scores
+from scrapy_entityres.scoring.tuning import Revise
 
 
 @dataclass
@@ -27,13 +29,18 @@ class Resolution:
 
 
 def resolve_listings(
-    matching: Matching, profile: Profile, settled: Sequence[Sequence[int]] = (), progress: Progress = quiet
+    matching: Matching,
+    profile: Profile,
+    bonds: Bonds,
+    settled: Sequence[Sequence[int]] = (),
+    revise: Revise | None = None,
+    progress: Progress = quiet,
 ) -> Resolution:
     """`settled` holds earlier entities that stand as they are. They can gain listings, and join through those."""
-    clusters = matching.new_clusters()
+    clusters = matching.new_clusters(bonds)
     is_open = np.ones(len(matching.texts.keys), bool)
     for listings in settled:
-        clusters.force(listings, None)
+        clusters.force(listings)
         is_open[list(listings)] = False
     matching.link_exact(clusters)
     exact = clusters.labels()
@@ -41,7 +48,7 @@ def resolve_listings(
     progress("blocking", 0)
     candidates = find_candidates(matching.texts, profile.blockers)
     progress("scoring", 0)
-    scores = matching.score(candidates.pairs, progress)
+    scores = matching.score(candidates.pairs, revise, progress)
 
     progress("clustering", 0)
     new = Scores(*(column[is_open[scores.left] | is_open[scores.right]] for column in scores))

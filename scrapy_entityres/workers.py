@@ -8,7 +8,7 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -73,16 +73,23 @@ def in_order(executor: Executor | None, function: Callable[..., T], jobs: Iterab
         yield _result(function, *under_way.popleft())
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
+def collector_paused() -> AbstractContextManager[None]:
     """The stages make millions of objects and no cycles, which Python's collector would search again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    return _collector(gc.disable)
+
+
+def collector_running() -> AbstractContextManager[None]:
+    return _collector(gc.enable)
+
+
+@contextmanager
+def _collector(switch: Callable[[], None]) -> Iterator[None]:
+    restore = gc.enable if gc.isenabled() else gc.disable
+    switch()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        restore()
 
 
 def _result(function: Callable[..., T], future: Future[T] | None, job: tuple[Any, ...]) -> T:

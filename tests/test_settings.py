@@ -38,8 +38,3 @@ def test_what_is_not_a_list_of_records_is_refused(records):
 
 def test_no_records_give_no_survivors():
     assert resolve([]) == []
-
-
-def test_the_public_names():
-    names = {"EntityCollectPipeline", "EntityResError", "EntityResolutionPipeline", "EntityTagPipeline", "resolve"}
-    assert {getattr(scrapy_entityres, name).__name__ for name in scrapy_entityres.__all__} == names

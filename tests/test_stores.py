@@ -9,9 +9,8 @@ from offers import groups, invented, offers
 from scrapy_entityres import EntityResError, resolve
 from scrapy_entityres.config import Config
 from scrapy_entityres.runs import Run, run, settling
-from scrapy_entityres.stores import schema
+from scrapy_entityres.stores import open_lasting, schema
 from scrapy_entityres.stores.memory import MemoryStore
-from scrapy_entityres.stores.sqlite import SqliteStore
 
 
 @pytest.fixture(params=["memory", "sqlite"])
@@ -118,7 +117,7 @@ def test_a_migration_runs_once_and_whole_or_not_at_all(tmp_path, monkeypatch):
     resolve(offers(a="Whisk"), store=path)
     monkeypatch.setattr(schema, "MIGRATIONS", [*released, "CREATE TABLE notes (text);\nNOT SQL;\n"])
     with pytest.raises(EntityResError):
-        SqliteStore(path)
+        open_lasting(str(path))
     monkeypatch.setattr(schema, "MIGRATIONS", [*released, "CREATE TABLE notes (text);\n"])
     for _ in range(2):
         assert resolve(offers(b="Whisk"), store=path)[0]["seen_in"] == ["a", "b"]

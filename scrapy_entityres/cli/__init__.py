@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from scrapy_entityres.cli.arguments import parse_arguments
 from scrapy_entityres.errors import EntityResError
@@ -14,10 +15,9 @@ from scrapy_entityres.workers import collector_paused
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(argv)
     try:
-        from scrapy_entityres.cli.commands import COMMANDS  # Late, so that --help doesn't wait for numpy.
-
+        commands = import_module(f"{__name__}.{arguments.module}")  # Late, so that --help doesn't wait for numpy.
         with collector_paused():
-            COMMANDS[arguments.command](arguments)
+            getattr(commands, arguments.command)(arguments)
     except EntityResError as error:
         print(f"entityres: {error}", file=sys.stderr)
         return 2

@@ -5,40 +5,45 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import Any
+
+_RECORD = "a record, as source:id"
+_ENCODING: dict[str, Any] = {"metavar": "E", "help": "the encoding of a file that is not Unicode, such as cp1251"}
+
+
+class _Commands:
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        self._commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(self, module: str, name: str, purpose: str) -> argparse.ArgumentParser:
+        """The command is the function of its name in that module."""
+        added = self._commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        added.set_defaults(module=module)
+        added.add_argument("--store", metavar="S", help="a SQLite file or a postgresql:// address (ENTITYRES_STORE)")
+        added.add_argument("--config", metavar="F", help="a TOML file of settings")
+        added.add_argument("-s", "--set", action="append", default=[], metavar="NAME=VALUE", help="one setting")
+        return added
+
+    def with_table(self, module: str, name: str, purpose: str) -> argparse.ArgumentParser:
+        added = self.add(module, name, purpose)
+        added.add_argument("-o", "--output", metavar="OUT", help="a .csv, .xlsx, .html, .jsonl or .json file")
+        added.add_argument("--format", choices=("table", "csv", "jsonl"), help="the format of standard output")
+        added.add_argument("--separator", default=",", metavar="C", help='for CSV: a character or "tab" (default: ,)')
+        added.add_argument(
+            "--decimal-mark", default=".", choices=".,", metavar="C", help="for CSV: . or , (default: .)"
+        )
+        return added
+
+    def with_prices(self, name: str, purpose: str) -> argparse.ArgumentParser:
+        added = self.with_table("reporting", name, purpose)
+        added.add_argument("--reference", metavar="SOURCE", help="your own catalogue (ENTITYRES_REFERENCE)")
+        added.add_argument("--currency", metavar="CODE", help="the currency to compare in (ENTITYRES_CURRENCY)")
+        added.add_argument("--rates", metavar="F", help="a table of currency and rate (ENTITYRES_RATES)")
+        return added
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        "entityres", description="Turn offers from many shops into one record for each product.", allow_abbrev=False
-    )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {version('scrapy-entityres')}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, purpose: str, writes: bool = True) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
-        added.add_argument("--store", metavar="S", help="the SQLite store (ENTITYRES_STORE)")
-        added.add_argument("--config", metavar="F", help="a TOML file of settings")
-        added.add_argument("-s", "--set", action="append", default=[], metavar="NAME=VALUE", help="one setting")
-        if writes:
-            added.add_argument("-o", "--output", metavar="OUT", help="a .jsonl, .json or .csv file (default: stdout)")
-        return added
-
-    resolve = command("resolve", "Match the records of files, and whatever waits in the store.")
-    resolve.add_argument("files", nargs="*", metavar="FILE", help="JSON Lines, JSON or CSV; - is standard input")
-    resolve.add_argument("--profile", metavar="P", help="the kind of data (default: product)")
-    resolve.add_argument("--full", action="store_true", help="match the whole store afresh")
-
-    export = command("export", "Write every entity of a store.")
-    export.add_argument(
-        "--aliases", action="store_true", help="write retired entity IDs and their current ones instead"
-    )
-
-    explain = command("explain", "Say why two records did or didn't merge.", writes=False)
-    explain.add_argument("first", metavar="A", help="a record, as source:id")
-    explain.add_argument(
-        "second", metavar="B", nargs="?", help="another one (default: A's entity and its nearest misses)"
-    )
-
+    parser = make_parser()
     arguments, rest = parser.parse_known_args(argv)
     if arguments.command == "resolve":  # argparse takes positionals from one place only.
         arguments.files += [each for each in rest if each == "-" or not each.startswith("-")]
@@ -46,3 +51,100 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return arguments
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "entityres", description="Turn offers from many shops into one record for each product.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('scrapy-entityres')}")
+    commands = _Commands(parser)
+    for add in (_resolving, _prices, _deciding, _auditing):
+        add(commands)
+    return parser
+
+
+def _resolving(commands: _Commands) -> None:
+    resolve = commands.add("resolving", "resolve", "Match the records of files, and whatever waits in the store.")
+    resolve.add_argument(
+        "files", nargs="*", metavar="FILE", help="CSV, XLSX, JSON, JSON Lines, XML or Parquet; - is standard input"
+    )
+    resolve.add_argument("--profile", metavar="P", help="the kind of data (default: product)")
+    resolve.add_argument("--full", action="store_true", help="match the whole store afresh")
+    resolve.add_argument("--encoding", **_ENCODING)
+    resolve.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+    resolve.add_argument("--rejects", metavar="F", help="where to keep bad rows (default: beside the output)")
+
+    export = commands.add("resolving", "export", "Write every entity of a store.")
+    export.add_argument("--aliases", action="store_true", help="write each retired ID with its current one instead")
+    for each in (resolve, export):
+        each.add_argument("-o", "--output", metavar="OUT", help="a .jsonl, .json or .csv file (default: stdout)")
+
+    explain = commands.add("resolving", "explain", "Say why two records did or didn't merge.")
+    explain.add_argument("first", metavar="A", help=_RECORD)
+    explain.add_argument("second", metavar="B", nargs="?", help="another (default: A's entity and its nearest misses)")
+
+
+def _prices(commands: _Commands) -> None:
+    matrix = commands.with_prices("matrix", "Show products down and shops across, with the cheapest and your gap.")
+    matrix.add_argument("--as-of", metavar="DATE", help="the prices at the end of that day, or at that time")
+    matrix.add_argument("--long", action="store_true", help="one offer a row")
+    matrix.add_argument(
+        "--only",
+        choices=("matched", "unmatched", "not-carried"),
+        help="your products that others sell, yours that they don't, or theirs that you don't",
+    )
+
+    changes = commands.with_prices("changes", "List drops, rises, undercuts, and offers that came or went.")
+    since = changes.add_mutually_exclusive_group()
+    since.add_argument("--since", metavar="DATE", help="compare with the end of that day (default: the previous crawl)")
+    since.add_argument("--since-run", metavar="RUN", help="compare with the end of that run")
+    changes.add_argument(
+        "--threshold", dest="change_threshold", metavar="PERCENT", help="leave out smaller drops and rises"
+    )
+
+    history = commands.with_table("reporting", "history", "Show the prices and stock of one entity or offer over time.")
+    history.add_argument("name", metavar="NAME", help="an entity_id, or a record as source:id")
+
+
+def _deciding(commands: _Commands) -> None:
+    decide = commands.add("deciding", "decide", "Say that two records are the same, or different, for good.")
+    decide.add_argument("verdict", choices=("same", "different"))
+    decide.add_argument("first", metavar="A", help=_RECORD)
+    decide.add_argument("second", metavar="B", help="another")
+
+    decisions = commands.with_table("deciding", "decisions", "Write the standing decisions, or read some from a file.")
+    decisions.add_argument("--import", dest="file", metavar="F", help="decisions, or an answered review queue")
+    decisions.add_argument("--encoding", **_ENCODING)
+
+    undo = commands.add("deciding", "undo", "Take back the last decision, or the one on two records.")
+    undo.add_argument("pair", nargs="*", metavar="A B", help="two records, as source:id")
+
+    review = commands.with_table("deciding", "review", "Answer the doubtful pairs on a local page, or write them out.")
+    review.add_argument("--port", type=int, default=0, help="the page's port on 127.0.0.1 (default: a free one)")
+    review.add_argument("--limit", type=int, metavar="N", help="write only the N most useful questions")
+    review.add_argument("--pairs", metavar="F", help="label the pairs that `calibrate` drew into this file instead")
+
+    calibrate = commands.with_table(
+        "deciding", "calibrate", "Draw pairs to label, or recommend thresholds from labels."
+    )
+    calibrate.add_argument("--size", type=int, default=400, metavar="N", help="how many to draw (default: 400)")
+    calibrate.add_argument("--labels", metavar="F", help="a table with the columns a, b and verdict")
+    calibrate.add_argument("--encoding", **_ENCODING)
+    calibrate.add_argument("--precision", type=float, default=0.95, metavar="P", help="the aim (default: 0.95)")
+    way = calibrate.add_mutually_exclusive_group()
+    way.add_argument("--gtins", action="store_true", help="match without barcodes, and take those as the labels")
+    way.add_argument("--refit", action="store_true", help="fit the scorer on the decisions and any labels")
+
+
+def _auditing(commands: _Commands) -> None:
+    log = commands.with_table("reporting", "log", "List each merge, split and decision.")
+    log.add_argument("name", metavar="NAME", nargs="?", help="only those of this entity_id or source:id")
+    log.add_argument("--run", dest="run_name", metavar="RUN", help="only those of this run")
+    log.add_argument("--runs", action="store_true", help="list the runs instead")
+
+    rollback = commands.add("deciding", "rollback", "Return the entities to how they stood after a run.")
+    rollback.add_argument("run_name", metavar="RUN", help="its number or name")
+
+    replay = commands.with_table("reporting", "replay", "Show what other settings, given with -s, would change.")
+    replay.add_argument("--apply", action="store_true", help="also make those changes")

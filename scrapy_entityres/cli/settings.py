@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import tomllib
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from scrapy_entityres.cli.project import project_settings
 from scrapy_entityres.errors import SettingError
+from scrapy_entityres.files.readers import read_text
+
+_FLAGS = ("store", "profile", "reference", "currency", "rates", "change_threshold")
 
 
 def setting_layers(arguments: Namespace) -> list[dict[str, Any]]:
-    flags = {name: value for name in ("store", "profile") if (value := getattr(arguments, name, None))}
+    flags = {name: value for name in _FLAGS if (value := getattr(arguments, name, None))}
     return [project_settings(), _read_config(arguments.config), dict(map(_assignment, arguments.set)), flags]
 
 
 def _read_config(path: str | None) -> dict[str, Any]:
     try:
-        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig")) if path else {}
+        return tomllib.loads(read_text(path)) if path else {}
     except OSError as error:
         raise SettingError(f"{path}: can't read it: {error.strerror}.") from None
     except ValueError as error:
-        raise SettingError(f"{path}: not valid TOML in UTF-8: {error}.") from None
+        raise SettingError(f"{path}: not valid TOML: {error}.") from None
 
 
 def _assignment(text: str) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from scrapy_entityres.arrays import Array, components, distinct, pack, pair_codes, roots, unpack
+from scrapy_entityres.clustering.bonds import Bonds
 
 # What an unscored pair counts for, as a share of a scored one, at a score of 0. Blocking skips most pairs of a
 # large entity, so they can't count in full; but counting nothing would let one link chain two entities.
@@ -34,8 +35,9 @@ class Rules(Protocol):
 class Clusters:
     """A partition of listings that only grows coarser, and remembers why each listing joined."""
 
-    def __init__(self, size: int, rules: Rules) -> None:
+    def __init__(self, size: int, rules: Rules, bonds: Bonds | None = None) -> None:
         self._rules = rules
+        self._bonds = bonds or Bonds()
         self._parent = list(range(size))
         self._size = [1] * size
         self._unscored_weight = _UNSCORED_WEIGHT
@@ -52,23 +54,22 @@ class Clusters:
     def labels(self) -> Array:
         return roots(np.array(self._parent, np.int32))
 
-    def force(self, listings: Sequence[int], reason: str | None) -> None:
-        """Join listings whatever the rules say."""
+    def force(self, listings: Sequence[int]) -> None:
+        """Join listings whatever the rules and the bonds say."""
         for listing in listings[1:]:
             one, other = self.root(listings[0]), self.root(listing)
             if one != other:
                 self._join(one, other)
-                if reason:
-                    self._note((listings[0], listing), reason)
 
-    def link(self, listings: Sequence[int], reason: str) -> None:
-        """Join the listings of an exact key, as far as the rules allow and the choice is clear."""
+    def link(self, listings: Sequence[int], reason: str, heed_rules: bool = True) -> None:
+        """Join the listings of an exact key, as far as the bonds and the rules allow."""
+        allow = self._allow if heed_rules else self._bonds.allow
         heads: list[int] = []
         for listing in listings:
             own = self.root(listing)
             if any(self.root(head) == own for head in heads):
                 continue
-            head = next((head for head in heads if self._rules.allow(self.root(head), own)), None)
+            head = next((head for head in heads if allow(self.root(head), own)), None)
             if head is not None:
                 self._join(self.root(head), own)
                 self._note((head, listing), reason)
@@ -92,7 +93,7 @@ class Clusters:
         sizes = np.bincount(labels, minlength=len(labels))
         pairs = (np.bincount(group, sizes, len(labels)) ** 2 - np.bincount(group, sizes**2, len(labels))) / 2
         is_whole = np.bincount(group[left[scores >= threshold]], minlength=len(labels)) == pairs
-        is_whole[self._rules.contested(group[labels])] = False
+        is_whole[self._rules.contested(group[labels])] = is_whole[self._bonds.contested(group[labels])] = False
         rest = ~is_whole[group[left]]
 
         left, right, scores = left[rest], right[rest], scores[rest]
@@ -103,7 +104,9 @@ class Clusters:
         for batch in np.split(order, distinct(np.searchsorted(ordered, ordered[::_EDGES_AT_ONCE]))):
             self._merge(zip(*(column[batch].tolist() for column in edges), strict=True), threshold)
         self._join_crowds(left, right, scores, threshold)
-        return np.where(is_whole[group[labels]], group[labels], self.labels())
+        for listing in self._bonds.together:
+            self.reasons[listing] = "decision"
+        return self._bonds.applied(np.where(is_whole[group[labels]], group[labels], self.labels()))
 
     def _join_crowds(self, left: Array, right: Array, scores: Array, threshold: float) -> None:
         """Join the parts of an entity so large that blocking had no room for most pairs between them.
@@ -140,7 +143,7 @@ class Clusters:
                 if mean >= threshold:
                     heapq.heappush(queue, (-mean, one, other))
                 continue
-            if not self._rules.allow(one, other):
+            if not self._allow(one, other):
                 continue
             kept, absorbed = self._join(one, other)
             ours = between[kept]
@@ -153,6 +156,9 @@ class Clusters:
                     if (mean := self._mean(kept, third, *link)) >= threshold:
                         heapq.heappush(queue, (-mean, min(kept, third), max(kept, third)))
 
+    def _allow(self, one: int, other: int) -> bool:
+        return self._bonds.allow(one, other) and self._rules.allow(one, other)
+
     def _mean(self, one: int, other: int, total: float, count: int) -> float:
         unscored = min(self._size[one] * self._size[other] - count, _MOST_UNSCORED_A_LINK * count)
         return total / (count + self._unscored_weight * unscored)
@@ -162,6 +168,7 @@ class Clusters:
         self._parent[absorbed] = kept
         self._size[kept] += self._size[absorbed]
         self._rules.join(kept, absorbed)
+        self._bonds.join(kept, absorbed)
         return kept, absorbed
 
     def _note(self, listings: Iterable[int], reason: str) -> None:

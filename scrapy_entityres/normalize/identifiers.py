@@ -10,6 +10,7 @@ from scrapy_entityres.normalize.vocabulary import built_in
 
 _LABEL = re.compile(r"^(?:urn:)?(?:gtin|ean|upc|isbn|jan)(?:[- ]?(?:8|1[0234])(?=[\s:])|-a)?[\s:#]*")
 _PLAIN_NUMBER = re.compile(r"[A-Za-z_:/.-]{0,40}[0-9]").match
+_GROUPED = re.compile(r"\d{1,3}(?:[.,']\d{3}){2,4}")
 _SCIENTIFIC = re.compile(r"(\d)[.,](\d+)e\+?(\d{1,2})")
 # Shops assign these prefixes themselves (or they mark coupons), so one code means different goods in two shops.
 _IN_STORE = ("02", "04", "2", "98", "99")
@@ -17,11 +18,13 @@ _IN_STORE = ("02", "04", "2", "98", "99")
 
 def gtin(value: str) -> str | None:
     """A GTIN or ISBN as 14 digits, or None if the value is damaged, a dummy or private to one shop."""
-    text = _LABEL.sub("", fold(clean(value)).strip(" \t\r\n'\"="))
+    text = _LABEL.sub("", fold(clean(value[:200])).strip(" \t\r\n'\"="))
     if match := _SCIENTIFIC.fullmatch(text):
         # A spreadsheet's notation is usable only while it still shows every digit.
         text = match[1] + match[2] if len(match[2]) == int(match[3]) else ""
-    digits = re.sub(r"[\s-]", "", re.sub(r"[.,]0+$", "", text))
+    if _GROUPED.fullmatch(text := re.sub(r"[.,]00?$", "", text)):
+        text = re.sub(r"\D", "", text)
+    digits = re.sub(r"[\s-]", "", re.sub(r"[.,]0{1,9}$", "", text))
     if re.fullmatch(r"[0-9]{9}[0-9x]", digits) and _is_isbn10(digits):
         return None if _is_dummy(digits[:9]) else _with_check_digit("0978" + digits[:9])
     significant = digits.lstrip("0")

@@ -8,6 +8,9 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
+from scrapy_entityres.errors import BadItem
+from scrapy_entityres.limits import DEEPEST, FIELD_TOO_LONG, LONGEST_FIELD, LONGEST_RECORD, RECORD_TOO_LONG, TOO_DEEP
+
 SCALARS = frozenset({str, int, float, bool, type(None)})
 _COLLECTIONS = (list, tuple, set, frozenset)
 
@@ -27,8 +30,15 @@ def fields_of(item: Any) -> dict[str, Any] | None:
 
 
 def snapshot(fields: dict[str, Any]) -> dict[str, Any]:
-    """The fields with their containers copied, since a spider may change an item and yield it again."""
-    return fields if SCALARS.issuperset(map(type, fields.values())) else _copy(fields)
+    """The fields with their containers copied, since a spider may change an item and yield it again.
+
+    An item past a limit is refused.
+    """
+    values = fields.values()
+    if SCALARS.issuperset(map(type, values)) and sum(len(each) for each in values if type(each) is str) < LONGEST_FIELD:
+        return fields
+    copied: dict[str, Any] = _Copier().copy(fields, 1)
+    return copied
 
 
 def class_name(item: Any) -> str:
@@ -79,9 +89,24 @@ def _adapter() -> Any:
     return ItemAdapter
 
 
-def _copy(value: Any) -> Any:
-    if type(value) is dict:
-        return {key: _copy(each) for key, each in value.items()}
-    if type(value) is list:
-        return [_copy(each) for each in value]
-    return value.copy() if type(value) is set else value
+class _Copier:
+    def __init__(self) -> None:
+        self._size = 0
+
+    def copy(self, value: Any, depth: int) -> Any:
+        size = len(value) if isinstance(value, str | bytes | bytearray) else 10
+        self._size += size
+        if size > LONGEST_FIELD or self._size > LONGEST_RECORD:
+            raise BadItem(FIELD_TOO_LONG if size > LONGEST_FIELD else RECORD_TOO_LONG)
+        if type(value) in SCALARS:
+            return value
+        inner = value if isinstance(value, (dict, *_COLLECTIONS)) else fields_of(value)
+        if inner is None:
+            return value
+        if depth > DEEPEST:
+            raise BadItem(TOO_DEEP)
+        if isinstance(inner, dict):
+            fields = {key: self.copy(each, depth + 1) for key, each in inner.items()}
+            return fields if type(value) is dict else value
+        parts = [self.copy(each, depth + 1) for each in inner]
+        return parts if type(value) is list else value.copy() if type(value) is set else value

@@ -15,6 +15,7 @@ from scrapy_entityres.normalize.text import clean, fold
 _LONGEST = 400
 # The commonest shape by far, read without looking for labels.
 _SIMPLE = re.compile(r"([$£€]?) ?(\d{1,9})[.,](\d\d) ?([$£€]?)")
+_EXPONENT = re.compile(r"\d(?:[.,]\d{1,20})?[eE][-+]?\d\d?")
 _NOT_MONEY = re.compile(r"(?<![\d.,])(?:\d{1,4}[./-]\d{1,2}[./-]\d{4}|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d"
                         r"|\d\d?:\d\d|[\d.,]{1,6} ?%)(?!\d)")  # fmt: skip
 _NO_CENTS = re.compile(r"(?<=\d) ?[.,:/]-{1,2}(?!\d)")
@@ -97,6 +98,8 @@ def _read_text(raw: str, hint: str | None, domain: str, decimal_mark: str | None
         value = Decimal(text := f"{int(simple[2])}.{simple[3]}")
         is_plain = value and decimals(currency) == 2
         return Price(value, currency, sign, "exact", text) if is_plain else _price(value, currency, sign, "exact")
+    if _EXPONENT.fullmatch(raw):
+        return read_price(float(raw.replace(",", ".")), hint, domain)
     text = " ".join(fold(clean(_STRUCK.sub(" was ", _RAISED_CENTS.sub(r".\1", raw)))).split())
     if len(text) > _LONGEST:
         return Price()

@@ -10,7 +10,6 @@ from typing import Any
 
 from scrapy_entityres.normalize.identifiers import gtin
 from scrapy_entityres.normalize.items import SCALARS, fields_of, is_empty
-from scrapy_entityres.normalize.times import read_time
 
 Path = tuple[str, ...]
 Mapped = tuple[tuple[str, str], ...]
@@ -42,7 +41,7 @@ _INNER_VALUE = ("name", "value", "amount", "price", "@id")
 
 
 def read_roles(fields: dict[str, Any], mapped: Mapped = ()) -> dict[str, Any]:
-    """The roles that have a value: text, except for `price`, which stays raw, and `gtin`, the valid codes."""
+    """The roles that have a value, as text. `price` and `seen_at` stay raw, and `gtin` is the valid codes."""
     roles: dict[str, Any] = {}
     for role, path, read in _paths(tuple(fields), mapped):
         value = fields[path[0]]
@@ -135,8 +134,9 @@ def _raw_price(value: Any) -> Any:
     return value if isinstance(value, str | int | float | Decimal) else _first_text(value)
 
 
-def _time(value: Any) -> str | None:
-    return read_time(value[0] if isinstance(value, list | tuple) and value else value)
+def _raw_time(value: Any) -> Any:
+    value = value[0] if isinstance(value, list | tuple) and value else value
+    return None if is_empty(value) else value
 
 
 def _codes(value: Any) -> list[str]:
@@ -148,5 +148,5 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "description": _joined_text,
     "author": _joined_text,
     "price": _raw_price,
-    "seen_at": _time,
+    "seen_at": _raw_time,
 }

@@ -16,6 +16,7 @@ V = TypeVar("V")
 LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0971-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ecd\u102b-\u103e\u17b4-\u17d3])"
 UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
+_UNSPACED_RUNS = re.compile(f"([{UNSPACED}]+)")
 _TAG = re.compile(r"</?(?:[a-z]|h\d|br|em|strong|span|div|su[bp]|li|ul|ol|font|small|del|ins|img|mark|bdi)"
                   r"(?:\s[^<>]{0,500})?/?>", re.IGNORECASE)  # fmt: skip
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", re.IGNORECASE)
@@ -77,6 +78,16 @@ def fold(text: str) -> str:
 def normalize(text: str) -> str:
     """The words of a text, folded and joined by single spaces. "C++", "1.5" and "1/2" stay whole."""
     return " ".join(filter(None, map(_KEYS.__getitem__, clean(text).lower().split())))
+
+
+def words_of(key: str) -> list[str]:
+    """The distinct words of a normalised text. A script without spaces gives its pairs of characters."""
+    if key.isascii():
+        return list(dict.fromkeys(key.split()))
+    words: list[str] = []
+    for place, run in enumerate(_UNSPACED_RUNS.split(key)):
+        words += [run[start : start + 2] for start in range(max(len(run) - 1, 1))] if place % 2 else run.split()
+    return list(dict.fromkeys(words))
 
 
 def squash(text: str) -> str:

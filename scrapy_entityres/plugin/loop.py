@@ -45,6 +45,13 @@ async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
     return await maybe_deferred_to_future(done)
 
 
+async def send_signal(signals: Any, signal: object, **arguments: Any) -> None:
+    if hasattr(signals, "send_catch_log_async"):
+        await signals.send_catch_log_async(signal, **arguments)
+    else:
+        await maybe_deferred_to_future(signals.send_catch_log_deferred(signal, **arguments))
+
+
 class Outcome(Generic[T]):
     """A result that any number of coroutines can wait for."""
 

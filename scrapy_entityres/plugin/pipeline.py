@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
+from pydispatch.dispatcher import getAllReceivers, liveReceivers
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from scrapy_entityres.config import PREFIX, Config
+from scrapy_entityres.errors import StoreError
 from scrapy_entityres.model import Arrival
 from scrapy_entityres.plugin.commits import GroupCommit
+from scrapy_entityres.plugin.loop import in_thread, send_signal
+from scrapy_entityres.prices.changes import changes_of_run
 from scrapy_entityres.runs import Run
 from scrapy_entityres.runs.summary import summarize
+from scrapy_entityres.signals import offers_changed
+from scrapy_entityres.stores.sql import SqlStore
 
 logger = logging.getLogger("scrapy_entityres")
+_FAULTS = ("spider_exceptions/", "retry/max_reached", "entityres/not_stored", "entityres/rejected", "entityres/late")
 
 
 class Pipeline:
@@ -59,7 +66,15 @@ class Pipeline:
     def _admit(self, item: Any) -> Arrival | None:
         """None for an item that is not a record of the profile, which is counted and left alone."""
         spider = self._crawler.spider
-        arrival = self._run.intake.admit(item, spider.name if spider else "crawl")
+        intake = self._run.intake
+        try:
+            arrival = intake.admit(item, spider.name if spider else "crawl")
+        except Exception as error:  # Whatever one item holds, the crawl goes on.
+            self._warn_once("rejected", f"An item passes through unmatched, since {error}")
+            return None
+        if intake.unread_time:
+            self._warn_once("unread_times", f"In an item, {intake.unread_time}")
+            intake.unread_time = None
         if arrival is None or not self._run.profile.is_record(arrival.observation):
             if not self._stats.get_value("entityres/passed_through"):
                 logger.info(
@@ -78,19 +93,59 @@ class Pipeline:
     def _count(self, name: str) -> None:
         self._stats.inc_value(f"entityres/{name}")
 
+    def _warn_once(self, stat: str, message: str) -> None:
+        if not self._stats.get_value(f"entityres/{stat}"):
+            logger.warning(f"{message}. The stat entityres/{stat} counts such items.")
+        self._count(stat)
+
+    def _end_input(self, reason: str) -> None:
+        self._run.has_errors = self._run.has_errors or has_gaps(self._stats.get_stats())
+        self._run.end_input("paused" if self._is_pause(reason) else reason)
+
+    async def _announce_changes(self) -> None:
+        """Finding them costs time, so it is done only if someone listens."""
+        store, signals = self._run.store, self._crawler.signals
+        is_heard = any(liveReceivers(getAllReceivers(signals.sender, offers_changed)))
+        if is_heard and isinstance(store, SqlStore) and self._config.profile == "product":
+            try:
+                changes = await in_thread(changes_of_run, store, self._run.config, self._run.writer.run)
+            except Exception:
+                logger.exception("The changes could not be found, so offers_changed is not sent.")
+                return
+            await send_signal(signals, offers_changed, changes=changes, spider=self._crawler.spider)
+
     def _report(self) -> None:
+        for note in self._run.notes:
+            logger.info(note)
+        for warning in self._run.warnings:
+            logger.warning(warning)
         for name, value in asdict(self._run.counts).items():
             self._stats.set_value(f"entityres/{name}", value)
         logger.info(summarize(self._run.counts, self._run.store.is_lasting))
 
     async def _spider_closed(self, reason: str) -> None:
-        self._run.end("paused" if self._is_pause(reason) else reason)
+        try:
+            self._end_input(reason)
+            self._run.end("paused" if self._is_pause(reason) else reason)
+        except StoreError as error:
+            logger.error("The end of the run could not be recorded: %s", error)
         if self._job_mark and not self._is_pause(reason):
             self._job_mark.unlink(missing_ok=True)
 
 
-def _warn_of_deltafetch(settings: BaseSettings) -> None:
+def has_gaps(stats: Mapping[str, Any]) -> bool:
+    """Whether a crawl missed pages or items. A page that is gone is no gap: that is what delisting looks like."""
+    refused = (f"httperror/response_ignored_status_count/{status}" for status in (404, 410))
+    ignored = stats.get("downloader/exception_type_count/scrapy.exceptions.IgnoreRequest", 0)
+    retried = sum(n for name, n in stats.items() if name.startswith("retry/reason_count/") and "." in name)
+    return (
+        any(name.startswith(_FAULTS) for name in stats)
+        or stats.get("httperror/response_ignored_count", 0) > sum(stats.get(name, 0) for name in refused)
+        or stats.get("downloader/exception_count", 0) > ignored + retried
+    )
 
+
+def _warn_of_deltafetch(settings: BaseSettings) -> None:
     if settings.getbool("DELTAFETCH_ENABLED"):
         logger.warning(
             "DeltaFetch is enabled. It skips the pages that gave items before, so their offers are missing from "

@@ -79,7 +79,7 @@ class EntityResolutionPipeline(Pipeline):
             return
         await self._hook.drain()
         self._is_closing = True
-        survivors = self._survivors()
+        survivors = self._survivors(reason)
         while batch := await in_thread(lambda: list(islice(survivors, _EMITTED_AT_ONCE))):
             if self._lent:
                 self._stats.inc_value("item_scraped_count", -self._lent)
@@ -88,10 +88,12 @@ class EntityResolutionPipeline(Pipeline):
             await self._hook.emit(list(map(self._as_item, batch)))
         if not self._stats.get_value("entityres/errors"):
             self._report()
+            await self._announce_changes()
 
-    def _survivors(self) -> Iterator[Survivor]:
+    def _survivors(self, reason: str) -> Iterator[Survivor]:
         run = self._run
         try:
+            self._end_input(reason)
             touched = run.settle()
             maker = run.maker()
         except Exception:

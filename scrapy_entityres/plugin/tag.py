@@ -39,8 +39,10 @@ class EntityTagPipeline(Pipeline):
 
     async def _spider_closed(self, reason: str) -> None:
         try:
+            self._end_input(reason)
             await in_thread(self._run.settle)
             self._report()
+            await self._announce_changes()
         except Exception:
             logger.exception("The entities could not be settled. The tags stand as they were given.")
         await super()._spider_closed(reason)

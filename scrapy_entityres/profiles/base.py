@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -11,8 +12,11 @@ import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged
 from scrapy_entityres.blocking import Blocker, Texts
+from scrapy_entityres.clustering.bonds import Bonds
 from scrapy_entityres.clustering.linkage import Clusters
 from scrapy_entityres.model import Lessons, Observation, Progress, Record, quiet
+from scrapy_entityres.normalize.roles import Mapped
+from scrapy_entityres.scoring.tuning import Revise
 
 
 class Scores(NamedTuple):
@@ -35,6 +39,8 @@ class Members:
     names: Sequence[str]
     sources: Sequence[str]
     """The distinct sources."""
+    source_numbers: Array
+    """Each record's."""
 
     @cached_property
     def listings(self) -> Array:
@@ -43,8 +49,23 @@ class Members:
         listings[self.rows.values] = self.rows.owners
         return listings
 
+    def listing_of(self, name: str) -> int | None:
+        place = bisect_left(self.names, name)
+        return int(self.listings[place]) if place < len(self.names) and self.names[place] == name else None
+
+    def listings_of_source(self, source: str) -> list[int]:
+        own = self.source_numbers == (self.sources.index(source) if source in self.sources else -1)
+        return sorted(set(self.listings[own].tolist()))
+
     def listing_by_number(self) -> dict[int, int]:
         return dict(zip(self.numbers.tolist(), self.listings.tolist(), strict=True))
+
+
+def stand_alone(names: Sequence[str], sources: Sequence[str], apart: Collection[str], reference: str | None) -> Array:
+    """The records that must be listings of their own, however like others they are."""
+    if not apart and reference is None:
+        return np.zeros(len(names), bool)
+    return np.array([source == reference or name in apart for name, source in zip(names, sources, strict=True)], bool)
 
 
 class Matching(Protocol):
@@ -58,11 +79,11 @@ class Matching(Protocol):
     def alike_by(self, listing: int) -> str:
         """The strongest key that the records of one listing share."""
 
-    def new_clusters(self) -> Clusters: ...
+    def new_clusters(self, bonds: Bonds) -> Clusters: ...
 
     def link_exact(self, clusters: Clusters) -> None: ...
 
-    def score(self, pairs: Array, progress: Progress) -> Scores: ...
+    def score(self, pairs: Array, revise: Revise | None, progress: Progress) -> Scores: ...
 
     def exact_keys(self) -> Iterable[tuple[int, str]]:
         """Each exact key, after the listing that has it."""
@@ -91,11 +112,21 @@ class Profile(Protocol):
     added_fields: tuple[str, ...]
     """The fields that `summarize` gives."""
 
+    def is_header(self, names: Sequence[str], mapped: Mapped) -> bool:
+        """Whether a row with these fields could be a record."""
+
     def is_record(self, observation: Observation) -> bool: ...
 
     def read(
-        self, records: Iterable[Record], sources: Mapping[str, Any] | None = None, progress: Progress = quiet
+        self,
+        records: Iterable[Record],
+        sources: Mapping[str, Any] | None = None,
+        progress: Progress = quiet,
+        apart: Collection[str] = (),
     ) -> Matching:
-        """`sources` is what a full resolve learned about the sources, if these records are a part of a store."""
+        """`sources` is what a full resolve learned about the sources, if these records are a part of a store.
+
+        The records named in `apart`, and those of the reference, are each a listing of their own.
+        """
 
     def summarize(self, members: Sequence[Record]) -> dict[str, Any]: ...

@@ -2,62 +2,49 @@
 
 from __future__ import annotations
 
-from difflib import get_close_matches
-
 import numpy as np
 
 from scrapy_entityres.arrays import distinct, pair_codes
 from scrapy_entityres.blocking import find_candidates
-from scrapy_entityres.errors import InputError
-from scrapy_entityres.model import Lessons, Record, quiet
-from scrapy_entityres.profiles.base import Profile
-from scrapy_entityres.runs.index import Keys
-from scrapy_entityres.runs.settling import recall_lessons
+from scrapy_entityres.config import Config
+from scrapy_entityres.model import Record, quiet
+from scrapy_entityres.profiles import make_profile
+from scrapy_entityres.reports.lookup import find_record
+from scrapy_entityres.runs.scenes import Scenes
 from scrapy_entityres.stores.base import Store
 
-_MEMBERS_SHOWN = 30
 _MISSES_SHOWN = 5
 _RULES = {"gtin": "its barcode", "mpn": "its brand and part number", "sku": "its SKU", "url": "its URL",
-          "title": "its title", "fuzzy": "fuzzy matching"}  # fmt: skip
+          "title": "its title", "fuzzy": "fuzzy matching", "decision": "a decision", "text": "its text",
+          "template": "its template", "fields": "its fields"}  # fmt: skip
 
 
-def explain(store: Store, profile: Profile, first: str, second: str | None) -> str:
-    records = [_find(store, name) for name in (first, second) if name]
-    scene = _Scene(store, profile, records)
+def explain(store: Store, config: Config, first: str, second: str | None) -> str:
+    records = [find_record(store, name) for name in (first, second) if name]
+    scene = Explainer(store, config, records)
     lines = scene.of_pair(*records) if second else scene.of_record(records[0])
     # Scraped text must not drive the terminal.
     return "\n".join("".join(each if each.isprintable() else " " for each in line) for line in lines)
 
 
-def _find(store: Store, name: str) -> Record:
-    if found := store.named([name]):
-        return found[name]
-    sources = store.state().get("source_names", [])
-    if any(name.startswith(f"{source}:") for source in sources):
-        raise InputError(f"{name}: that source has no such record. A survivor's source_ids holds the names.")
-    nearest = ", ".join(get_close_matches(name.rpartition(":")[0], sources, n=8, cutoff=0))
-    raise InputError(f"{name}: no such record. Name one as source:id. The sources include {nearest or 'none'}.")
-
-
-class _Scene:
+class Explainer:
     """Some records among their entities and their rivals, scored by the lessons of the last full resolve."""
 
-    def __init__(self, store: Store, profile: Profile, records: list[Record]) -> None:
-        self._profile = profile
-        learned = Lessons(**store.state()["lessons"])
-        own = profile.read(records, learned.sources)
-        near = Keys(own, profile).neighbours(store) | {each.number for each in records}
-        others = store.records(sorted(near.union(store.members(store.entity_ids(near), _MEMBERS_SHOWN))))
+    def __init__(self, store: Store, config: Config, records: list[Record]) -> None:
+        self._profile = profile = make_profile(config)
+        self._reference = config.reference
+        scenes = Scenes(store, profile, config)
+        self._decisions = scenes.decisions
+        scene, _, others = scenes.around(list({record.number: record for record in records}.values()))
         self._records = {record.number: record for record in others}
-        self._matching = matching = profile.read(others, learned.sources)
-        matching.recall(recall_lessons(store, learned, matching.texts.vocabulary))
+        self._matching = matching = scene.matching
         listings = np.arange(len(matching.texts.keys))
         self._listing = matching.members.listing_by_number()
         first = self._listing[records[0].number]
         asked = listings if len(records) == 1 else np.array([self._listing[records[1].number]])
         asked = asked[asked != first]
         pairs = [find_candidates(matching.texts, profile.blockers).pairs, pair_codes(asked, np.full_like(asked, first))]
-        scores = matching.score(distinct(np.concatenate(pairs)), quiet)
+        scores = matching.score(distinct(np.concatenate(pairs)), scenes.tuning, quiet)
         rows = list(zip(*(column.tolist() for column in scores), strict=True))
         self._scores = {frozenset((left, right)): value for left, right, value, _ in rows}
         self._held = {frozenset((left, right)) for left, right, _, held in rows if held}
@@ -75,7 +62,10 @@ class _Scene:
                 f"Score {self._score(one, other):.2f} (merge from {profile.match_threshold:g}, "
                 f"review from {profile.review_threshold:g})."
             )
-        return [*lines, "", "Evidence", *(f"  {line}" for line in self._matching.explain(left, right))]
+        return [*lines, "", "Evidence", *(f"  {line}" for line in self.evidence(one, other))]
+
+    def evidence(self, one: Record, other: Record) -> list[str]:
+        return self._matching.explain(self._listing[one.number], self._listing[other.number])
 
     def of_record(self, record: Record) -> list[str]:
         others = sorted((each for each in self._records.values() if each.number != record.number), key=lambda r: r.name)
@@ -99,6 +89,13 @@ class _Scene:
             [record, *(each for each in self._records.values() if _entity(each) == _entity(record))]
             for record in (one, other)
         )
+        for a, b in ((a, b) for a in ours for b in theirs):
+            verdict, chain = self._decisions.verdict_on(a.name, b.name)
+            if verdict == "different":
+                ban = next(each for each in chain if each.verdict == verdict)
+                return f"It was decided on {ban.made_at[:10]} that {ban.left} and {ban.right} are different."
+            if a.source == b.source == self._reference:
+                return f"{a.name} and {b.name} are both in the reference, two of whose products never merge."
         score = self._score(one, other)
         pairs = [(a, b) for a in ours for b in theirs] if score >= self._profile.match_threshold else [(one, other)]
         for a, b in pairs:
@@ -129,4 +126,4 @@ def _joined(record: Record) -> str:
 
 
 def _show(record: Record) -> str:
-    return f"{record.name}  {' '.join(record.roles.get('title', '(no title)').split())[:200]}"
+    return f"{record.name}  {record.label}"

@@ -7,14 +7,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from scrapy_entityres.model import Arrival, Observation, Record
+from scrapy_entityres.model import CRAWL_HOURS, Arrival, Observation, Record
+from scrapy_entityres.normalize.items import SCALARS
 from scrapy_entityres.normalize.roles import role_fields
 from scrapy_entityres.normalize.times import hours_between
+from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.intake import comparable, describe
 from scrapy_entityres.stores.base import Store
-
-# Items with their own times belong to one crawl if they are this close. A file may hold many nights.
-_CRAWL_HOURS = 12
 
 
 class Filer:
@@ -22,11 +21,12 @@ class Filer:
         self._store = store
         self._matched = tuple(matched_roles)
         self._identifying = (*matched_roles, "sku", "url")
+        self.delistings = Delistings(())
 
-    def file_all(self) -> Sequence[int]:
-        """File every waiting arrival, and return the numbers of their records."""
-        is_first = not self._store.size()
-        return array("q", (record.number for batch in self._store.arrivals() for record in self.file(batch, is_first)))
+    def file_run(self, run: int) -> Sequence[int]:
+        """File a run's waiting arrivals, and return the numbers of their records."""
+        is_first, batches = not self._store.size(), self._store.arrivals(run)
+        return array("q", (record.number for batch in batches for record in self.file(batch, is_first)))
 
     def file(self, arrivals: Sequence[Arrival], is_first: bool = False) -> list[Record]:
         """Each arrival's record."""
@@ -65,13 +65,15 @@ class Filer:
         contested: set[int] = set()
         for name, places in groups.items():
             holder = known.get(name)
-            observations = [arrivals[place].observation for place in places]
-            earlier = holder.observations if holder else []
-            disagree = self._disagree(earlier + observations, arrivals[places[0]].handle_kind)
-            for place, observation in zip(places, observations, strict=True):
-                if holder is None or not self._is_alike(holder.roles, observation.roles):
-                    own_names[place] = f"{name}#{describe(observation.roles, self._identifying)}"
-                    contested.update([place] * disagree)
+            observations = {place: arrivals[place].observation for place in places}
+            unlike = [
+                p for p, seen in observations.items() if not (holder and self._is_alike(holder.roles, seen.roles))
+            ]
+            if unlike:
+                earlier = holder.observations if holder else []
+                if self._disagree([*earlier, *observations.values()], arrivals[places[0]].handle_kind):
+                    contested.update(unlike)
+                own_names |= {p: f"{name}#{describe(observations[p].roles, self._identifying)}" for p in unlike}
         # An item keeps the hashed name that it has, even on a night when it is alone under its handle.
         known |= self._store.named(own_names.values())
         for place, name in own_names.items():
@@ -106,8 +108,13 @@ class Filer:
     def _observe(self, record: Record, observations: list[Observation]) -> list[Observation]:
         """Bring a record up to date, and return the observations that are not of its latest crawl."""
         before = record.roles
-        current = {_content(each): each for each in record.observations}
         history: list[Observation] = []
+        if record.observations and self._comes_back(record.observations[-1], max(observations, key=_age)):
+            history, record.observations = record.observations, []
+        elif len(record.observations) == len(observations) == 1 and _repeats(record.observations[0], observations[0]):
+            record.observations[0].seen_at, record.observations[0].run = _age(observations[0])
+            return history
+        current = {_content(each): each for each in record.observations}
         for seen in sorted(observations, key=_age):
             content = _content(seen)
             same = current.get(content)
@@ -125,6 +132,21 @@ class Filer:
         record.pending = record.pending or not self._is_alike(before, record.roles)
         return history
 
+    def _comes_back(self, last: Observation, seen: Observation) -> bool:
+        """Whether a record was delisted between two sightings, so that one observation can't span both."""
+        crawl = self.delistings.after(last.source, last.seen_at, last.run)
+        return crawl is not None and crawl.run != seen.run and crawl.newest <= seen.seen_at
+
+
+def _repeats(last: Observation, seen: Observation) -> bool:
+    """A quick test for the commonest case of all."""
+    if last.run > seen.run or last.seen_at > seen.seen_at or last.layout != seen.layout:
+        return False
+    times = role_fields(seen.fields, seen.layout.fields, ["seen_at"]) if seen.is_dated else ()
+    return SCALARS.issuperset(map(type, seen.fields.values())) and (
+        last.fields | dict.fromkeys(times) == seen.fields | dict.fromkeys(times)
+    )
+
 
 def _has_unrelated(titles: list[set[str]]) -> bool:
     """An `id` is the user's own word, so it is doubted only when it would hide an item with another title."""
@@ -139,7 +161,7 @@ def _age(observation: Observation) -> tuple[str, int]:
 def _of_one_crawl(one: Observation, other: Observation) -> bool:
     if one.run != other.run:
         return False
-    return not (one.is_dated or other.is_dated) or abs(hours_between(one.seen_at, other.seen_at)) < _CRAWL_HOURS
+    return not (one.is_dated or other.is_dated) or abs(hours_between(one.seen_at, other.seen_at)) < CRAWL_HOURS
 
 
 def _content(observation: Observation) -> str:

@@ -7,12 +7,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from scrapy_entityres.config import Config
+from scrapy_entityres.errors import BadItem
 from scrapy_entityres.fingerprints.digests import digest
+from scrapy_entityres.limits import LONGEST_SOURCE
 from scrapy_entityres.model import Arrival, Layout, Observation, Writer
 from scrapy_entityres.normalize.identifiers import is_placeholder, stock_number
-from scrapy_entityres.normalize.items import class_name, fields_of, snapshot
+from scrapy_entityres.normalize.items import SCALARS, class_name, fields_of, snapshot
 from scrapy_entityres.normalize.roles import read_roles
 from scrapy_entityres.normalize.text import Memo, normalize
+from scrapy_entityres.normalize.times import AmbiguousDate, TimeReader
 from scrapy_entityres.normalize.urls import canonical_url, host
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -24,12 +27,22 @@ class Intake:
         self._roles = (*matched_roles, "description")
         self._mapped = tuple(sorted(config.fields.items()))
         self._layouts: dict[type, Layout] = {}
-        self._sources = Memo(_storable)
+        self._sources = Memo(_source_name)
+        self._date_order = config.date_order
+        self.times = TimeReader(config.date_order)
+        self.unread_time: str | None = None
+        """A warning on the last such item, for the caller to take."""
         self.classes: dict[str, type] = {}
         """The item classes that came by, which can't all be found by name."""
 
-    def admit(self, item: Any, default_source: str) -> Arrival | None:
-        """None if the value is not an item at all."""
+    def start_file(self) -> None:
+        self.times = TimeReader(self._date_order)
+
+    def admit(self, item: Any, default_source: str, may_wait: bool = False) -> Arrival | None:
+        """None if the value is not an item at all. One past a limit is refused.
+
+        With `may_wait`, so is one whose date a later item may settle.
+        """
         fields = fields_of(item)
         if fields is None:
             return None
@@ -40,9 +53,31 @@ class Intake:
             layout = self._layouts[type(item)] = Layout(class_name(item), self._mapped)
             self.classes[layout.item_class] = type(item)
         source = self._sources[roles.get("source") or ("url" in roles and host(roles["url"])) or default_source]
-        seen_at = roles.get("seen_at") or self._writer.started_at
+        seen_at = self._time(roles["seen_at"], may_wait) if "seen_at" in roles else self._writer.started_at
         observation = Observation(source, fields, roles, layout, self._writer.run, seen_at, seen_at)
         return Arrival(*self._handle(roles), self._writer.number, observation)
+
+    def unchecked(self, item: Any, default_source: str, place: str) -> Arrival:
+        """A refused item with all its fields, and only those roles that are safe to read. It is not for a store."""
+        fields = fields_of(item) or {}
+        plain = {name: value for name, value in fields.items() if type(value) in SCALARS and len(str(value)) < 2000}
+        roles = read_roles(plain, self._mapped)
+        time, layout = self._writer.started_at, Layout(class_name(item), self._mapped)
+        source = (roles.get("source") or ("url" in roles and host(roles["url"])) or default_source)[:LONGEST_SOURCE]
+        observation = Observation(_storable(source), fields, roles, layout, self._writer.run, time, time)
+        handle, kind = self._handle(roles)
+        return Arrival(digest(place, 8) if kind == "hash" else handle, kind, self._writer.number, observation)
+
+    def _time(self, value: Any, may_wait: bool) -> str:
+        try:
+            time, advice = self.times.read(value), "is not a time such as 2026-03-25T02:00:00Z"
+        except AmbiguousDate:
+            time, advice = None, "may have its day or its month first (set ENTITYRES_DATE_ORDER to dmy or mdy)"
+            if may_wait:
+                raise AmbiguousDate(f'the seen_at "{str(value)[:40]}" {advice}') from None
+        if time is None and not is_placeholder(str(value)):
+            self.unread_time = f'the seen_at "{str(value)[:40]}" {advice}, so the time of the run is taken'
+        return time or self._writer.started_at
 
     def _handle(self, roles: dict[str, Any]) -> tuple[str, str]:
         if "id" in roles and not is_placeholder(roles["id"]):
@@ -63,6 +98,12 @@ def comparable(role: str, value: Any) -> str:
     if role == "url":
         return canonical_url(value) or ""
     return normalize(str(value)[:2000])
+
+
+def _source_name(name: str) -> str:
+    if len(name) > LONGEST_SOURCE:
+        raise BadItem(f"its source has over {LONGEST_SOURCE} characters")
+    return _storable(name)
 
 
 def _storable(name: str) -> str:

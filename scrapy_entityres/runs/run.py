@@ -3,47 +3,65 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from types import TracebackType
 from typing import Any, Self
 
 from scrapy_entityres.arrays import batched
+from scrapy_entityres.clustering.decisions import Decisions
 from scrapy_entityres.config import Config
-from scrapy_entityres.errors import InputError
+from scrapy_entityres.errors import BadItem, InputError
+from scrapy_entityres.files.decisions import read_decisions
 from scrapy_entityres.model import Arrival, Counts, Progress, Record, Survivor, quiet
-from scrapy_entityres.normalize.times import now
+from scrapy_entityres.normalize.times import AmbiguousDate, now
 from scrapy_entityres.profiles import make_profile
+from scrapy_entityres.runs.deciding import Decider
+from scrapy_entityres.runs.delisting import Delistings, judge_run
 from scrapy_entityres.runs.filing import Filer
 from scrapy_entityres.runs.intake import Intake, describe
-from scrapy_entityres.runs.settling import Settler
+from scrapy_entityres.runs.remembering import with_remembered
+from scrapy_entityres.runs.settling import Settled, Settler
 from scrapy_entityres.runs.survivors import SurvivorMaker, entities
 from scrapy_entityres.stores import open_store
-from scrapy_entityres.stores.base import BATCH, Store, shapes_of
+from scrapy_entityres.stores.base import BATCH, shapes_of
+from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.workers import collector_paused
-
-
-def with_known_sources(config: Config, store: Store) -> Config:
-    """Each spider may describe only its own source, yet it emits the offers of all."""
-    known = {name: source for saved in store.settings() for name, source in saved.get("sources", {}).items()}
-    return replace(config, sources={**Config.parse({"sources": known}).sources, **config.sources})
 
 
 class Run:
     def __init__(self, config: Config, resume: int | None = None) -> None:
         """`resume` is the number of a paused writer to carry on."""
-        make_profile(config)  # A bad vocabulary is refused before a store is made.
+        # A bad vocabulary or file of decisions is refused before a store is made.
+        make_profile(config)
+        self._decisions = read_decisions(config.decisions) if config.decisions else []
+        known = Decisions()
+        for decision in self._decisions:
+            known.add(decision)
         self.store = store = open_store(config.store)
-        self.config = with_known_sources(config, store)
+        try:
+            self.config = with_remembered(config, store)
+            known = Decisions(store.journal.decisions() if self._decisions else ())
+            self._decisions = [decision for decision in self._decisions if known.add(decision)]
+            resumed = store.journal.writer(resume) if resume else None
+            self.writer = resumed or store.journal.open_writer(config.run, config.saved(), now(), config.complete)
+        except BaseException:
+            store.close()
+            raise
+        if resumed:
+            store.journal.set_outcome(resumed, None)
         self.profile = make_profile(self.config)
-        resumed = store.writer(resume) if resume else None
-        self.writer = resumed or store.open_writer(config.run, config.saved(), now())
         self.intake = Intake(config, self.profile.matched_roles, self.writer)
         self.counts = Counts()
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        self.has_errors = False
+        """Whether some input is known to be missing."""
         self._filer = Filer(store, self.profile.matched_roles)
-        self._settler = Settler(store, self.writer, self.profile, self.config)
-        self._sources: set[str] = set()
+        self.settler = Settler(store, self.writer, self.profile, self.config)
+        self.decider = Decider(store, self.writer, self.settler, self.config.reference)
+        self._outcome: str | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -51,57 +69,127 @@ class Run:
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         self.end("failed" if error else "finished")
 
+    def end_input(self, outcome: str) -> None:
+        """Say how the input ended. What goes wrong after that doesn't make it less complete."""
+        if self._outcome is None:
+            self._outcome = "errors" if self.has_errors and outcome == "finished" else outcome
+            self.store.journal.set_outcome(self.writer, self._outcome)
+
     def end(self, outcome: str) -> None:
         try:
-            self.store.close_writer(self.writer, outcome, self._sources, now())
+            self.end_input(outcome)
+            if outcome != "paused":
+                self.store.journal.close_writer(self.writer, now())
         finally:
             self.store.close()
 
     def add(self, arrivals: Sequence[Arrival]) -> None:
         self.store.add(arrivals)
-        self._sources.update(arrival.observation.source for arrival in arrivals)
 
-    def load(self, items: Iterable[Any], default_source: str) -> None:
-        """Add every item. One that says too little to be matched still becomes a record, so it isn't lost."""
-        for batch in batched(self._admit_all(items, default_source), BATCH):
+    def load(
+        self,
+        items: Iterable[tuple[int, Any]],
+        default_source: str,
+        place: Callable[[int], str],
+        reject: Callable[[str, str, Any], None],
+    ) -> int:
+        """Add numbered items and count them. One that says too little to be matched still becomes a record."""
+        count = 0
+        self.intake.start_file()
+        for batch in batched(self._admit_all(items, default_source, place, reject), BATCH):
             self.add(batch)
+            count += len(batch)
+        return count
 
-    def _admit_all(self, items: Iterable[Any], default_source: str) -> Iterator[Arrival]:
-        for place, item in enumerate(items, 1):
-            arrival = self.intake.admit(item, default_source)
-            if arrival is None:
-                raise InputError(f"record {place} is a {type(item).__name__}, not a mapping or an item.")
-            yield arrival
+    def _admit_all(
+        self,
+        items: Iterable[tuple[int, Any]],
+        source: str,
+        place: Callable[[int], str],
+        reject: Callable[[str, str, Any], None],
+    ) -> Iterator[Arrival]:
+        intake, waiting, unread = self.intake, list[tuple[int, Any]](), list[str]()
+        for rows, is_last_try in ((items, False), (waiting, True)):
+            for number, item in rows:
+                try:
+                    arrival = intake.admit(item, source, may_wait=True)
+                except AmbiguousDate as error:
+                    if is_last_try:
+                        raise InputError(f"{place(number)}: {error}.") from None
+                    waiting.append((number, item))
+                except BadItem as error:
+                    self.has_errors = True
+                    reject(place(number), str(error), item)
+                else:
+                    if arrival is None:
+                        raise InputError(f"{place(number)} is a {type(item).__name__}, not a mapping or an item.")
+                    if intake.unread_time:
+                        unread.append(f"{place(number)}: {intake.unread_time}")
+                        intake.unread_time = None
+                    yield arrival
+        if unread:
+            self.warnings.append(unread[0] + (f", as for {len(unread) - 1:,} more." if unread[1:] else "."))
 
     def settle(self, full: bool = False, adopt: bool = False, progress: Progress = quiet) -> list[str]:
         """File and match all that waits in the store, and return the entities that this run touched.
 
         With `adopt`, what other writers left waiting counts as touched, and so does every entity that changed.
         """
-        start = time.perf_counter()
-        store = self.store
-        with store.exclusive(), collector_paused():
-            progress("filing", 0)
-            filed = self._filer.file_all()
-            settled = self._settler.settle(full, progress)
-            own = store.touched(self.writer)
-            is_all = full or len(own) == store.size()
-            touched = set(store.entity_ids(None if is_all else chain(own, filed) if adopt else own))
+        start, store = time.perf_counter(), self.store
+        filed: list[Sequence[int]] = []
+
+        def work() -> tuple[Settled, set[str]]:
+            with store.exclusive(), collector_paused():
+                progress("filing", 0)
+                self._file(filed)
+                self._decide()
+                settled = self.settler.settle(full, progress)
+                settled.changed |= self.decider.uphold(self.settler.turn("decision"))
+                own = store.touched(self.writer)
+                is_all = full or len(own) == store.size()
+                return settled, set(store.entity_ids(None if is_all else chain(own, *filed) if adopt else own))
+
+        settled, touched = store.persist(work)
         self.counts = replace(settled.counts, seconds=round(time.perf_counter() - start, 3))
         return sorted(touched | settled.changed if adopt else touched)
 
     def tag(self, arrivals: Sequence[Arrival]) -> list[str]:
         """Add arrivals and match them at once. Returns their entities."""
-        with self.store.exclusive():
-            self.add(arrivals)
-            own = {}
-            for batch in self.store.arrivals():
-                for arrival, record in zip(batch, self._filer.file(batch), strict=True):
-                    own[self._identity(arrival)] = record.number
-            self._settler.settle_for_now()
-            numbers = [own[self._identity(arrival)] for arrival in arrivals]
-            ids = {record.number: record.membership for record in self.store.records(set(numbers))}
-        return [membership.entity_id for number in numbers if (membership := ids[number])]
+        store = self.store
+
+        def work() -> list[str]:
+            with store.exclusive():
+                self.add(arrivals)
+                self._filer.delistings = Delistings(store.journal.complete_crawls())
+                own = {}
+                for batch in store.arrivals(self.writer.run):
+                    for arrival, record in zip(batch, self._filer.file(batch), strict=True):
+                        own[self._identity(arrival)] = record.number
+                self._decide()
+                self.settler.settle_for_now()
+                self.decider.uphold(self.settler.turn("decision"))
+                numbers = [own[self._identity(arrival)] for arrival in arrivals]
+                memberships = store.memberships(set(numbers))
+            return [memberships[number].entity_id for number in numbers]
+
+        return store.persist(work)
+
+    def _file(self, filed: list[Sequence[int]]) -> None:
+        """Run by run, so that an offer which one run delists comes back in the next."""
+        store = self.store
+        unjudged = store.journal.unjudged_runs() if isinstance(store, SqlStore) else []
+        for run in sorted({*store.waiting_runs(), *unjudged}):
+            self._filer.delistings = Delistings(store.journal.complete_crawls())
+            filed.append(self._filer.file_run(run))
+            if run in unjudged and isinstance(store, SqlStore):
+                notes, warnings = judge_run(store, run, self.config.stale_days)
+                self.notes += notes
+                self.warnings += warnings
+
+    def _decide(self) -> None:
+        if self._decisions:
+            self.decider.record(self._decisions)
+            self._decisions = []
 
     def _identity(self, arrival: Arrival) -> tuple[str, str, str]:
         described = describe(arrival.observation.roles, (*self.profile.matched_roles, "sku", "url"))
@@ -110,12 +198,13 @@ class Run:
     def maker(self, unfiled: Iterable[Arrival] = ()) -> SurvivorMaker:
         return SurvivorMaker(self.config, self.profile, dict.fromkeys(self.store.field_names()) | shapes_of(unfiled))
 
-    def survivors(self, entity_ids: Iterable[str]) -> Iterator[Survivor]:
-        return map(self.maker().make, entities(self.store, entity_ids))
+    def survivors(self, entity_ids: Iterable[str], unfiled: Iterable[Arrival] = ()) -> Iterator[Survivor]:
+        return map(self.maker(unfiled).make, entities(self.store, entity_ids))
 
     def unresolved(self) -> Iterator[Survivor]:
         """Everything that this run added, each record alone, for when resolving has failed."""
-        waiting = [each for batch in self.store.arrivals() for each in batch if each.writer == self.writer.number]
+        batches = self.store.arrivals(self.writer.run)
+        waiting = [each for batch in batches for each in batch if each.writer == self.writer.number]
         maker = self.maker(waiting)
         for numbers in batched(self.store.touched(self.writer), BATCH):
             yield from map(maker.alone, self.store.records(numbers))

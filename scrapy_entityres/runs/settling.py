@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.fingerprints.digests import key_number
 from scrapy_entityres.model import Counts, Lessons, Membership, Progress, Record, Writer, quiet
+from scrapy_entityres.normalize.times import now
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.resolver import resolve_listings
 from scrapy_entityres.runs.index import KEY_SCHEME, Keys
 from scrapy_entityres.runs.naming import name_entities
-from scrapy_entityres.stores.base import Settlement, Store
+from scrapy_entityres.runs.scenes import Scenes
+from scrapy_entityres.stores.base import Settlement, Store, Turn
 
 # Below this size a full resolve is about as quick as a partial one.
 _SMALL_STORE = 5000
 # Once this share of the store has changed since the last full resolve, its lessons are out of date.
 _MOST_CHANGE = 0.2
-_MEMBERS_SHOWN = 30
 
 
 @dataclass
 class Settled:
-    counts: Counts
-    changed: set[str]
+    counts: Counts = field(default_factory=Counts)
+    changed: set[str] = field(default_factory=set)
     """The entities that gained or lost a member."""
 
 
@@ -36,104 +37,102 @@ class Settler:
         self._store = store
         self._writer = writer
         self._profile = profile
+        self._config = config
         self._recipe = _recipe(config)
+
+    def turn(self, cause: str = "resolve", decision: int | None = None) -> Turn:
+        return Turn(cause, now(), self._profile.match_threshold, self._profile.review_threshold, decision)
 
     def settle(self, full: bool = False, progress: Progress = quiet) -> Settled:
         store, state = self._store, self._store.state()
         if full or state.get("recipe") != self._recipe:
-            return self._settle_all(state, store.is_lasting, progress)
+            return self._settle_all(self.turn(), store.is_lasting, progress)
         pending = store.pending()
         if state["changes"] + len(pending) > (_MOST_CHANGE * state["records"] if store.size() > _SMALL_STORE else 0):
-            return self._settle_all(state, store.is_lasting, progress)
+            return self._settle_all(self.turn(), store.is_lasting, progress)
         if not pending:
-            return Settled(Counts(), set())
+            return Settled()
         records = store.records(pending)
         if not {record.source for record in records} <= set(state["source_names"]):
-            return self._settle_all(state, store.is_lasting, progress)
-        return self._settle_near(records, state, progress)
+            return self._settle_all(self.turn(), store.is_lasting, progress)
+        return self.settle_near(records, self.turn(), progress)
 
     def settle_for_now(self) -> None:
         """Give every pending record an entity, in a time that doesn't grow with the store."""
         store, state = self._store, self._store.state()
         if state.get("recipe") != self._recipe or _SMALL_STORE >= store.size() >= 2 * state["records"]:
-            self._settle_all(state, True, quiet)
+            self._settle_all(self.turn(), True, quiet)
         elif pending := store.pending():
-            self._settle_near(store.records(pending), state, quiet)
+            self.settle_near(store.records(pending), self.turn())
 
-    def _settle_all(self, state: dict[str, Any], indexed: bool, progress: Progress) -> Settled:
-        before: dict[int, Membership] = {}
-        pending: set[int] = set()
-        size, turn = self._store.size(), state.get("turn", 0) + 1
+    def reopen(self, records: Iterable[int], turn: Turn) -> None:
+        """Match the entities of these records afresh, in the way that the next run would."""
+        if self._store.size() > _SMALL_STORE:
+            self.settle_near(self._store.records(records), turn)
+        else:
+            self._settle_all(turn, True, quiet)
 
-        def scan() -> Iterator[Record]:
-            alike: dict[Membership, Membership] = {}
-            for done, record in enumerate(self._store.scan()):
-                if record.membership:
-                    before[record.number] = alike.setdefault(record.membership, record.membership)
-                    if record.pending:
-                        pending.add(record.number)
-                if not done % 10_000:
-                    progress("normalising", 0.2 * done / size)
-                yield record
+    def settle_near(self, records: list[Record], turn: Turn, progress: Progress = quiet) -> Settled:
+        store = self._store
+        scenes = Scenes(store, self._profile, self._config)
+        scene, keys, shown = scenes.around(records)
+        bonds = scenes.bonds(scene.matching)
+        resolution = resolve_listings(scene.matching, self._profile, bonds, scene.settled(), scenes.tuning, progress)
+        changes = scenes.state["changes"] + sum(record.pending for record in records)
+        state = {"turn": scenes.state["turn"] + 1, "changes": changes}
+        named = name_entities(scene, resolution, str(state["turn"]), store)
+        for record in store.records(store.members(scene.standing & named.aliases.keys())):
+            if (unseen := record.membership) and record.number not in scene.before:
+                named.memberships[record.number] = unseen._replace(entity_id=named.aliases[unseen.entity_id])
+        postings = keys.postings() if any(record.pending for record in records) else ()
+        store.settle(
+            self._writer,
+            Settlement(turn, named.memberships, named.aliases, named.doubts, postings, {}, state, False, named.revived),
+        )
+        resolution.counts.records, resolution.counts.sources = len(shown), len(scene.matching.members.sources)
+        return Settled(resolution.counts, named.changed)
 
-        matching = self._profile.read(scan(), None, progress)
-        resolution = resolve_listings(matching, self._profile, (), progress)
-        sources = sorted(matching.members.sources)
-        state = {"turn": turn, "recipe": self._recipe, "records": size, "changes": 0, "source_names": sources}
+    def move(self, memberships: Mapping[int, Membership], turn: Turn, **state: Any) -> set[str]:
+        """Put records into given entities, and return those that changed. An ID left empty becomes an alias."""
+        store = self._store
+        before = store.memberships(memberships)
+        moved = {number: new for number, new in memberships.items() if before.get(number) != new}
+        flows = Counter((before[n].entity_id, new.entity_id) for n, new in moved.items() if n in before)
+        targets = {new.entity_id for new in memberships.values()}
+        sources = {old for old, _ in flows} - targets
+        emptied = sources - set(store.entity_ids(set(store.members(sources)) - moved.keys()))
+        aliases = {old: new for (old, new), _ in reversed(flows.most_common()) if old in emptied}
+        store.settle(self._writer, Settlement(turn, moved, aliases, state=state, revived=store.retired(targets)))
+        return {entity for flow in flows for entity in flow} - emptied
+
+    def _settle_all(self, turn: Turn, indexed: bool, progress: Progress) -> Settled:
+        store = self._store
+        scenes = Scenes(store, self._profile, self._config)
+        scene = scenes.whole(progress)
+        resolution = resolve_listings(
+            scene.matching, self._profile, scenes.bonds(scene.matching), (), scenes.tuning, progress
+        )
+        size, sources = store.size(), sorted(scene.matching.members.sources)
+        state = {"turn": scenes.state.get("turn", 0) + 1, "recipe": self._recipe, "records": size, "changes": 0,
+                 "source_names": sources, "reference": self._config.reference}  # fmt: skip
         lessons, keys = Lessons(), None
         if indexed:
-            lessons, keys = matching.lessons(), Keys(matching, self._profile)
+            lessons, keys = scene.matching.lessons(), Keys(scene.matching, self._profile)
             state["lessons"] = {"size": lessons.size, "sources": lessons.sources}
-        named = name_entities(matching, resolution, before, pending, (), str(turn))
-        del matching  # The store needs its memory.
-        postings = keys.postings() if keys else ()
-        settlement = Settlement(True, named.memberships, named.aliases, named.doubts, postings, lessons.words, state)
-        self._store.settle(self._writer, settlement)
+        named = name_entities(scene, resolution, str(state["turn"]), store)
+        del scene  # The store needs its memory.
+        derived = named.doubts, keys.postings() if keys else (), lessons.words
+        store.settle(
+            self._writer, Settlement(turn, named.memberships, named.aliases, *derived, state, True, named.revived)
+        )
         resolution.counts.records, resolution.counts.sources = size, len(sources)
         return Settled(resolution.counts, named.changed)
-
-    def _settle_near(self, records: list[Record], state: dict[str, Any], progress: Progress) -> Settled:
-        store, profile = self._store, self._profile
-        learned = Lessons(**state["lessons"])
-        pending = {record.number for record in records}
-        own = profile.read(records, learned.sources)
-        keys = Keys(own, profile)
-        # An entity with a changed member is formed afresh. The others stand, and show only some of their members.
-        reopened = set(store.entity_ids(pending))
-        standing = set(store.entity_ids(neighbours := keys.neighbours(store))) - reopened
-        wanted = {*neighbours, *store.members(reopened), *store.members(standing, _MEMBERS_SHOWN)} - pending
-        records = records + store.records(sorted(wanted))
-        before = {record.number: record.membership for record in records if record.membership}
-        matching = profile.read(records, learned.sources)
-        matching.recall(recall_lessons(store, learned, matching.texts.vocabulary))
-        groups: dict[str, list[int]] = defaultdict(list)
-        for number, listing in matching.members.listing_by_number().items():
-            if number in before and before[number].entity_id in standing:
-                groups[before[number].entity_id].append(listing)
-        resolution = resolve_listings(matching, profile, list(groups.values()), progress)
-        state = {"turn": state["turn"] + 1, "changes": state["changes"] + len(pending)}
-        named = name_entities(matching, resolution, before, pending, standing, str(state["turn"]))
-        for record in store.records(store.members(standing & named.aliases.keys())):
-            if (unseen := record.membership) and record.number not in before:
-                named.memberships[record.number] = unseen._replace(entity_id=named.aliases[unseen.entity_id])
-        settlement = Settlement(False, named.memberships, named.aliases, named.doubts, keys.postings(), state=state)
-        store.settle(self._writer, settlement)
-        resolution.counts.records, resolution.counts.sources = len(records), len(matching.members.sources)
-        return Settled(resolution.counts, named.changed)
-
-
-def recall_lessons(store: Store, learned: Lessons, vocabulary: Sequence[str]) -> Lessons:
-    """The lessons on these words. A word that came after the last full resolve has only its count."""
-    words = store.words(vocabulary)
-    newer = {key_number(word): word for word in vocabulary if word not in words}
-    words |= {newer[key]: (holders.total,) for key, holders in store.holders(newer).items()}
-    return Lessons(learned.size, words, learned.sources)
 
 
 def _recipe(config: Config) -> dict[str, Any]:
     """What the entities depend on besides the records. When it changes, everything is matched afresh."""
     saved = config.saved()
     unique = {name: source.unique for name, source in config.sources.items() if source.unique is not None}
-    kept = ("profile", "match_threshold", "review_threshold", "ignore_variants", "blocking")
+    kept = ("profile", "match_threshold", "review_threshold", "ignore_variants", "blocking", "reference")
     vocabulary = [key_number(path.read_text("utf-8")) for path in map(Path, config.vocabulary)]
     return {name: saved[name] for name in kept} | {"unique": unique, "vocabulary": vocabulary, "keys": KEY_SCHEME}

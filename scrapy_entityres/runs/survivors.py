@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,11 +18,13 @@ from scrapy_entityres.survivorship.fields import FieldChooser
 _ENTITIES_AT_ONCE = 1000
 
 
-def entities(store: Store, entity_ids: Iterable[str]) -> Iterator[list[Record]]:
+def entities(
+    store: Store, entity_ids: Iterable[str], load: Callable[[list[int]], list[Record]] | None = None
+) -> Iterator[list[Record]]:
     """The members of each entity that still has any, in the order of their names."""
     for batch in batched(entity_ids, _ENTITIES_AT_ONCE):
         members: dict[str, list[Record]] = defaultdict(list)
-        for record in store.records(store.members(batch)):
+        for record in (load or store.records)(store.members(batch)):
             if record.membership:
                 members[record.membership.entity_id].append(record)
         yield from (sorted(members[entity], key=lambda record: record.name) for entity in batch if entity in members)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from scrapy_entityres.model import Arrival, Doubt, Membership, Record, Writer
+from scrapy_entityres.model import Arrival, Coverage, Decision, Doubt, Membership, Record, Writer
+
+T = TypeVar("T")
 
 BATCH = 5000
 MOST_HOLDERS = 300
@@ -20,23 +22,65 @@ class Holders(NamedTuple):
     records: Sequence[int]
 
 
+class Turn(NamedTuple):
+    """Why and how the entities changed at one time, for the audit log."""
+
+    cause: str
+    """"resolve", "decision", "undo" or "rollback"."""
+    made_at: str
+    match_threshold: float
+    review_threshold: float
+    decision: int | None = None
+
+
 @dataclass
 class Settlement:
     """The outcome of one resolve, written whole or not at all."""
 
-    is_full: bool
+    turn: Turn
     memberships: Mapping[int, Membership]
     """By record number: those that changed, and every pending record's."""
     aliases: Mapping[str, str]
-    doubts: Sequence[Doubt]
-    keys: Iterable[tuple[int, Sequence[int]]]
-    """The records to file under each key. A full settlement replaces all keys, words and doubts."""
+    doubts: Sequence[Doubt] = ()
+    keys: Iterable[tuple[int, Sequence[int]]] = ()
+    """The records to file under each key."""
     words: Mapping[str, Sequence[float]] = field(default_factory=dict)
     state: Mapping[str, Any] = field(default_factory=dict)
+    is_full: bool = False
+    """A full settlement replaces all keys, words and doubts."""
+    revived: Collection[str] = ()
+    """Retired IDs that are in use again."""
+
+
+class Journal(Protocol):
+    """The runs of a store, and people's decisions."""
+
+    def open_writer(self, run_name: str | None, settings: Mapping[str, Any], started_at: str, complete: bool) -> Writer:
+        """Writers that give the same name share one run."""
+
+    def writer(self, number: int) -> Writer | None: ...
+
+    def set_outcome(self, writer: Writer, outcome: str | None) -> None:
+        """Record how a writer's input ended, or with None that it goes on."""
+
+    def close_writer(self, writer: Writer, ended_at: str) -> None:
+        """Forget what the writer touched."""
+
+    def settings(self) -> list[dict[str, Any]]:
+        """The distinct settings that writers used, the most recent last."""
+
+    def complete_crawls(self) -> list[Coverage]:
+        """Those that were believed to list all that their source sells."""
+
+    def decisions(self) -> list[Decision]:
+        """Those that stand, oldest first."""
+
+    def decide(self, writer: Writer, decisions: Sequence[Decision]) -> None: ...
 
 
 class Store(ABC):
     is_lasting: bool
+    journal: Journal
 
     @abstractmethod
     def close(self) -> None: ...
@@ -45,22 +89,9 @@ class Store(ABC):
     def exclusive(self) -> AbstractContextManager[object]:
         """Wait to be the only one that files and resolves. Others may still add. The lock dies with its process."""
 
-    # Runs
-
-    @abstractmethod
-    def open_writer(self, run_name: str | None, settings: Mapping[str, Any], started_at: str) -> Writer:
-        """Writers that give the same name share one run."""
-
-    @abstractmethod
-    def writer(self, number: int) -> Writer | None: ...
-
-    @abstractmethod
-    def close_writer(self, writer: Writer, outcome: str, sources: Collection[str], ended_at: str) -> None:
-        """Record how a writer ended, and forget what it touched unless it is only paused."""
-
-    @abstractmethod
-    def settings(self) -> list[dict[str, Any]]:
-        """The distinct settings that writers used, the most recent last."""
+    def persist(self, work: Callable[[], T]) -> T:
+        """Do work that is safe to repeat, again if the connection to the store drops meanwhile."""
+        return work()
 
     # Observations
 
@@ -69,8 +100,12 @@ class Store(ABC):
         """Keep arrivals until they are filed. When this returns, they survive the death of the process."""
 
     @abstractmethod
-    def arrivals(self) -> Iterator[list[Arrival]]:
-        """The waiting arrivals in batches. Those with one source and handle are in one batch."""
+    def waiting_runs(self) -> list[int]:
+        """The runs that have arrivals, in order."""
+
+    @abstractmethod
+    def arrivals(self, run: int) -> Iterator[list[Arrival]]:
+        """A run's waiting arrivals in batches. Those with one source and handle are in one batch."""
 
     @abstractmethod
     def file(self, arrivals: Sequence[Arrival], filed: Sequence[Record], older: Iterable[Record]) -> None:
@@ -109,8 +144,19 @@ class Store(ABC):
         """The sorted, distinct entities of these records, or of all."""
 
     @abstractmethod
-    def members(self, entity_ids: Iterable[str], limit: int | None = None) -> list[int]:
-        """The records of these entities, up to `limit` of each."""
+    def members(self, entity_ids: Iterable[str], limit: int | None = None, source: str | None = None) -> list[int]:
+        """The records of these entities: up to `limit` of each, or those of one source."""
+
+    @abstractmethod
+    def entities_of(self, names: Iterable[str]) -> dict[str, tuple[int, str]]:
+        """The number and the entity of each named record that has one."""
+
+    @abstractmethod
+    def memberships(self, records: Iterable[int]) -> dict[int, Membership]: ...
+
+    @abstractmethod
+    def retired(self, entity_ids: Iterable[str]) -> set[str]:
+        """Those of the IDs that are aliases."""
 
     @abstractmethod
     def aliases(self) -> dict[str, str]:

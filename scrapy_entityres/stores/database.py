@@ -1,133 +1,73 @@
-"""A SQLite file that several processes share: opening, migrating, transactions and the resolver's lock."""
+"""What the SQL store asks of a database. Statements use `?`, and `IN ?` takes a list."""
 
 from __future__ import annotations
 
-import sqlite3
-import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
 
-from scrapy_entityres.errors import StoreError
-from scrapy_entityres.stores import schema
+from scrapy_entityres.fingerprints.digests import key_number
+from scrapy_entityres.stores.codec import decode, encode
 
-# Long enough for another process to write the entities of a few million records.
-_WAIT_SECONDS = 120
-_ADVICE = {
-    "SQLITE_BUSY": "another process has kept it locked for too long",
-    "SQLITE_NOTADB": "it is not a SQLite database",
-    "SQLITE_CORRUPT": "it is damaged; restore it from a backup",
-    "SQLITE_FULL": "the disk is full",
-    "SQLITE_READONLY": "it is read-only",
-    "SQLITE_CANTOPEN": "it can't be opened; check the path and its permissions",
-}
+T = TypeVar("T")
+Rows = Iterable[Sequence[Any]]
 
 
-class Database:
-    def __init__(self, path: Path, create: bool) -> None:
-        self.path = path
-        if not create and not path.exists():
-            raise StoreError(f"{path}: no such store. A crawl with ENTITYRES_STORE or `entityres resolve` makes one.")
-        with self._errors():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._connection = _connect(path, _WAIT_SECONDS)
-            try:
-                self._prepare()
-            except BaseException:
-                self._connection.close()
-                raise
+class Database(ABC):
+    name: str
+    """The address, without any password."""
 
-    def close(self) -> None:
-        self._connection.close()
+    @abstractmethod
+    def close(self) -> None: ...
 
-    def rows(self, sql: str, *parameters: Any) -> list[Any]:
-        with self._errors():
-            return self._connection.execute(sql, parameters).fetchall()
+    @abstractmethod
+    def rows(self, sql: str, *parameters: Any) -> list[Any]: ...
 
-    def each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        with self._errors():
-            self._connection.executemany(sql, rows)
+    @abstractmethod
+    def each(self, sql: str, rows: Rows) -> None: ...
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        # A plain BEGIN fails without waiting when it has to become a writer later.
-        self.rows("BEGIN IMMEDIATE")
-        try:
-            yield
-            self.rows("COMMIT")
-        finally:
-            if self._connection.in_transaction:
-                self._connection.rollback()
+    @abstractmethod
+    def insert(self, table: str, columns: str, rows: Rows) -> None: ...
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        """Lock a second, empty database. SQLite's file locks are portable and die with their process."""
-        real = self.path.resolve()
-        with self._errors(), closing(_connect(real.with_name(real.name + "-lock"), 1)) as lock:
-            while not _attempt(lock, "BEGIN EXCLUSIVE"):
-                pass
-            yield
+    @abstractmethod
+    def replace(self, table: str, columns: str, rows: Rows) -> None:
+        """Insert rows, or overwrite those with the same first column."""
 
-    def _prepare(self) -> None:
-        current = self._version() == len(schema.MIGRATIONS)
-        # The switch to WAL doesn't wait for a busy database by itself.
-        deadline = time.monotonic() + _WAIT_SECONDS
-        while not _attempt(self._connection, "PRAGMA journal_mode = WAL") and time.monotonic() < deadline:
-            time.sleep(0.02)
-        self.rows("PRAGMA synchronous = NORMAL")
-        self.rows("PRAGMA cache_size = -65536")
-        if current:
-            return
-        with self.transaction():
-            for step in schema.MIGRATIONS[self._version() :]:
-                for statement in _statements(step):
-                    self.rows(statement)
-            self.rows(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-            self.rows(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
+    @abstractmethod
+    def update(self, table: str, columns: str, rows: Rows) -> None:
+        """Set the other columns of the rows that have this first column."""
 
-    def _version(self) -> int:
-        [(owner, version, tables)] = self.rows(
-            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-        )
-        if owner != schema.APPLICATION_ID and (owner or version or tables):
-            raise StoreError(f"{self.path}: this database is not an entityres store. Name another file.")
-        if version > len(schema.MIGRATIONS):
-            raise StoreError(
-                f"{self.path}: a newer release wrote this store (format {version}). Upgrade scrapy-entityres."
-            )
-        return int(version)
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[object]:
+        """An inner transaction is a part of the outer one."""
 
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-            raise StoreError(f"{self.path}: can't use the store: {_ADVICE.get(name, error)}.") from error
-        except OSError as error:
-            raise StoreError(f"{self.path}: can't use the store: {error.strerror}.") from error
+    @abstractmethod
+    def exclusive(self) -> AbstractContextManager[object]: ...
 
+    def persist(self, work: Callable[[], T]) -> T:
+        return work()
 
-def _connect(path: Path, timeout: float) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
+    def atomically(self, work: Callable[[], T]) -> T:
+        """One transaction of work that is safe to repeat."""
 
+        def attempt() -> T:
+            with self.transaction():
+                return work()
 
-def _attempt(connection: sqlite3.Connection, sql: str) -> bool:
-    try:
-        connection.execute(sql)
-    except sqlite3.OperationalError as error:
-        if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
-            raise
-        return False
-    return True
+        return self.persist(attempt)
 
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [value for (value,) in self.rows(sql, *parameters)]
 
-def _statements(script: str) -> Iterator[str]:
-    """`executescript` would commit first, and a migration must be whole or absent."""
-    statement = ""
-    for line in script.splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            yield statement
-            statement = ""
+    def value(self, sql: str, *parameters: Any) -> Any:
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def intern(self, value: Any) -> int:
+        """The number of a value that many rows share, such as a run's settings."""
+        text = encode(value)
+        self.rows("INSERT INTO texts (digest, text) VALUES (?, ?) ON CONFLICT DO NOTHING", key_number(text), text)
+        return int(self.value("SELECT number FROM texts WHERE digest = ?", key_number(text)))
+
+    def interned(self, number: int) -> Any:
+        return decode(self.value("SELECT text FROM texts WHERE number = ?", number))

@@ -1,251 +1,149 @@
-"""The store in one SQLite file."""
+"""A SQLite file that several processes share: opening, migrating, transactions and the resolver's lock."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
-from itertools import count
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from scrapy_entityres.model import Arrival, Doubt, Layout, Membership, Observation, Record, Writer
-from scrapy_entityres.normalize.roles import read_roles
-from scrapy_entityres.normalize.text import Memo
-from scrapy_entityres.stores.base import BATCH, Holders, Settlement, Store, add_holders, shapes_of
-from scrapy_entityres.stores.codec import decode, encode
-from scrapy_entityres.stores.database import Database
+from scrapy_entityres.errors import StoreError
+from scrapy_entityres.stores import schema
+from scrapy_entityres.stores.codec import encode
+from scrapy_entityres.stores.database import Database, Rows
 
-_GIVEN = "(SELECT value FROM json_each(?))"
-_RECORDS = """
-    SELECT r.number, name, source, pending, entity, matched_by, confidence,
-           o.number, layout, last_run, first_seen, last_seen, fields
-    FROM records r JOIN observations o ON o.record = r.number AND o.place IS NOT NULL
-    WHERE {} ORDER BY r.number, o.place
-"""
+# Long enough for another process to write the entities of a few million records.
+_WAIT_SECONDS = 120
+_DIALECT = {"serial": "INTEGER PRIMARY KEY", "unique_serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
+            "key": "INTEGER PRIMARY KEY", "by_key": "WITHOUT ROWID", "hashed": ""}  # fmt: skip
+_ADVICE = {
+    "SQLITE_BUSY": "another process has kept it locked for too long",
+    "SQLITE_NOTADB": "it is not a SQLite database",
+    "SQLITE_CORRUPT": "it is damaged; restore it from a backup",
+    "SQLITE_FULL": "the disk is full",
+    "SQLITE_READONLY": "it is read-only",
+    "SQLITE_CANTOPEN": "it can't be opened; check the path and its permissions",
+}
 
 
-class SqliteStore(Store):
-    is_lasting = True
-
-    def __init__(self, path: Path, create: bool = True) -> None:
-        self._db = Database(path, create)
-        self._layouts = Memo(self._read_layout)
-        self._layout_numbers = Memo(self._write_layout)
+class SqliteDatabase(Database):
+    def __init__(self, path: Path, create: bool) -> None:
+        self.path, self.name = path, str(path)
+        if not create and not path.exists():
+            raise StoreError(f"{path}: no such store. A crawl with ENTITYRES_STORE or `entityres resolve` makes one.")
+        with self._errors():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._connection = _connect(path, _WAIT_SECONDS)
+            try:
+                self._prepare()
+            except BaseException:
+                self._connection.close()
+                raise
 
     def close(self) -> None:
-        self._db.close()
+        if self._connection.total_changes:
+            # Give back the room that the arrivals took. If another process is writing, it will do that.
+            with suppress(sqlite3.Error):
+                self._connection.executescript("PRAGMA busy_timeout = 0; PRAGMA incremental_vacuum")
+        self._connection.close()
 
-    def exclusive(self) -> AbstractContextManager[object]:
-        return self._db.exclusive()
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        if "IN ?" in sql:
+            sql = sql.replace("IN ?", "IN (SELECT value FROM json_each(?))")
+            parameters = tuple(encode(each) if isinstance(each, list) else each for each in parameters)
+        with self._errors():
+            return self._connection.execute(sql, parameters).fetchall()
 
-    def open_writer(self, run_name: str | None, settings: Mapping[str, Any], started_at: str) -> Writer:
-        db = self._db
-        with db.transaction():
-            [(run,)] = db.rows("SELECT number FROM runs WHERE name = ?", run_name) or db.rows(
-                "INSERT INTO runs (name) VALUES (?) RETURNING number", run_name
-            )
-            sql = "INSERT INTO writers (run, settings, started_at) VALUES (?, ?, ?) RETURNING number"
-            [(number,)] = db.rows(sql, run, encode(settings), started_at)
-        return Writer(number, run, started_at)
+    def each(self, sql: str, rows: Rows) -> None:
+        with self._errors():
+            self._connection.executemany(sql, rows)
 
-    def writer(self, number: int) -> Writer | None:
-        rows = self._db.rows("SELECT number, run, started_at FROM writers WHERE number = ?", number)
-        return Writer(*rows[0]) if rows else None
+    def insert(self, table: str, columns: str, rows: Rows) -> None:
+        self.each(f"INSERT INTO {table} ({columns}) VALUES (?{', ?' * columns.count(',')})", rows)
 
-    def close_writer(self, writer: Writer, outcome: str, sources: Collection[str], ended_at: str) -> None:
-        db = self._db
-        with db.transaction():
-            [(before,)] = db.rows("SELECT coalesce(sources, '[]') FROM writers WHERE number = ?", writer.number)
-            sql = "UPDATE writers SET ended_at = ?, outcome = ?, sources = ? WHERE number = ?"
-            db.rows(sql, ended_at, outcome, encode(sorted({*decode(before), *sources})), writer.number)
-            db.rows("DELETE FROM touched WHERE writer IN (SELECT number FROM writers WHERE outcome != 'paused')")
+    def replace(self, table: str, columns: str, rows: Rows) -> None:
+        self.each(f"REPLACE INTO {table} ({columns}) VALUES (?{', ?' * columns.count(',')})", rows)
 
-    def settings(self) -> list[dict[str, Any]]:
-        rows = self._db.rows("SELECT settings FROM writers GROUP BY settings ORDER BY max(number)")
-        return [decode(settings) for (settings,) in rows]
+    def update(self, table: str, columns: str, rows: Rows) -> None:
+        key, *others = columns.split(", ")
+        assignments = ", ".join(f"{name} = ?" for name in others)
+        self.each(f"UPDATE {table} SET {assignments} WHERE {key} = ?", ((*row[1:], row[0]) for row in rows))
 
-    def add(self, arrivals: Sequence[Arrival]) -> None:
-        layouts = self._layout_numbers
-        rows = [
-            (seen.source, handle, kind, writer, seen.run, layouts[seen.layout], seen.seen_at, encode(seen.fields))
-            for handle, kind, writer, seen, _ in arrivals
-        ]
-        with self._db.transaction():
-            self._db.each("INSERT INTO arrivals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        if self._connection.in_transaction:
+            yield
+            return
+        # A plain BEGIN fails without waiting when it has to become a writer later.
+        self.rows("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.rows("COMMIT")
+        finally:
+            if self._connection.in_transaction:
+                self._connection.rollback()
 
-    def arrivals(self) -> Iterator[list[Arrival]]:
-        done, [last] = 0, self._column("SELECT coalesce(max(number), 0) FROM arrivals")
-        sql = "SELECT group_concat(number) FROM arrivals WHERE number <= ? GROUP BY source, handle HAVING count(*) > 1"
-        shared = self._column(sql, last)
-        groups = {min(group): group for group in (decode(f"[{text}]") for text in shared)}
-        later = {number for first, group in groups.items() for number in group if number != first}
-        sql = "SELECT number FROM arrivals WHERE number > ? AND number <= ? ORDER BY number LIMIT ?"
-        while numbers := self._column(sql, done, last, BATCH):
-            done = numbers[-1]
-            batch = [each for number in numbers if number not in later for each in groups.get(number, [number])]
-            if not batch:
-                continue
-            rows = self._db.rows(f"SELECT * FROM arrivals WHERE number IN {_GIVEN}", encode(batch))
-            yield [
-                Arrival(handle, kind, writer, self._observation(source, None, layout, run, seen, seen, fields), number)
-                for number, source, handle, kind, writer, run, layout, seen, fields in rows
-            ]
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Lock a second, empty database. SQLite's file locks are portable and die with their process."""
+        real = self.path.resolve()
+        with self._errors(), closing(_connect(real.with_name(real.name + "-lock"), 1)) as lock:
+            while not _attempt(lock, "BEGIN EXCLUSIVE"):
+                pass
+            yield
 
-    def file(self, arrivals: Sequence[Arrival], filed: Sequence[Record], older: Iterable[Record]) -> None:
-        db = self._db
-        records = {record.name: record for record in filed}
-        with db.transaction():
-            known = [record for record in records.values() if record.number]
-            new = [record for record in records.values() if not record.number]
-            for number, record in zip(count(self.size() + 1), new, strict=False):
-                record.number = number
-            sql = "INSERT INTO records (number, name, source, pending) VALUES (?, ?, ?, 1)"
-            db.each(sql, [(record.number, record.name, record.source) for record in new])
-            db.each(
-                "UPDATE records SET pending = 1 WHERE number = ?", [(each.number,) for each in known if each.pending]
-            )
-            sql = f"UPDATE observations SET place = NULL WHERE record IN {_GIVEN} AND place IS NOT NULL"
-            db.rows(sql, encode([record.number for record in known]))
-            placed: list[tuple[int, int | None, Observation]] = [
-                (records[record.name].number, None, seen) for record in older for seen in record.observations
-            ]
-            placed += [(each.number, *pair) for each in records.values() for pair in enumerate(each.observations)]
-            self._write_observations(placed)
-            touched = {(arrival.writer, record.number) for arrival, record in zip(arrivals, filed, strict=True)}
-            db.each("INSERT OR IGNORE INTO touched VALUES (?, ?)", sorted(touched))
-            db.each("INSERT OR IGNORE INTO field_names (name) VALUES (?)", [(encode(n),) for n in shapes_of(arrivals)])
-            db.rows(f"DELETE FROM arrivals WHERE number IN {_GIVEN}", encode([each.number for each in arrivals]))
+    def _prepare(self) -> None:
+        current = self._version() == len(schema.MIGRATIONS)
+        if not current:
+            self.rows("PRAGMA auto_vacuum = INCREMENTAL")
+        # The switch to WAL doesn't wait for a busy database by itself.
+        deadline = time.monotonic() + _WAIT_SECONDS
+        while not _attempt(self._connection, "PRAGMA journal_mode = WAL") and time.monotonic() < deadline:
+            time.sleep(0.02)
+        self.rows("PRAGMA synchronous = NORMAL")
+        self.rows("PRAGMA cache_size = -65536")
+        if current:
+            return
+        with self.transaction():
+            for statement in schema.statements(self._version(), _DIALECT):
+                self.rows(statement)
+            self.rows(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+            self.rows(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
 
-    def _write_observations(self, placed: Sequence[tuple[int, int | None, Observation]]) -> None:
-        layouts = self._layout_numbers
-        self._db.each(
-            "UPDATE observations SET last_run = ?, first_seen = ?, last_seen = ?, place = ? WHERE number = ?",
-            [(seen.run, seen.first_seen, seen.seen_at, place, seen.number) for _, place, seen in placed if seen.number],
+    def _version(self) -> int:
+        [(owner, version, tables)] = self.rows(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         )
-        new = [
-            (record, layouts[seen.layout], seen.run, seen.first_seen, seen.seen_at, place, encode(seen.fields))
-            for record, place, seen in placed
-            if not seen.number
-        ]
-        self._db.each(
-            "INSERT INTO observations VALUES (NULL, ?1, ?2, ?3, ?4, ?3, ?5, ?6, ?7)",
-            [r for r in new if r[5] is not None],
-        )
-        # An old feed that is loaded twice adds its history once.
-        self._db.each(
-            """INSERT INTO observations SELECT NULL, ?1, ?2, ?3, ?4, ?3, ?5, ?6, ?7 WHERE NOT EXISTS
-               (SELECT 1 FROM observations WHERE record = ?1 AND first_seen = ?4 AND fields = ?7)""",
-            [row for row in new if row[5] is None],
-        )
-
-    def named(self, names: Iterable[str]) -> dict[str, Record]:
-        return {record.name: record for record in self._records(f"name IN {_GIVEN}", encode(list(names)))}
-
-    def records(self, numbers: Iterable[int]) -> list[Record]:
-        return self._records(f"r.number IN {_GIVEN}", encode(list(numbers)))
-
-    def scan(self) -> Iterator[Record]:
-        for start in range(0, self.size(), BATCH):
-            yield from self._records("r.number > ? AND r.number <= ?", start, start + BATCH)
-
-    def size(self) -> int:
-        return int(self._db.rows("SELECT coalesce(max(number), 0) FROM records")[0][0])
-
-    def pending(self) -> list[int]:
-        return self._column("SELECT number FROM records WHERE pending ORDER BY number")
-
-    def touched(self, writer: Writer) -> list[int]:
-        return self._column("SELECT record FROM touched WHERE writer = ? ORDER BY record", writer.number)
-
-    def settle(self, writer: Writer, settlement: Settlement) -> None:
-        db = self._db
-        memberships = settlement.memberships
-        numbers = sorted(memberships)
-        postings = settlement.keys if settlement.is_full else list(settlement.keys)
-        known = {} if settlement.is_full else self.holders(key for key, _ in postings)
-        holders = ((key, add_holders(known.get(key), records)) for key, records in postings)
-        keys = ((key, each.total, encode(each.records)) for key, each in holders)
-        words = ((word, encode(settlement.words[word])) for word in sorted(settlement.words))
-        with db.transaction():
-            db.each(
-                f"""INSERT INTO ledger SELECT NULL, {writer.number:d}, ?4, ?1, ?2, ?3
-                    FROM records WHERE number = ?4 AND entity IS NOT ?1""",
-                ((*memberships[number], number) for number in numbers),
+        if owner != schema.APPLICATION_ID and (owner or version or tables):
+            raise StoreError(f"{self.path}: this database is not an entityres store. Name another file.")
+        if version > len(schema.MIGRATIONS):
+            raise StoreError(
+                f"{self.path}: a newer release wrote this store (format {version}). Upgrade scrapy-entityres."
             )
-            sql = "UPDATE records SET entity = ?, matched_by = ?, confidence = ?, pending = 0 WHERE number = ?"
-            db.each(sql, ((*memberships[number], number) for number in numbers))
-            db.each("UPDATE aliases SET entity = ?2 WHERE entity = ?1", settlement.aliases.items())
-            db.each("INSERT OR REPLACE INTO aliases VALUES (?, ?)", settlement.aliases.items())
-            if settlement.is_full:
-                for sql in ("DELETE FROM keys", "DELETE FROM words", "DELETE FROM doubts"):
-                    db.rows(sql)
-            db.each("INSERT OR REPLACE INTO keys VALUES (?, ?, ?)", keys)
-            db.each("INSERT OR REPLACE INTO words VALUES (?, ?)", words)
-            db.each("INSERT OR REPLACE INTO doubts VALUES (?, ?, ?)", settlement.doubts)
-            db.each("INSERT OR REPLACE INTO state VALUES (?, ?)", [(k, encode(v)) for k, v in settlement.state.items()])
+        return int(version)
 
-    def entity_ids(self, records: Iterable[int] | None = None) -> list[str]:
-        if records is None:
-            return self._column("SELECT DISTINCT entity FROM records WHERE entity IS NOT NULL ORDER BY entity")
-        found = self._column(f"SELECT entity FROM records WHERE number IN {_GIVEN}", encode(list(records)))
-        return sorted(set(filter(None, found)))
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            raise StoreError(f"{self.path}: can't use the store: {_ADVICE.get(name, error)}.") from error
+        except OSError as error:
+            raise StoreError(f"{self.path}: can't use the store: {error.strerror}.") from error
 
-    def members(self, entity_ids: Iterable[str], limit: int | None = None) -> list[int]:
-        if limit is None:
-            return self._column(f"SELECT number FROM records WHERE entity IN {_GIVEN}", encode(list(entity_ids)))
-        sql = """SELECT r.number FROM json_each(?) given JOIN records r
-                 ON r.number IN (SELECT number FROM records WHERE entity = given.value LIMIT ?)"""
-        return self._column(sql, encode(list(entity_ids)), limit)
 
-    def aliases(self) -> dict[str, str]:
-        return dict(self._db.rows("SELECT alias, entity FROM aliases"))
+def _connect(path: Path, timeout: float) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
 
-    def doubts(self) -> list[Doubt]:
-        return [Doubt(*row) for row in self._db.rows("SELECT * FROM doubts")]
 
-    def state(self) -> dict[str, Any]:
-        return {name: decode(value) for name, value in self._db.rows("SELECT name, value FROM state")}
-
-    def field_names(self) -> list[str]:
-        return [decode(name) for name in self._column("SELECT name FROM field_names ORDER BY number")]
-
-    def holders(self, keys: Iterable[int]) -> dict[int, Holders]:
-        rows = self._db.rows(f"SELECT * FROM keys WHERE key IN {_GIVEN}", encode(list(keys)))
-        return {key: Holders(total, decode(records)) for key, total, records in rows}
-
-    def words(self, words: Iterable[str]) -> dict[str, Sequence[float]]:
-        rows = self._db.rows(f"SELECT * FROM words WHERE word IN {_GIVEN}", encode(list(words)))
-        return {word: decode(lessons) for word, lessons in rows}
-
-    def _column(self, sql: str, *parameters: Any) -> list[Any]:
-        return [value for (value,) in self._db.rows(sql, *parameters)]
-
-    def _records(self, condition: str, *parameters: Any) -> list[Record]:
-        records: list[Record] = []
-        for row in self._db.rows(_RECORDS.format(condition), *parameters):
-            number, name, source, pending, entity = row[:5]
-            observation = self._observation(source, *row[7:])
-            if records and records[-1].number == number:
-                records[-1].observations.append(observation)
-            else:
-                membership = Membership(*row[4:7]) if entity else None
-                records.append(
-                    Record(source, name[len(source) + 1 :], [observation], membership, bool(pending), number)
-                )
-        return records
-
-    def _observation(
-        self, source: str, number: int | None, layout: int, run: int, first_seen: str, seen_at: str, text: str
-    ) -> Observation:
-        fields, shape = decode(text), self._layouts[layout]
-        return Observation(source, fields, read_roles(fields, shape.fields), shape, run, first_seen, seen_at, number)
-
-    def _read_layout(self, number: int) -> Layout:
-        item_class, fields = decode(self._column("SELECT layout FROM layouts WHERE number = ?", number)[0])
-        layout = Layout(item_class, tuple((role, path) for role, path in fields))
-        self._layout_numbers[layout] = number
-        return layout
-
-    def _write_layout(self, layout: Layout) -> int:
-        self._db.rows("INSERT OR IGNORE INTO layouts (layout) VALUES (?)", encode(layout))
-        return int(self._column("SELECT number FROM layouts WHERE layout = ?", encode(layout))[0])
+def _attempt(connection: sqlite3.Connection, sql: str) -> bool:
+    try:
+        connection.execute(sql)
+    except sqlite3.OperationalError as error:
+        if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            raise
+        return False
+    return True

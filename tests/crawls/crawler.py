@@ -130,7 +130,7 @@ def broken_rule(values):
 def sabotage(fault):
     from scrapy_entityres.plugin import engine
     from scrapy_entityres.runs import settling
-    from scrapy_entityres.stores.sqlite import SqliteStore
+    from scrapy_entityres.stores.sql import SqlStore
 
     def fail(*arguments):
         raise RuntimeError("sabotaged")
@@ -142,7 +142,7 @@ def sabotage(fault):
     if fault in ("resolve", "hang"):
         settling.resolve_listings = fail if fault == "resolve" else hang
     elif fault == "store":
-        SqliteStore.add = fail
+        SqlStore.add = fail
     elif fault == "impatient":
         engine._STALLED_SECONDS = 0.2
     elif fault == "internals":

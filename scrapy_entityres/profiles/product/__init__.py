@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from scrapy_entityres.blocking import Blocker, make_blocker
 from scrapy_entityres.config import Config
 from scrapy_entityres.model import Observation, Progress, Record, quiet
 from scrapy_entityres.normalize import vocabulary
-from scrapy_entityres.normalize.roles import role_fields
+from scrapy_entityres.normalize.roles import Mapped, role_fields
 from scrapy_entityres.normalize.titles import title_reader
 from scrapy_entityres.profiles.product.catalogue import read_catalogue
 from scrapy_entityres.profiles.product.matching import ProductMatching
@@ -44,6 +44,9 @@ class ProductProfile:
         self.match_threshold = config.match_threshold or max(0.5, config.review_threshold or 0)
         self.review_threshold = config.review_threshold or min(0.15, self.match_threshold)
 
+    def is_header(self, names: Sequence[str], mapped: Mapped) -> bool:
+        return bool(role_fields(names, mapped, ["title", "gtin", "mpn"]))
+
     def is_record(self, observation: Observation) -> bool:
         roles = observation.roles
         if "title" in roles or "gtin" in roles or "mpn" in roles:
@@ -52,9 +55,13 @@ class ProductProfile:
         return "price" in roles and bool(role_fields(observation.fields, observation.layout.fields, ["title", "sku"]))
 
     def read(
-        self, records: Iterable[Record], sources: Mapping[str, Any] | None = None, progress: Progress = quiet
+        self,
+        records: Iterable[Record],
+        sources: Mapping[str, Any] | None = None,
+        progress: Progress = quiet,
+        apart: Collection[str] = (),
     ) -> ProductMatching:
-        catalogue = read_catalogue(records, self._config, self._reader, sources, progress)
+        catalogue = read_catalogue(records, self._config, self._reader, sources, progress, apart)
         return ProductMatching(catalogue, self._vocabulary, self._model)
 
     def summarize(self, members: Sequence[Record]) -> dict[str, Any]:

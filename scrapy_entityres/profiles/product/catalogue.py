@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
@@ -19,7 +19,7 @@ from scrapy_entityres.normalize.batches import read_listings, title_keys
 from scrapy_entityres.normalize.boilerplate import learn_boilerplate
 from scrapy_entityres.normalize.descriptions import Describer, Details
 from scrapy_entityres.normalize.titles import Title, TitleReader
-from scrapy_entityres.profiles.base import Members
+from scrapy_entityres.profiles.base import Members, stand_alone
 from scrapy_entityres.profiles.product.entries import Entries, read_entries
 from scrapy_entityres.profiles.product.guards import without_shared
 from scrapy_entityres.profiles.product.listings import Places, collapse, median_prices
@@ -68,6 +68,7 @@ def read_catalogue(
     reader: TitleReader,
     learned: Mapping[str, Any] | None,
     progress: Progress,
+    apart: Collection[str],
 ) -> Catalogue:
     rest = iter(records)
     ahead = deque(islice(rest, _WORTH_WORKERS))
@@ -83,7 +84,8 @@ def read_catalogue(
         )
         sources, source_names = numbered(entries.sources)
         places = Places(entries.places(config), sources)
-        rows = collapse(keys, entries.details, places)
+        alone = stand_alone(entries.names, entries.sources, apart, config.reference)
+        rows = collapse(keys, entries.details, places, alone)
         firsts = rows.values[rows.starts[:-1]].tolist()
         keys, details = ([column[first] for first in firsts] for column in (keys, entries.details))
         titles = list(map(min, _by_listing(entries.titles, rows)))
@@ -98,7 +100,7 @@ def read_catalogue(
         )
     listing, source = unpack(distinct(pack(rows.owners, sources[rows.values])))
     return Catalogue(
-        Members(rows, entries.numbers, entries.names, source_names),
+        Members(rows, entries.numbers, entries.names, source_names, sources),
         Texts(keys, words, vocabulary),
         said,
         details,

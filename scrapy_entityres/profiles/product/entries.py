@@ -38,6 +38,7 @@ class Entries:
     urls: list[str]
     descriptions: list[str]
     currencies: list[str]
+    delisted: list[bool]
     log_prices: Array
     numbers: Array
 
@@ -45,17 +46,17 @@ class Entries:
         """What tells each record from another product of its source, such as a SKU or a product page, or ""."""
         unique = {source: config.source(source).unique for source in set(self.sources)}
 
-        def place(name: str, source: str, sku: str, url: str) -> str:
-            if unique[source] is False:
+        def place(name: str, source: str, sku: str, url: str, is_delisted: bool) -> str:
+            if unique[source] is False or is_delisted:  # A shop may list a product again under a new SKU.
                 return ""
             return f"sku {sku}" if sku else f"url {page_name(url)}" if url else f"one {name}" if unique[source] else ""
 
-        return list(map(place, self.names, self.sources, self.skus, self.urls))
+        return list(map(place, self.names, self.sources, self.skus, self.urls, self.delisted))
 
 
 def read_entries(records: Iterable[Record], config: Config) -> Entries:
     rows = sorted(_rows(records, config), key=itemgetter(0))
-    columns: list[Any] = [list(map(itemgetter(place), rows)) for place in range(10)]
+    columns: list[Any] = [list(map(itemgetter(place), rows)) for place in range(11)]
     columns[-2:] = np.array(columns[-2], np.float32), np.array(columns[-1], np.int64)
     return Entries(*columns)
 
@@ -85,6 +86,7 @@ def _rows(records: Iterable[Record], config: Config) -> Iterator[tuple[Any, ...]
             ("url" in roles and canonical_url(roles["url"])) or "",
             roles.get("description", "")[:_LONGEST_DESCRIPTION],
             price.currency or price.sign or "",
+            record.is_delisted,
             log_price,
             record.number,
         )

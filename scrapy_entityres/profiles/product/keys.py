@@ -38,7 +38,7 @@ def link_exact(catalogue: Catalogue, rules: ProductRules, clusters: Clusters) ->
             condition = tuple(value for kind, value in catalogue.said[number].traits if kind == "condition")
             by_condition[condition].append(number)
         for part in by_condition.values():
-            clusters.force(part, "gtin")
+            clusters.link(part, "gtin", heed_rules=False)
     rules.heed_places = False
     for group in _believed(catalogue, _groups(catalogue, "mpn")):
         clusters.link(group, "mpn")

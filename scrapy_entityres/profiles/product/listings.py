@@ -29,14 +29,16 @@ class Places:
         return entries
 
 
-def collapse(keys: Sequence[str], details: Sequence[Details], places: Places) -> Ragged:
+def collapse(keys: Sequence[str], details: Sequence[Details], places: Places, alone: Array) -> Ragged:
     """Each listing's records. The listings are in the order of their keys."""
     face = pack(_ranks(keys), _ranks(details))
-    own = np.where(np.fromiter(map(bool, keys), bool, len(keys)), 0, np.arange(len(keys)) + 1)
+    own = np.where(np.fromiter(map(bool, keys), bool, len(keys)) & ~alone, 0, np.arange(len(keys)) + 1)
     clashing = places.clashing(np.unique(face, return_inverse=True)[1])
     clashing = clashing[own[clashing] == 0]
     sources = places.sources[clashing].tolist()
-    own[clashing] = 1 + numbered([(s, places.names[n]) for s, n in zip(sources, clashing.tolist(), strict=True)])[0]
+    own[clashing] = (
+        len(keys) + 1 + numbered([(s, places.names[n]) for s, n in zip(sources, clashing.tolist(), strict=True)])[0]
+    )
     order = np.lexsort((own, face))
     starts = np.flatnonzero(run_starts(face[order]) | run_starts(own[order]))
     return Ragged(np.append(starts, len(order)), order.astype(np.int32))

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from scrapy_entityres.arrays import Array
+from scrapy_entityres.clustering.bonds import Bonds
 from scrapy_entityres.clustering.linkage import Clusters
 from scrapy_entityres.model import Lessons, Progress
 from scrapy_entityres.normalize.vocabulary import Vocabulary
@@ -20,6 +21,7 @@ from scrapy_entityres.profiles.product.rules import ProductRules
 from scrapy_entityres.profiles.product.scorer import Model, Scorer, in_batches, shipped_model
 from scrapy_entityres.profiles.product.sentences import say_difference, say_evidence
 from scrapy_entityres.scoring.network import probability
+from scrapy_entityres.scoring.tuning import Revise
 from scrapy_entityres.workers import in_threads
 
 
@@ -46,14 +48,14 @@ class ProductMatching:
         details = self.catalogue.details[listing]
         return "gtin" if details.gtins else "mpn" if details.brand and details.mpn else "title"
 
-    def new_clusters(self) -> Clusters:
+    def new_clusters(self, bonds: Bonds) -> Clusters:
         self._rules = ProductRules(self.catalogue, self.conflicts)
-        return Clusters(len(self.catalogue), self._rules)
+        return Clusters(len(self.catalogue), self._rules, bonds)
 
     def link_exact(self, clusters: Clusters) -> None:
         link_exact(self.catalogue, self._rules, clusters)
 
-    def score(self, pairs: Array, progress: Progress) -> Scores:
+    def score(self, pairs: Array, revise: Revise | None, progress: Progress) -> Scores:
         model = self._model or shipped_model()
         hopefuls = self.scorer.first_look(pairs, model.pair, progress)
         context = Context(self.catalogue, self.scorer.words, hopefuls, self.scorer.learned)
@@ -62,7 +64,10 @@ class ProductMatching:
 
         def judge(rows: slice) -> tuple[Array, Array]:
             features = context.features(rows)
-            return probability(model.context.log_odds(features)), context.siblings(rows, features)
+            odds = model.context.log_odds(features)
+            if revise:
+                odds = revise(hopefuls.left[rows], hopefuls.right[rows], odds, features)
+            return probability(odds), context.siblings(rows, features)
 
         values, held = map(np.concatenate, zip(*in_threads(judge, in_batches(len(hopefuls.left))), strict=True))
         return Scores(hopefuls.left, hopefuls.right, values * ~hopefuls.conflict, held)

@@ -1,0 +1,89 @@
+"""Measure what a person's answers are worth, with the truth standing in for the person.
+
+Usage: python benchmarks/reviewing.py DATA_DIR [SET...]
+"""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import io
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Collection
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+
+from labelled import SETTINGS, Labelled, Score, entity_by_id, read_set
+
+from scrapy_entityres import cli
+
+SETS = ("abt_buy", "amazon_google", "walmart_amazon", "pricerunner", "grocery_pl")
+
+
+class Trial:
+    def __init__(self, labelled: Labelled, store: Path) -> None:
+        self._labelled, self.store, self.pairs = labelled, store, store.with_name("pairs.csv")
+
+    def run(self, *arguments: object) -> str:
+        with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+            assert not cli.main([*map(str, arguments), "--store", str(self.store)]), err.getvalue()
+        return out.getvalue()
+
+    def answer(self, *command: object) -> set[str]:
+        """Fill in the pairs that a command writes, and return their records."""
+        self.run(*command, "-o", self.pairs)
+        with self.pairs.open(encoding="utf-8-sig", newline="") as file:
+            asked = [(row["a"], row["b"]) for row in csv.DictReader(file)]
+        with self.pairs.open("w", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["a", "b", "verdict"])
+            for pair in asked:
+                one, other = (self._labelled.truth[name.rpartition(":")[2]] for name in pair)
+                writer.writerow([*pair, "same" if one == other else "different"])
+        return {name.rpartition(":")[2] for pair in asked for name in pair}
+
+    def score(self, without: Collection[str] = ()) -> Score:
+        self.run("export", "-o", exported := self.store.with_name("out.json"))
+        found = entity_by_id(json.loads(exported.read_text()))
+        rest = self._labelled.without(without)
+        return rest.score({name: entity for name, entity in found.items() if name not in without})
+
+
+def measure(data: Path, name: str, folder: Path) -> list[str]:
+    labelled = read_set(data / name)
+    trial, other = Trial(labelled, folder / "reviewed.db"), Trial(labelled, folder / "calibrated.db")
+    options = [f"--set={setting}={value}" for setting, value in SETTINGS.get(name, {}).items()]
+    trial.run("resolve", data / name / "records.jsonl", "-o", folder / "out.json", *options)
+    shutil.copy(trial.store, other.store)
+    before = trial.score()
+    trial.answer("review", "--limit", 300)
+    trial.run("decisions", "--import", trial.pairs)
+    reviewed = trial.score()
+    is_kept = "is kept" in trial.run("calibrate", "--refit")
+    cells = [name, f"{before.f1:.3f}", f"{reviewed.f1:.3f}", f"{trial.score().f1:.3f}" if is_kept else "not kept"]
+
+    sampled = other.answer("calibrate")
+    advice = other.run("calibrate", "--labels", other.pairs)
+    if not (found := re.search(r"ENTITYRES_MATCH_THRESHOLD = (\S+)", advice)):
+        return [*cells, "can't be had", ""]
+    other.run("replay", "--apply", "-o", folder / "out.json", "-s", f"match_threshold={found[1]}")
+    return [*cells, found[1], f"{other.score(sampled).precision:.3f}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("sets", nargs="*")
+    arguments = parser.parse_args()
+    print("| Set | F1 | after 300 answers | and a refit | Threshold for 0.95 | Precision of the rest |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for name in arguments.sets or SETS:
+        with tempfile.TemporaryDirectory() as folder:
+            print(f"| {' | '.join(measure(arguments.data, name, Path(folder)))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Thresholds and a scorer measured on the user's own data."""

@@ -1,0 +1,136 @@
+"""The commands by which a person corrects and measures the matcher."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import numpy as np
+
+from scrapy_entityres.arrays import unpack
+from scrapy_entityres.calibration import labels
+from scrapy_entityres.calibration.advice import advise
+from scrapy_entityres.calibration.refit import refit
+from scrapy_entityres.calibration.survey import Survey
+from scrapy_entityres.cli.progress import progress_bar
+from scrapy_entityres.cli.reporting import output_of
+from scrapy_entityres.cli.stores import locked_store, say, settled_store
+from scrapy_entityres.config import Config
+from scrapy_entityres.errors import InputError
+from scrapy_entityres.files.decisions import read_decisions
+from scrapy_entityres.files.tabular import Table
+from scrapy_entityres.model import Decision
+from scrapy_entityres.reports.lookup import find_record, find_run
+from scrapy_entityres.review.desk import Desk
+from scrapy_entityres.review.questions import Question, as_table, queue
+from scrapy_entityres.review.sample import Sample
+from scrapy_entityres.review.server import ReviewServer
+from scrapy_entityres.runs import Run
+from scrapy_entityres.workers import collector_running
+
+
+def decide(arguments: Namespace) -> None:
+    with settled_store(arguments) as (store, config):
+        for name in (arguments.first, arguments.second):
+            find_record(store, name)
+    with _locked_run(config) as run:
+        made = run.decider.decide([Decision(arguments.verdict, arguments.first, arguments.second)])
+        where = run.store.entities_of([arguments.first, arguments.second])
+    say(["Decided." if made else "That was decided already.", *(f"{n} is in {e}." for n, (_, e) in where.items())])
+
+
+def decisions(arguments: Namespace) -> None:
+    output = output_of(arguments)
+    given = read_decisions(arguments.file, arguments.encoding) if arguments.file else None
+    with settled_store(arguments) as (store, config):
+        if given is not None:
+            with _locked_run(config) as run:
+                made = run.decider.decide(given)
+            names = {name for each in given for name in each[1:3]}
+            say([f"{len(given):,} decisions read, {len(made):,} of them new."])
+            if unknown := sorted(names - store.entities_of(names).keys()):
+                say([f"{len(unknown):,} of their records, such as {unknown[0]}, are not in the store yet."])
+        if given is None or arguments.output:
+            rows = [each[:4] for each in store.journal.decisions()]
+            output.write(Table("Decisions", ("verdict", "a", "b", "made_at"), rows))
+
+
+def undo(arguments: Namespace) -> None:
+    if len(arguments.pair) not in (0, 2):
+        raise InputError("Name two records to take back the decision on them, or none for the last decision.")
+    with settled_store(arguments) as (_, config), _locked_run(config) as run:
+        say(["Took back: " + " ".join(run.decider.undo(arguments.pair)[:3])])
+
+
+def rollback(arguments: Namespace) -> None:
+    with settled_store(arguments) as (store, config):
+        number = find_run(store, arguments.run_name)
+        then = Config.parse(store.db.interned(store.journal.parts(number)[-1].settings))
+        with _locked_run(replace(then, store=config.store, reference=config.reference)) as run:
+            changed = run.decider.roll_back(number)
+    say([f"Rolled back to run {number}, as run {run.writer.run}: {changed:,} entities changed. Decisions still stand."])
+
+
+def review(arguments: Namespace) -> None:
+    output = output_of(arguments)
+    with settled_store(arguments) as (store, config):
+        if arguments.output or arguments.format:
+            output.write(as_table(store, config, queue(store, config)[: arguments.limit], "Review queue"))
+            return
+        sample = Sample(arguments.pairs, store, config) if arguments.pairs else None
+    with Run(config) as run, ReviewServer(Desk(run, sample), arguments.port) as server, collector_running():
+        say([f"Open {server.url} in a browser. Each answer is saved at once. Ctrl-C stops."])
+        with suppress(KeyboardInterrupt):
+            server.serve_forever()
+
+
+def calibrate(arguments: Namespace) -> None:
+    output = output_of(arguments)
+    if not 0 < arguments.precision <= 1 or arguments.size < 1:
+        raise InputError("--precision must be above 0 and up to 1, and --size 1 or more.")
+    verdicts = read_decisions(arguments.labels, arguments.encoding) if arguments.labels else []
+    if arguments.labels and not verdicts:
+        raise InputError(f'{arguments.labels}: no row has a verdict. Write "same" or "different" in that column.')
+    if arguments.refit:
+        _refit(arguments, verdicts)
+        return
+    with locked_store(arguments) as (store, config):
+        labelled = labels.from_verdicts(store, verdicts) if verdicts else None
+        with progress_bar() as progress:
+            survey = Survey(store, config, progress, hide_gtins=arguments.gtins)
+        if labelled or arguments.gtins:
+            print(advise(store, survey, *(labelled or labels.from_gtins(survey)), arguments.precision))
+            return
+        drawn = [Question(a, b, 0) for a, b in np.column_stack(unpack(survey.draw(arguments.size))).tolist()]
+        output.write(as_table(store, config, drawn, "Pairs to label", with_scores=False))
+    name = arguments.output or "FILE"
+    say(
+        [
+            f"Drew {len(drawn):,} pairs. Fill in their verdict column, or label them on a page with "
+            f"`entityres review --pairs {name}`. Then run `entityres calibrate --labels {name}`."
+        ]
+    )
+
+
+def _refit(arguments: Namespace, verdicts: list[Decision]) -> None:
+    with settled_store(arguments) as (store, config), progress_bar() as progress:
+        with store.exclusive():
+            standing = store.journal.decisions()
+            present = store.entities_of(name for each in standing for name in each[1:3])
+            verdicts += [each for each in standing if each.left in present and each.right in present]
+            found = refit(store, config, *labels.from_verdicts(store, verdicts), progress)
+            is_new = found.weights != store.state().get("tuning")
+            if is_new:
+                store.remember(tuning=found.weights, recipe=None)
+        if is_new:
+            with Run(config) as run:
+                run.settle(full=True, progress=progress)
+    print(found.report + (f" The store was matched afresh, as run {run.writer.run}." if is_new else ""))
+
+
+@contextmanager
+def _locked_run(config: Config) -> Iterator[Run]:
+    with Run(config) as run, run.store.exclusive():
+        yield run

@@ -1,0 +1,74 @@
+"""The files of `entityres resolve` into a run."""
+
+from __future__ import annotations
+
+import re
+from argparse import Namespace
+from collections.abc import Callable
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from scrapy_entityres.errors import InputError
+from scrapy_entityres.files.readers import read_rows, source_name
+from scrapy_entityres.files.reading import Reading, Row, Rows
+from scrapy_entityres.files.rejects import Rejects
+from scrapy_entityres.model import Progress
+from scrapy_entityres.normalize.roles import role_fields
+from scrapy_entityres.runs import Run
+
+_THREE_PLACES = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_OTHER_PLACES = re.compile(r"\d+([.,])(?:\d\d?|\d{4,})")
+
+
+def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progress: Progress) -> None:
+    mapped, profile, before = tuple(run.config.fields.items()), run.profile, rejects.count
+    size = Path(path).stat().st_size if path != "-" else 0
+
+    def reject(place: str, reason: str, raw: Any) -> None:
+        run.has_errors = run.has_errors or not reason.startswith("it looks like a row of")
+        rejects.add(place, reason, raw)
+
+    reading = Reading(
+        path,
+        is_header=lambda names: profile.is_header(names, mapped),
+        expected=profile.matched_roles[0],
+        encoding=arguments.encoding,
+        sheet=arguments.sheet,
+        lines_as="text" if profile.matched_roles[0] == "text" else None,
+        reject=reject,
+        note=run.warnings.append,
+        told=lambda position: progress("reading", position / size if size else 0),
+    )
+    rows = read_rows(reading)
+    if "prices" in profile.added_fields:
+        rows = _with_decimals(rows, reading, lambda row: role_fields(row, mapped, ["price"]))
+    if not run.load(rows, source_name(path), reading.place, reject) and rejects.count > before:
+        raise InputError("\n".join([f"{reading.name}: none of its rows could be read.", *rejects.summary()]))
+
+
+def _with_decimals(rows: Rows, reading: Reading, price_columns: Callable[[Row], set[str]]) -> Rows:
+    """In a column of bare numbers, "12.5" shows that "1.299" is a little over one, and not over a thousand."""
+    columns: set[str] | None = None
+    marks: set[str] = set()
+    waiting: list[tuple[int, Row, str]] = []
+    for number, row in rows:
+        if not reading.is_table:
+            yield number, row
+            continue
+        columns = price_columns(row) if columns is None else columns
+        cells = {name: cell.strip() for name in columns if isinstance(cell := row.get(name), str)}
+        marks.update(found[1] for cell in cells.values() if (found := _OTHER_PLACES.fullmatch(cell)))
+        if name := next((name for name, cell in cells.items() if _THREE_PLACES.fullmatch(cell)), None):
+            waiting.append((number, row, name))
+        else:
+            yield number, row
+    for number, row, name in waiting:
+        text = row[name].strip()
+        yield number, row | {name: Decimal(text.replace(",", "."))} if marks == {text[-4]} else row
+    if waiting and len(marks) != 1:
+        number, row, name = waiting[0]
+        reading.note(
+            f'{reading.place(number)}: a price such as "{row[name]}" is read as over a thousand, unless the source '
+            "has a decimal_mark in ENTITYRES_SOURCES."
+        )

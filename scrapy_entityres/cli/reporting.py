@@ -1,0 +1,90 @@
+"""The commands that report on prices, and on what happened to the entities."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from scrapy_entityres.cli.progress import progress_bar
+from scrapy_entityres.cli.stores import locked_store, say
+from scrapy_entityres.config import Config
+from scrapy_entityres.errors import InputError, SettingError
+from scrapy_entityres.files.writers import check_output
+from scrapy_entityres.prices import changes as price_changes
+from scrapy_entityres.prices import history as price_history
+from scrapy_entityres.prices.matrix import Matrix, check_reference
+from scrapy_entityres.prices.quotes import NOW, Moment
+from scrapy_entityres.reports import audit
+from scrapy_entityres.reports.lookup import end_of, find_records, find_run
+from scrapy_entityres.reports.output import SUFFIXES, Output
+from scrapy_entityres.runs import Run
+from scrapy_entityres.stores.sql import SqlStore
+
+
+def output_of(arguments: Namespace) -> Output:
+    check_output(arguments.output, SUFFIXES)
+    separator = "\t" if arguments.separator in ("tab", "\\t") else arguments.separator
+    if len(separator) != 1 or separator in '"\r\n' or separator.isalnum():
+        raise InputError(f'--separator: "{separator}" is not one character such as ";", or "tab".')
+    return Output(arguments.output, arguments.format, separator, arguments.decimal_mark)
+
+
+def matrix(arguments: Namespace) -> None:
+    output = output_of(arguments)
+    moment = Moment(time=end_of(arguments.as_of, "--as-of")) if arguments.as_of else NOW
+    with _price_store(arguments) as (store, config):
+        found = Matrix(store, config, moment, arguments.only)
+        table = found.long() if arguments.long else found.wide(with_charts=output.kind == "html")
+    output.write(table)
+
+
+def changes(arguments: Namespace) -> None:
+    output = output_of(arguments)
+    with _price_store(arguments) as (store, config):
+        check_reference(store, config)
+        if arguments.since_run:
+            since: Moment | None = Moment(run=find_run(store, arguments.since_run))
+        elif arguments.since:
+            since = Moment(time=end_of(arguments.since, "--since"))
+        elif (since := price_changes.before_last_round(store)) is None:
+            say(["The store has one crawl only, so there is nothing to compare it with."])
+        table = price_changes.changes(store, config, since)
+    output.write(table)
+
+
+def history(arguments: Namespace) -> None:
+    output = output_of(arguments)
+    with _price_store(arguments) as (store, config):
+        table = price_history.history(store, config, find_records(store, arguments.name))
+    output.write(table)
+
+
+def log(arguments: Namespace) -> None:
+    output = output_of(arguments)
+    with locked_store(arguments) as (store, _):
+        run = find_run(store, arguments.run_name) if arguments.run_name else None
+        records = find_records(store, arguments.name) if arguments.name else None
+        table = audit.run_list(store) if arguments.runs else audit.audit_log(store, run, records)
+    output.write(table)
+
+
+def replay(arguments: Namespace) -> None:
+    output = output_of(arguments)
+    with locked_store(arguments, is_trial=True) as (store, config), progress_bar() as progress:
+        table = audit.replay(store, config, progress)
+    output.write(table)
+    kinds = [row[0] for row in table.rows]
+    if arguments.apply:
+        with Run(config) as run, progress_bar() as progress:
+            run.settle(full=True, progress=progress)
+    ending = f"Applied as run {run.writer.run}." if arguments.apply else "Nothing was changed. Add --apply to do that."
+    say([f"{kinds.count('merge'):,} merges and {kinds.count('split'):,} splits. {ending}"])
+
+
+@contextmanager
+def _price_store(arguments: Namespace) -> Iterator[tuple[SqlStore, Config]]:
+    with locked_store(arguments) as (store, config):
+        if config.profile != "product":
+            raise SettingError(f'Only products have prices, and this store has the "{config.profile}" profile.')
+        yield store, config

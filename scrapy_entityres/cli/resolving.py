@@ -1,0 +1,89 @@
+"""The commands that make and show entities."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from scrapy_entityres.cli.inputs import load_file
+from scrapy_entityres.cli.progress import progress_bar
+from scrapy_entityres.cli.settings import setting_layers
+from scrapy_entityres.cli.stores import locked_store, say, stored_config
+from scrapy_entityres.config import Config
+from scrapy_entityres.errors import InputError
+from scrapy_entityres.files.rejects import Rejects
+from scrapy_entityres.files.writers import check_output, write_rows
+from scrapy_entityres.model import Progress
+from scrapy_entityres.profiles import make_profile
+from scrapy_entityres.reports import explanation
+from scrapy_entityres.runs.run import Run
+from scrapy_entityres.runs.summary import summarize
+from scrapy_entityres.runs.survivors import SurvivorMaker, entities
+from scrapy_entityres.stores import open_lasting
+from scrapy_entityres.stores.base import Store
+
+
+def resolve(arguments: Namespace) -> None:
+    _check_files(arguments)
+    advice = "Give files to resolve (- for standard input), or --store."
+    config = _config_for_files(arguments) if arguments.files else stored_config(arguments, advice)
+    is_named = arguments.output not in (None, "-") and Path(arguments.output).suffix
+    beside = Path(arguments.output).with_suffix(".rejects.jsonl") if is_named else "entityres.rejects.jsonl"
+    rejects = Rejects(arguments.rejects or beside)
+    with Run(config) as run, progress_bar() as progress:
+        for path in arguments.files:
+            load_file(run, path, arguments, rejects, progress)
+        run.end_input("finished")
+        touched = run.settle(arguments.full, adopt=True, progress=progress)
+        write_rows(arguments.output, _rows(run.store, run.maker(), touched, progress), run.maker().columns)
+    say([summarize(run.counts, run.store.is_lasting), *run.notes])
+    if config.store:
+        say([f"Wrote the {len(touched):,} entities that run {run.writer.run} touched. `entityres export` writes all."])
+    say([*run.warnings, *rejects.summary()])
+
+
+def export(arguments: Namespace) -> None:
+    check_output(arguments.output)
+    with locked_store(arguments) as (store, config), progress_bar() as progress:
+        if arguments.aliases:
+            rows = ({"alias": alias, "entity_id": entity} for alias, entity in sorted(store.aliases().items()))
+            write_rows(arguments.output, rows, ["alias", "entity_id"])
+            return
+        maker = SurvivorMaker(config, make_profile(config), store.field_names())
+        write_rows(arguments.output, _rows(store, maker, store.entity_ids(), progress), maker.columns)
+
+
+def explain(arguments: Namespace) -> None:
+    with locked_store(arguments) as (store, config):
+        print(explanation.explain(store, config, arguments.first, arguments.second))
+
+
+def _check_files(arguments: Namespace) -> None:
+    check_output(arguments.output)
+    for path in arguments.files:
+        if path != "-" and not Path(path).exists():
+            raise InputError(f"{path}: no such file.")
+        if arguments.output and Path(arguments.output).resolve() == Path(path).resolve() != Path("-").resolve():
+            raise InputError(f"{path}: the output would replace this input. Name another file after -o.")
+
+
+def _config_for_files(arguments: Namespace) -> Config:
+    """Of a store's last settings, only its profile carries over to new records."""
+    layers = setting_layers(arguments)
+    config = Config.parse(*layers)
+    if config.store is None:
+        return config
+    make_profile(config)  # A bad vocabulary is refused before a store is made.
+    with closing(open_lasting(config.store)) as store:
+        saved = store.journal.settings()[-1:] if store.size() else []
+        return Config.parse(*({"profile": each["profile"]} for each in saved), *layers)
+
+
+def _rows(store: Store, maker: SurvivorMaker, entity_ids: list[str], progress: Progress) -> Iterator[dict[str, Any]]:
+    for done, members in enumerate(entities(store, entity_ids)):
+        if not done % 2000:
+            progress("writing", done / len(entity_ids))
+        yield maker.make(members).fields

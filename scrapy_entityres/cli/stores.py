@@ -1,0 +1,67 @@
+"""The store of a command that brings no records."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+
+from scrapy_entityres.cli.settings import setting_layers
+from scrapy_entityres.clustering.decisions import Decisions
+from scrapy_entityres.config import Config
+from scrapy_entityres.errors import SettingError
+from scrapy_entityres.files.decisions import read_decisions
+from scrapy_entityres.files.spreadsheet import printable
+from scrapy_entityres.prices.matrix import check_reference
+from scrapy_entityres.runs import Run
+from scrapy_entityres.runs.remembering import with_remembered
+from scrapy_entityres.stores import open_lasting
+from scrapy_entityres.stores.sql import SqlStore
+
+
+def say(lines: Iterable[str]) -> None:
+    for line in lines:
+        print("\n".join(map(printable, line.split("\n"))), file=sys.stderr)
+
+
+def stored_config(arguments: Namespace, advice: str = "Name the store with --store.", is_trial: bool = False) -> Config:
+    """It starts from the settings that the store was last written with, and is no part of any crawl."""
+    layers = setting_layers(arguments)
+    address = Config.parse(*layers).store
+    if address is None:
+        raise SettingError(advice)
+    with closing(open_lasting(address, create=False)) as store:
+        config = Config.parse(*store.journal.settings()[-1:], *([{"store": address}] if is_trial else layers))
+        with_remembered(config, store)
+    return replace(config, complete=False, run=None)
+
+
+@contextmanager
+def settled_store(arguments: Namespace, is_trial: bool = False) -> Iterator[tuple[SqlStore, Config]]:
+    """Whatever waits in the store is matched first. In a trial, the call's own settings have no part in that."""
+    given = stored_config(arguments, is_trial=is_trial)
+    assert given.store
+    with closing(open_lasting(given.store, create=False)) as store:
+        config, state = with_remembered(given, store), store.state()
+        is_waiting = store.pending() or store.waiting_runs() or store.journal.unjudged_runs() or "lessons" not in state
+        if given.decisions:
+            known = Decisions(store.journal.decisions())
+            is_waiting = is_waiting or any(map(known.add, read_decisions(given.decisions)))
+        has_new_reference = state.get("reference") != config.reference
+        if has_new_reference and not is_waiting:
+            check_reference(store, config)
+        if is_waiting or has_new_reference:
+            say([f"{'Some items were not matched yet' if is_waiting else 'The reference is new'}. Matching first."])
+            with Run(given) as run:
+                run.settle()
+            say(run.notes + run.warnings)
+        yield store, replace(with_remembered(stored_config(arguments), store) if is_trial else config, decisions=None)
+
+
+@contextmanager
+def locked_store(arguments: Namespace, is_trial: bool = False) -> Iterator[tuple[SqlStore, Config]]:
+    """No other process changes its entities meanwhile."""
+    with settled_store(arguments, is_trial) as (store, config), store.exclusive():
+        yield store, config

@@ -1,0 +1,63 @@
+"""What beats every key and score: listings that must end in one cluster, and listings that must not."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scrapy_entityres.arrays import Array, components
+
+
+class Bonds:
+    """Bound listings are joined last, so that each keeps the matches that it has on its own.
+
+    Until then their clusters count as one for every ban.
+    """
+
+    def __init__(self, together: Sequence[Sequence[int]] = (), apart: Sequence[Sequence[int]] = ()) -> None:
+        """No two listings of a group in `apart` may share a cluster, unless `together` puts them there."""
+        self.together = [listing for group in together for listing in group]
+        self._heads = [group[0] for group in together for _ in group]
+        self._parent = {listing: listing for group in (*together, *apart) for listing in group}
+        self._bans: dict[int, frozenset[int]] = {}
+        for number, group in enumerate(apart):
+            ban = frozenset([number])
+            for listing in group:
+                self._bans[listing] = self._bans[listing] | ban if listing in self._bans else ban
+        for head, listing in zip(self._heads, self.together, strict=True):
+            self.join(head, listing)
+
+    def allow(self, one: int, other: int) -> bool:
+        if one not in self._parent or other not in self._parent:
+            return True
+        one, other = self._root(one), self._root(other)
+        return one == other or self._bans.get(one, frozenset()).isdisjoint(self._bans.get(other, ()))
+
+    def join(self, kept: int, absorbed: int) -> None:
+        if absorbed not in self._parent:
+            return
+        other = self._root(absorbed)
+        self._parent.setdefault(kept, other)
+        if (one := self._root(kept)) != other:
+            self._parent[other] = one
+            self._bans[one] = self._bans.get(one, frozenset()) | self._bans.pop(other, frozenset())
+
+    def contested(self, groups: Array) -> Array:
+        """Given each listing's group, those that can't be joined whole without asking."""
+        roots = {listing: self._root(listing) for listing in self._parent}
+        pairs = np.array([(groups[listing], root) for listing, root in roots.items()], np.int64).reshape(-1, 2)
+        found, counts = np.unique(np.unique(pairs, axis=0)[:, 0], return_counts=True)
+        several: Array = found[counts > 1]
+        return several
+
+    def applied(self, labels: Array) -> Array:
+        joined: Array = components(len(labels), labels[self._heads], labels[self.together])[labels]
+        return joined
+
+    def _root(self, listing: int) -> int:
+        parent = self._parent
+        while parent[listing] != listing:
+            parent[listing] = parent[parent[listing]]
+            listing = parent[listing]
+        return listing

@@ -1,0 +1,134 @@
+"""JSON Lines, JSON and XML."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, BinaryIO
+from xml.etree import ElementTree
+
+import orjson
+
+from scrapy_entityres.errors import InputError
+from scrapy_entityres.files.encodings import UNDECODED
+from scrapy_entityres.files.reading import Reading, Row, Rows
+from scrapy_entityres.limits import DEEPEST, LONGEST_RECORD, RECORD_TOO_LONG, TOO_DEEP
+
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]')
+_XML_RECORDS = ("item", "entry", "product", "offer", "record", "row")
+
+
+def json_lines(lines: Iterable[str], reading: Reading) -> Rows:
+    for number, line in enumerate(lines, 1):
+        try:
+            row = orjson.loads(line) if len(line) <= LONGEST_RECORD else None
+        except ValueError:
+            row = None
+        if type(row) is dict:
+            yield number, row
+        elif (text := line.strip("\ufeff \t\r\n\x1a,")) and not text.startswith("```"):
+            yield from _parsed(number, text, reading)
+
+
+def json_document(text: str, reading: Reading) -> Rows:
+    reading.unit = "record"
+    try:
+        document = None if UNDECODED(text) else json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        document = None
+    if document is None:  # A feed that was cut off or appended to, or that has one bad record.
+        for number, piece in enumerate(_pieces(text), 1):
+            yield from _parsed(number, piece, reading)
+        return
+    for number, row in enumerate(document if isinstance(document, list) else [document], 1):
+        yield from _as_row(number, row, reading)
+
+
+def xml_rows(data: BinaryIO, reading: Reading) -> Rows:
+    reading.unit = "record"
+    number, depth, inside = 0, 0, 0
+    try:
+        for event, element in ElementTree.iterparse(data, ("start", "end")):
+            depth += 1 if event == "start" else -1
+            if event == "start":
+                inside = inside or depth * (depth > 1 and _local(element.tag).lower() in _XML_RECORDS)
+            elif depth < inside:
+                number, inside = number + 1, 0
+                try:
+                    yield number, _fields(element, 1) | dict(element.attrib)
+                except RecursionError:
+                    reading.bad(number, TOO_DEEP, "".join(element.text or ""))
+                element.clear()
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        if not number:
+            raise InputError(f"{reading.name}: not valid XML: {error}.") from None
+        reading.bad(number + 1, f"not valid XML from here on, so the rest is not read: {error}", None)
+    if not number and (len(element) or _local(element.tag) != "items"):
+        raise InputError(f"{reading.name}: this XML or HTML has no <item> elements, as a Scrapy feed has.")
+
+
+def _parsed(number: int, text: str, reading: Reading) -> Rows:
+    try:
+        if len(text) > LONGEST_RECORD or UNDECODED(text):
+            reason = "it holds bytes that are not text in the file's encoding"
+            reading.bad(number, RECORD_TOO_LONG if len(text) > LONGEST_RECORD else reason, text)
+            return
+        row = json.loads(text, strict=False)  # It also reads NaN and lone surrogates.
+    except json.JSONDecodeError as error:
+        reading.bad(number, f"not valid JSON: {error.msg}", text)
+    except RecursionError:
+        reading.bad(number, TOO_DEEP, text)
+    except InputError:
+        raise
+    except ValueError:
+        reading.bad(number, "it holds too long a number", text)
+    else:
+        yield from _as_row(number, row, reading, text)
+
+
+def _as_row(number: int, row: Any, reading: Reading, text: str | None = None) -> Rows:
+    if isinstance(row, dict):
+        yield number, row
+    else:
+        kind = {list: "a list", str: "text", type(None): "null"}.get(type(row), "a number")
+        reading.bad(number, f'expected an object such as {{"title": "..."}}, not {kind}', text or row)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Each outermost object, and whatever else stands between them."""
+    depth = start = 0
+    for match in _STRING_OR_BRACKET.finditer(text):
+        token = match[0]
+        if token == "{" and not depth:
+            if between := text[start : match.start()].strip(" \t\r\n,[]").removeprefix("```json").strip(" \r\n[`"):
+                yield between
+            start, depth = match.start(), 1
+        elif depth and token in "{[":
+            depth += 1
+        elif depth and token in "}]" and not (depth := depth - 1):
+            yield text[start : match.end()]
+            start = match.end()
+    if rest := text[start:].strip(" \t\r\n,[]`\x1a"):
+        yield rest
+
+
+def _local(tag: str) -> str:
+    return tag.rpartition("}")[2]
+
+
+def _fields(element: ElementTree.Element, depth: int) -> Row:
+    grouped: dict[str, list[Any]] = {}
+    for child in element:
+        grouped.setdefault(_local(child.tag), []).append(_value(child, depth + 1))
+    return {name: values if len(values) > 1 or name == "value" else values[0] for name, values in grouped.items()}
+
+
+def _value(element: ElementTree.Element, depth: int) -> Any:
+    if depth > DEEPEST:
+        raise RecursionError
+    if not len(element):
+        # Scrapy writes None as its name.
+        return None if element.text in (None, "None") else element.text
+    fields = _fields(element, depth)
+    return fields["value"] if list(fields) == ["value"] else fields

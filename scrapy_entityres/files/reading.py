@@ -1,0 +1,54 @@
+"""How one file is to be read, and who hears of its faults."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from scrapy_entityres.errors import InputError
+
+Row = dict[str, Any]
+Rows = Iterator[tuple[int, Row]]
+"""Each row after its number, in the file's `unit`."""
+
+
+def refuse(place: str, reason: str, raw: Any) -> None:
+    raise InputError(f"{place}: {reason}.")
+
+
+@dataclass
+class Reading:
+    path: str
+    is_header: Callable[[list[str]], bool]
+    """Recognises a row's field names."""
+    expected: str = "title"
+    advice: str = "Name it: -s ENTITYRES_FIELDS='{example}'"
+    encoding: str | None = None
+    sheet: str | None = None
+    lines_as: str | None = None
+    """The field that each line of a plain text file becomes."""
+    reject: Callable[[str, str, Any], None] = refuse
+    """Given the place of a bad row, the reason and the row."""
+    note: Callable[[str], None] = lambda message: None
+    told: Callable[[int], None] = lambda position: None
+    """Hears how many bytes have been read."""
+    unit: str = "line"
+    is_table: bool = False
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path == "-" else self.path
+
+    def place(self, number: int) -> str:
+        return f"{self.name}, {self.unit} {number}"
+
+    def bad(self, number: int, reason: str, raw: Any) -> None:
+        self.reject(self.place(number), reason, raw)
+
+    def no_header(self, place: str, what: str, names: Iterable[Any]) -> InputError:
+        shown = [str(name)[:40] for name in names if name][:12] or ["name"]
+        listed = ", ".join(f'"{name}"' for name in shown)
+        advice = self.advice.replace("{example}", json.dumps({self.expected: shown[0]}, ensure_ascii=False))
+        return InputError(f"{place}: no {self.expected} {what} among {listed}. {advice}")

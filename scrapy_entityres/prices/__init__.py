@@ -1,0 +1,1 @@
+"""Who sells each product, at what price, and what has changed."""

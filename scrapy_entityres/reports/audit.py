@@ -1,0 +1,133 @@
+"""The audit log, and what other settings would change. Both compare one partition of the records with the next."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from scrapy_entityres.config import Config
+from scrapy_entityres.files.tabular import Table
+from scrapy_entityres.model import Membership, Progress
+from scrapy_entityres.normalize.text import Memo
+from scrapy_entityres.profiles import make_profile
+from scrapy_entityres.resolver import resolve_listings
+from scrapy_entityres.runs.naming import name_entities
+from scrapy_entityres.runs.scenes import Scenes
+from scrapy_entityres.stores.sql import SqlStore
+
+_LOG = ("time", "run", "event", "entity_id", "records", "others", "rule", "score", "cause", "match_threshold",
+        "review_threshold", "settings")  # fmt: skip
+
+
+class Event(NamedTuple):
+    kind: str
+    entity_id: str
+    records: list[int]
+    """Those that came, or left."""
+    others: list[int]
+    """Those that were there, or stayed."""
+    rule: str | None = None
+    score: float | None = None
+
+
+class _Partition:
+    def __init__(self) -> None:
+        self._entities: dict[int, str] = {}
+        self._members: dict[str, set[int]] = defaultdict(set)
+
+    def apply(self, moves: Mapping[int, Membership]) -> list[Event]:
+        came: dict[str, list[int]] = defaultdict(list)
+        left: dict[str, list[int]] = defaultdict(list)
+        for record, new in moves.items():
+            if (old := self._entities.get(record)) != new.entity_id:
+                came[new.entity_id].append(record)
+                if old:
+                    left[old].append(record)
+                    self._members[old].remove(record)
+        events = [
+            Event("split", entity, records, [*self._members[entity]])
+            for entity, records in left.items()
+            if self._members[entity] or len({moves[record].entity_id for record in records}) > 1
+        ]
+        for entity, records in came.items():
+            if self._members[entity] or len({self._entities.get(record, record) for record in records}) > 1:
+                rule = ", ".join(sorted({moves[record].matched_by or "fuzzy" for record in records}))
+                score = min(moves[record].confidence for record in records)
+                events.append(Event("merge", entity, records, [*self._members[entity]], rule, score))
+            self._members[entity].update(records)
+            self._entities.update(dict.fromkeys(records, entity))
+        return events
+
+
+def audit_log(store: SqlStore, run: int | None, records: Collection[int] | None) -> Table:
+    """Oldest first. `run` and `records` narrow it."""
+    parts = {part.writer: part for part in store.journal.parts()}
+    settings = Memo[int, str](lambda number: _changed_settings(store.db.interned(number)))
+    names = store.ledger.names(range(1, store.size() + 1))
+    wanted = None if records is None else {names[record] for record in records}
+    rows: list[list[Any]] = []
+    for writer, decision, is_undo in store.journal.decision_log():
+        pair = [decision.left], [decision.right]
+        event = "undo" if is_undo else "decision"
+        rows.append([decision.made_at, parts[writer].run, event, None, *pair, decision.verdict, *[None] * 5])
+    partition = _Partition()
+    for number, writer, turn in store.ledger.turns():
+        part = parts[writer]
+        context = turn.cause, turn.match_threshold, turn.review_threshold, settings[part.settings]
+        rows += (
+            [turn.made_at, part.run, *_named(e, names), *context] for e in partition.apply(store.ledger.moves(number))
+        )
+    rows = [r for r in rows if run in (None, r[1]) and (wanted is None or not wanted.isdisjoint([*r[4], *r[5]]))]
+    rows.sort(key=lambda row: (row[0], row[1]))
+    return Table("Audit log", _LOG, rows, minor=("entity_id", "review_threshold", "settings"))
+
+
+def run_list(store: SqlStore) -> Table:
+    sources, refusals = defaultdict(list), store.journal.refusals()
+    for each in store.journal.coverage():
+        sources[each.run].append(each.source)
+    complete = {(each.run, each.source) for each in store.journal.complete_crawls()}
+    causes = {writer: turn.cause for _, writer, turn in store.ledger.turns()}
+    rows = [
+        [
+            *(part.run, part.name, part.started_at, causes.get(part.writer), part.outcome or "unfinished"),
+            sources[part.run],
+            [name for name in sources[part.run] if (part.run, name) in complete],
+            "; ".join(f"{name}: {why}" for (run, name), why in refusals.items() if run == part.run) or None,
+            _changed_settings(store.db.interned(part.settings)),
+        ]
+        for part in store.journal.parts()
+    ]
+    columns = "run", "name", "started_at", "cause", "outcome", "sources", "complete", "not_complete_since", "settings"
+    return Table("Runs", columns, rows)
+
+
+def replay(store: SqlStore, config: Config, progress: Progress) -> Table:
+    """The merges and splits that a full resolve would make now. Nothing is written."""
+    profile = make_profile(config)
+    scenes = Scenes(store, profile, config)
+    scene = scenes.whole(progress)
+    resolution = resolve_listings(scene.matching, profile, scenes.bonds(scene.matching), (), scenes.tuning, progress)
+    partition = _Partition()
+    partition.apply(scene.before)
+    events = partition.apply(name_entities(scene, resolution, str(scenes.state["turn"] + 1), store).memberships)
+    return Table("Changes under these settings", (*_LOG[2:8], "titles"), list(_with_titles(store, events)))
+
+
+def _with_titles(store: SqlStore, events: list[Event]) -> Iterator[list[Any]]:
+    for event in sorted(events):
+        records = {record.number: record for record in store.records([*event.records, *event.others])}
+        titles = list(dict.fromkeys(record.label for record in records.values()))
+        yield [*_named(event, {number: record.name for number, record in records.items()}), titles]
+
+
+def _named(event: Event, names: Mapping[int, str]) -> list[Any]:
+    groups = (sorted(names[record] for record in group) for group in (event.records, event.others))
+    return [event.kind, event.entity_id, *groups, event.rule, event.score]
+
+
+def _changed_settings(saved: Mapping[str, Any]) -> str:
+    defaults = Config().saved()
+    return json.dumps({name: value for name, value in saved.items() if value != defaults.get(name)}, ensure_ascii=False)

@@ -1,0 +1,47 @@
+"""What the user names on the command line: a record, an entity, a run or a date."""
+
+from __future__ import annotations
+
+import re
+from difflib import get_close_matches
+
+from scrapy_entityres.errors import InputError
+from scrapy_entityres.model import Record
+from scrapy_entityres.normalize.times import read_time
+from scrapy_entityres.stores.base import Store
+from scrapy_entityres.stores.sql import SqlStore
+
+
+def find_record(store: Store, name: str) -> Record:
+    if name.isprintable() and (found := store.named([name])):
+        return found[name]
+    sources = store.state().get("source_names", [])
+    if any(name.startswith(f"{source}:") for source in sources):
+        raise InputError(f"{name}: that source has no such record. A survivor's source_ids holds the names.")
+    nearest = ", ".join(get_close_matches(name.rpartition(":")[0], sources, n=8, cutoff=0))
+    raise InputError(f"{name}: no such record. Name one as source:id. The sources include {nearest or 'none'}.")
+
+
+def find_records(store: SqlStore, name: str) -> list[int]:
+    """One record, or the members of an entity under its current ID or a retired one."""
+    if ":" in name or not name.isprintable():
+        return [find_record(store, name).number]
+    if members := store.members([store.ledger.current_id(name)]):
+        return members
+    raise InputError(f"{name}: no such entity. Give an entity_id, or a record as source:id.")
+
+
+def find_run(store: SqlStore, name: str) -> int:
+    parts = store.journal.parts()
+    found = [part.run for part in parts if part.name == name] or [part.run for part in parts if str(part.run) == name]
+    if not found:
+        raise InputError(f"{name}: no run has this name or number. `entityres log --runs` lists them.")
+    return found[0]
+
+
+def end_of(date: str, flag: str) -> str:
+    """A time, or the last second of a day."""
+    time = read_time(date)
+    if time is None:
+        raise InputError(f'{flag}: "{date}" is not a date such as 2026-03-25, or a time such as 2026-03-25T06:00.')
+    return time if re.search(r":|\dT\d|^\d{9}", date) else f"{time[:10]}T23:59:59Z"

@@ -1,0 +1,95 @@
+"""A table to a file, a pipe or a terminal."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from scrapy_entityres.files.spreadsheet import Marked, bare, printable, write_csv, write_xlsx
+from scrapy_entityres.files.tabular import Table, cell_text
+from scrapy_entityres.files.writers import replacing, write_rows
+from scrapy_entityres.reports.page import render_page
+
+SUFFIXES = (".csv", ".xlsx", ".html", ".jsonl", ".json")
+# Drawing takes about a millisecond a cell, and nobody scrolls further.
+_MOST_DRAWN = 500
+_STYLES = {"cheapest": "bold green", "aside": "dim italic"}
+
+
+@dataclass
+class Output:
+    path: str | None = None
+    format: str | None = None
+    """For standard output: "table", "csv" or "jsonl"."""
+    separator: str = ","
+    decimal_mark: str = "."
+
+    @property
+    def kind(self) -> str:
+        if self.path in (None, "-"):
+            return self.format or ("table" if sys.stdout.isatty() else "jsonl")
+        return Path(self.path or "").suffix.lower().lstrip(".")
+
+    def write(self, table: Table) -> None:
+        kind = self.kind
+        if kind == "table":
+            draw(table)
+        elif kind not in ("csv", "xlsx", "html"):
+            write_rows(self.path, table.records(), table.columns)
+        elif self.path is None or self.path == "-":
+            write_csv(sys.stdout.buffer, table.columns, _flat(table), self.separator, self.decimal_mark)
+        else:
+            with replacing(self.path) as file:
+                if kind == "csv":
+                    write_csv(file, table.columns, _flat(table), self.separator, self.decimal_mark)
+                elif kind == "xlsx":
+                    write_xlsx(file, table.title[:31], table.columns, _flat(table))
+                else:
+                    file.write(render_page(table).encode())
+
+
+def draw(table: Table) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as Drawn
+    from rich.text import Text
+
+    def text(cell: Any) -> Text:
+        marked = cell if isinstance(cell, Marked) else Marked(cell)
+        shown = printable(cell_text(cell)[:300])
+        if marked.value is not None and (marked.mark or marked.is_doubtful):
+            shown = {"cheapest": "*{}", "aside": "({})"}.get(marked.mark, "{}").format(shown) + "?" * marked.is_doubtful
+        return Text(shown, "yellow" if marked.is_doubtful else _STYLES.get(marked.mark, ""))
+
+    rows, console = table.rows[:_MOST_DRAWN], Console(highlight=False)
+    if not rows:
+        console.print(f"{table.title}: none.")
+        return
+    places = [n for n, name in enumerate(table.columns) if name not in table.minor]
+    places = [n for n in places if any(bare(row[n]) is not None for row in rows)]
+    cells = [[text(row[place]) for place in places] for row in rows]
+    drawn = Drawn(title=table.title, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    needed = 0
+    for column, place in enumerate(places):
+        name = Text(printable(table.columns[place]))
+        is_number = any(isinstance(bare(row[place]), Decimal | int | float) for row in rows)
+        longest = max(each.cell_len for each in (name, *(row[column] for row in cells)))
+        least = longest if is_number or longest <= 20 else 20
+        drawn.add_column(name, justify="right" if is_number else "left", min_width=least, overflow="fold")
+        needed += least + 2
+    for row in cells:
+        drawn.add_row(*row)
+    # A line that is wider than the terminal wraps, which is better than a price that is cut short.
+    console.width = max(console.width if console.is_terminal else 160, needed + 2)
+    console.print(drawn)
+    if any(isinstance(cell, Marked) and cell.mark for row in rows for cell in row):
+        console.print("* cheapest   (not comparable)   ? doubtful")
+    if len(table.rows) > _MOST_DRAWN:
+        console.print(f"These are the first {_MOST_DRAWN} of {len(table.rows):,} rows. Write all with -o FILE.")
+
+
+def _flat(table: Table) -> list[list[Any]]:
+    return [[cell_text(cell) if isinstance(cell, list) else cell for cell in row] for row in table.rows]

@@ -1,0 +1,1 @@
+"""Questions for a person, and the page that asks them."""

@@ -1,0 +1,93 @@
+"""The review page on loopback. Other sites that the user has open must not be able to read or change anything."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+
+from scrapy_entityres.errors import EntityResError, InputError
+from scrapy_entityres.reports.page import whole_page
+from scrapy_entityres.review.desk import Desk, Json
+
+_PAGE = Path(__file__).with_name("static") / "review"
+_LONGEST_BODY = 100_000
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
+
+
+class ReviewServer(ThreadingHTTPServer):
+    def __init__(self, desk: Desk, port: int) -> None:
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except (OSError, OverflowError) as error:
+            raise InputError(f"can't listen on port {port}: {error}. Choose another with --port.") from None
+        self.desk = desk
+        self.turn = threading.Lock()
+        self.hosts = {f"{name}:{self.server_port}" for name in ("127.0.0.1", "localhost")}
+        self.url = f"http://127.0.0.1:{self.server_port}/"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ReviewServer
+    timeout = 30
+
+    def do_GET(self) -> None:
+        address, desk = urlsplit(self.path), self.server.desk
+        if not self._is_own(needs_origin=False):
+            return
+        if address.path == "/":
+            body = _PAGE.with_suffix(".html").read_text("utf-8")
+            self._send(200, "text/html; charset=utf-8", whole_page("Review", body, _PAGE, "connect-src 'self'"))
+        else:
+            query = parse_qs(address.query).get("q", [""])[0].replace("\0", "")
+            self._answer({"/question": desk.question, "/search": lambda: desk.search(query)}.get(address.path))
+
+    def do_POST(self) -> None:
+        desk = self.server.desk
+        if not self._is_own(needs_origin=True):
+            return
+        actions = {
+            "/answer": lambda: desk.answer(*self._fields("verdict", "a", "b")),
+            "/split": lambda: desk.split(*self._fields("name")),
+            "/undo": desk.undo,
+        }
+        self._answer(actions.get(self.path))
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+    def _is_own(self, needs_origin: bool) -> bool:
+        host, origin = self.headers.get("Host"), self.headers.get("Origin")
+        if host in self.server.hosts and (origin == f"http://{host}" or not (origin or needs_origin)):
+            return True
+        self._send(403, "application/json", json.dumps({"error": f"Open this page as {self.server.url}"}))
+        return False
+
+    def _fields(self, *names: str) -> list[str]:
+        try:
+            body = json.loads(self.rfile.read(min(abs(int(self.headers.get("Content-Length", 0))), _LONGEST_BODY)))
+            return [str(body[name]) for name in names]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError(f"Send a JSON object with {', '.join(names)}.") from None
+
+    def _answer(self, action: Callable[[], Json] | None) -> None:
+        try:
+            with self.server.turn:
+                status, body = (200, action()) if action else (404, {"error": "There is no such page."})
+        except EntityResError as error:
+            status, body = 400, {"error": str(error)}
+        except Exception as error:
+            status, body = 500, {"error": f"Failed with {type(error).__name__}: {error}"}
+        self._send(status, "application/json", json.dumps(body))
+
+    def _send(self, status: int, kind: str, text: str) -> None:
+        body = text.encode()
+        self.send_response(status)
+        for name, value in (_HEADERS | {"Content-Type": kind, "Content-Length": str(len(body))}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)

@@ -1,0 +1,69 @@
+"""Which runs are believed to be complete, and which records those have delisted."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+from scrapy_entityres.model import Coverage
+from scrapy_entityres.normalize.times import shifted
+from scrapy_entityres.stores.journal import Part
+from scrapy_entityres.stores.sql import SqlStore
+
+_NEWEST = attrgetter("newest")
+_ENDINGS = {None: "a part of the run has not ended", "paused": "the crawl is paused", "failed": "the run failed",
+            "errors": "some pages or items failed"}  # fmt: skip
+
+
+class Delistings:
+    def __init__(self, complete: Iterable[Coverage]) -> None:
+        self._crawls: dict[str, list[Coverage]] = defaultdict(list)
+        for crawl in sorted(complete, key=lambda each: (each.newest, each.run)):
+            self._crawls[crawl.source].append(crawl)
+
+    def __bool__(self) -> bool:
+        return bool(self._crawls)
+
+    def after(self, source: str, seen_at: str, run: int) -> Coverage | None:
+        """The first complete crawl that lacks a record which was last seen then and there."""
+        crawls = self._crawls.get(source, ())
+        for place in range(bisect_left(crawls, seen_at, key=_NEWEST), len(crawls)):
+            if crawls[place].lacks(seen_at, run):
+                return crawls[place]
+        return None
+
+
+def judge_run(store: SqlStore, run: int, stale_days: float) -> tuple[list[str], list[str]]:
+    """Believe or refuse a run's claim to be complete, source by source. Returns notes and warnings."""
+    journal = store.journal
+    parts, claims = journal.parts(run), {claim.source: claim for claim in journal.claims(run)}
+    earlier = Delistings(crawl for crawl in journal.complete_crawls() if crawl.run != run)
+    # A stale offer doesn't count towards a shop's size, so a shop that has really shrunk is believed in the end.
+    fresh = {source: shifted(claim.newest, -stale_days) for source, claim in claims.items()}
+    seen, before, missing = Counter[str](), Counter[str](), Counter[str]()
+    for _, source, first_run, seen_at, last_run in store.observations.last_sightings(claims):
+        if last_run == run:
+            seen[source] += 1
+            before[source] += first_run < run
+        elif claims[source].lacks(seen_at, last_run) and not earlier.after(source, seen_at, last_run):
+            missing[source] += 1
+            before[source] += seen_at >= fresh[source]
+    refusals = {claim: _fault(parts) or _shrinkage(seen[name], before[name]) for name, claim in claims.items()}
+    journal.judge(run, parts, refusals)
+    notes = [
+        f"{c.source}: {missing[c.source]:,} delisted." for c, why in refusals.items() if missing[c.source] and not why
+    ]
+    warnings = [f"{claim.source}: nothing is delisted, since {why}." for claim, why in refusals.items() if why]
+    return notes, warnings if claims else [f"Run {run} brought no items, so nothing is delisted."]
+
+
+def _fault(parts: Sequence[Part]) -> str | None:
+    outcomes = [part.outcome for part in parts if part.outcome != "finished"]
+    return _ENDINGS.get(outcomes[0], f"the crawl was cut short ({outcomes[0]})") if outcomes else None
+
+
+def _shrinkage(seen: int, before: int) -> str | None:
+    is_much_smaller = seen < 0.5 * before or (seen < 0.7 * before and before - seen >= 10)
+    return f"it came back much smaller ({seen:,} offers against {before:,})" if is_much_smaller else None

@@ -1,0 +1,124 @@
+"""Runs, what each one covered, and people's decisions, as rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from scrapy_entityres.model import Arrival, Coverage, Decision, Writer
+from scrapy_entityres.stores.database import Database
+
+_COVERAGE = """
+    SELECT run, source, min(oldest), max(newest) FROM coverage JOIN writers ON number = writer
+    {} ORDER BY run, source
+"""
+
+
+class Part(NamedTuple):
+    """One writer's part in a run, with all that is known of it."""
+
+    writer: int
+    run: int
+    name: str | None
+    started_at: str
+    outcome: str | None
+    settings: int
+
+
+class SqlJournal:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def open_writer(self, run_name: str | None, settings: Mapping[str, Any], started_at: str, complete: bool) -> Writer:
+        db = self._db
+
+        def add() -> Writer:
+            find = "SELECT number FROM runs WHERE name = ?"
+            create = "INSERT INTO runs (name) VALUES (?) ON CONFLICT DO NOTHING RETURNING number"
+            run = db.value(find, run_name) or db.value(create, run_name) or db.value(find, run_name)
+            sql = "INSERT INTO writers (run, settings, started_at, complete) VALUES (?, ?, ?, ?) RETURNING number"
+            return Writer(db.value(sql, run, db.intern(settings), started_at, int(complete)), run, started_at)
+
+        return db.atomically(add)
+
+    def writer(self, number: int) -> Writer | None:
+        rows = self._db.rows("SELECT number, run, started_at FROM writers WHERE number = ?", number)
+        return Writer(*rows[0]) if rows else None
+
+    def set_outcome(self, writer: Writer, outcome: str | None) -> None:
+        self._db.rows("UPDATE writers SET outcome = ? WHERE number = ?", outcome, writer.number)
+
+    def close_writer(self, writer: Writer, ended_at: str) -> None:
+        self._db.rows("UPDATE writers SET ended_at = ? WHERE number = ?", ended_at, writer.number)
+        self._db.rows("DELETE FROM touched WHERE writer IN (SELECT number FROM writers WHERE ended_at IS NOT NULL)")
+
+    def parts(self, run: int | None = None) -> list[Part]:
+        sql = """SELECT w.number, run, name, started_at, outcome, settings
+                 FROM writers w JOIN runs r ON r.number = run WHERE run = coalesce(?, run) ORDER BY w.number"""
+        return list(map(Part._make, self._db.rows(sql, run)))
+
+    def settings(self) -> list[dict[str, Any]]:
+        numbers = self._db.column("SELECT settings FROM writers GROUP BY settings ORDER BY max(number)")
+        return list(map(self._db.interned, numbers))
+
+    def cover(self, arrivals: Sequence[Arrival]) -> None:
+        times: dict[tuple[int, str], list[str]] = {}
+        for arrival in arrivals:
+            times.setdefault((arrival.writer, arrival.observation.source), []).append(arrival.observation.seen_at)
+        self._db.each(
+            """INSERT INTO coverage VALUES (?, ?, ?, ?) ON CONFLICT (writer, source) DO UPDATE SET
+               oldest = CASE WHEN excluded.oldest < coverage.oldest THEN excluded.oldest ELSE coverage.oldest END,
+               newest = CASE WHEN excluded.newest > coverage.newest THEN excluded.newest ELSE coverage.newest END""",
+            [(*key, min(each), max(each)) for key, each in times.items()],
+        )
+
+    def coverage(self) -> list[Coverage]:
+        return list(map(Coverage._make, self._db.rows(_COVERAGE.format("GROUP BY run, source"))))
+
+    def unjudged_runs(self) -> list[int]:
+        """The runs in which a writer that was said to be complete has ended since they were last judged."""
+        sql = """SELECT DISTINCT run FROM writers WHERE judged = 0 AND outcome IS NOT NULL
+                 AND run IN (SELECT run FROM writers WHERE complete = 1) ORDER BY run"""
+        return self._db.column(sql)
+
+    def claims(self, run: int) -> list[Coverage]:
+        """The sources that a run is said to have listed whole."""
+        sql = _COVERAGE.format("WHERE run = ? GROUP BY run, source HAVING max(complete) = 1")
+        return list(map(Coverage._make, self._db.rows(sql, run)))
+
+    def judge(self, run: int, parts: Sequence[Part], refusals: Mapping[Coverage, str | None]) -> None:
+        db = self._db
+        with db.transaction():
+            db.rows("DELETE FROM verdicts WHERE run = ?", run)
+            db.insert("verdicts", "run, source, oldest, newest, refusal", [(*c, why) for c, why in refusals.items()])
+            ended = [part.writer for part in parts if part.outcome not in (None, "paused")]
+            db.rows("UPDATE writers SET judged = 1 WHERE number IN ?", ended)
+
+    def complete_crawls(self) -> list[Coverage]:
+        rows = self._db.rows("SELECT run, source, oldest, newest FROM verdicts WHERE refusal IS NULL")
+        return list(map(Coverage._make, rows))
+
+    def refusals(self) -> dict[tuple[int, str], str]:
+        rows = self._db.rows("SELECT run, source, refusal FROM verdicts WHERE refusal IS NOT NULL")
+        return {(run, source): refusal for run, source, refusal in rows}
+
+    def decisions(self) -> list[Decision]:
+        sql = """SELECT verdict, left_name, right_name, made_at, number FROM decisions WHERE takes_back IS NULL
+                 AND number NOT IN (SELECT takes_back FROM decisions WHERE takes_back IS NOT NULL) ORDER BY number"""
+        return list(map(Decision._make, self._db.rows(sql)))
+
+    def decide(self, writer: Writer, decisions: Sequence[Decision]) -> None:
+        with self._db.transaction():
+            rows = [(writer.number, *decision[:4]) for decision in decisions]
+            self._db.insert("decisions", "writer, verdict, left_name, right_name, made_at", rows)
+
+    def take_back(self, writer: Writer, decision: Decision, made_at: str) -> None:
+        row = (writer.number, *decision[:3], made_at, decision.number)
+        self._db.insert("decisions", "writer, verdict, left_name, right_name, made_at, takes_back", [row])
+
+    def decision_log(self) -> list[tuple[int, Decision, bool]]:
+        """Every decision after its writer, and whether it takes an earlier one back."""
+        sql = (
+            "SELECT writer, verdict, left_name, right_name, made_at, number, takes_back FROM decisions ORDER BY number"
+        )
+        return [(row[0], Decision(*row[1:6]), row[6] is not None) for row in self._db.rows(sql)]

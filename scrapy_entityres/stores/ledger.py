@@ -1,0 +1,70 @@
+"""Which record had which entity after each turn, and which retired ID stands for which current one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from scrapy_entityres.arrays import batched
+from scrapy_entityres.model import Membership, Writer
+from scrapy_entityres.stores.base import BATCH, Settlement, Turn
+from scrapy_entityres.stores.codec import decode
+from scrapy_entityres.stores.database import Database
+
+_MEMBERSHIP = "entity, matched_by, confidence"
+
+
+class Ledger:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def write(self, writer: Writer, settlement: Settlement) -> None:
+        db, memberships, aliases = self._db, settlement.memberships, settlement.aliases
+        sql = """INSERT INTO turns (writer, cause, made_at, match_threshold, review_threshold, decision, tuning)
+                 VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING number"""
+        saved = decode(db.value("SELECT value FROM state WHERE name = 'tuning'") or "null")
+        turn = db.value(sql, writer.number, *settlement.turn, db.intern(settlement.state.get("tuning", saved)))
+        # A full resolve shifts most confidences a little, which would double the ledger each time.
+        logged = 2 if settlement.is_full else 3
+        for numbers in batched(sorted(memberships), 10 * BATCH):
+            before = self.now(numbers)
+            moved = (n for n in numbers if n not in before or before[n][:logged] != memberships[n][:logged])
+            db.insert("ledger", f"turn, record, {_MEMBERSHIP}", [(turn, n, *memberships[n]) for n in moved])
+            db.update("records", f"number, {_MEMBERSHIP}, pending", [(n, *memberships[n], 0) for n in numbers])
+        db.rows("DELETE FROM aliases WHERE alias IN ?", list(settlement.revived))
+        chained = db.rows("SELECT alias, entity FROM aliases WHERE entity IN ?", list(aliases))
+        db.replace("aliases", "alias, entity", [*((alias, aliases[old]) for alias, old in chained), *aliases.items()])
+
+    def now(self, records: Iterable[int]) -> dict[int, Membership]:
+        sql = f"SELECT number, {_MEMBERSHIP} FROM records WHERE number IN ? AND entity IS NOT NULL"
+        rows = self._db.rows(sql, list(records))
+        return {row[0]: Membership(*row[1:]) for row in rows}
+
+    def turns(self) -> list[tuple[int, int, Turn]]:
+        """Each turn after its number and its writer, in order."""
+        sql = "SELECT number, writer, cause, made_at, match_threshold, review_threshold, decision FROM turns"
+        return [(row[0], row[1], Turn(*row[2:])) for row in sorted(self._db.rows(sql))]
+
+    def tuning(self, turn: int) -> Any:
+        """The correction to the scorer that was in use then."""
+        return self._db.interned(self._db.value("SELECT tuning FROM turns WHERE number = ?", turn))
+
+    def less_sure_than(self, confidence: float) -> list[int]:
+        return self._db.column("SELECT number FROM records WHERE confidence < ?", confidence)
+
+    def moves(self, turn: int) -> dict[int, Membership]:
+        rows = self._db.rows(f"SELECT record, {_MEMBERSHIP} FROM ledger WHERE turn = ?", turn)
+        return {row[0]: Membership(*row[1:]) for row in rows}
+
+    def after(self, turn: int, records: Iterable[int] | None = None) -> dict[int, Membership]:
+        """The memberships as they stood after a turn."""
+        sql = f"SELECT record, {_MEMBERSHIP} FROM ledger WHERE turn <= ? {{}} ORDER BY turn"
+        some = [] if records is None else [list(records)]
+        rows = self._db.rows(sql.format("AND record IN ?" * len(some)), turn, *some)
+        return {row[0]: Membership(*row[1:]) for row in rows}
+
+    def names(self, records: Iterable[int]) -> dict[int, str]:
+        return dict(self._db.rows("SELECT number, name FROM records WHERE number IN ?", list(records)))
+
+    def current_id(self, entity_id: str) -> str:
+        return str(self._db.value("SELECT entity FROM aliases WHERE alias = ?", entity_id) or entity_id)

@@ -1,0 +1,149 @@
+"""Arrivals, records and their observations, as rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+from scrapy_entityres.model import Arrival, Layout, Membership, Observation, Record
+from scrapy_entityres.normalize.roles import read_roles
+from scrapy_entityres.normalize.text import Memo
+from scrapy_entityres.stores.base import BATCH, shapes_of
+from scrapy_entityres.stores.codec import decode, encode
+from scrapy_entityres.stores.database import Database
+
+_ARRIVAL = "source, handle, handle_kind, writer, run, layout, seen_at, fields"
+_OBSERVATION = "record, layout, first_run, first_seen, last_run, last_seen, place, fields"
+_RECORDS = """
+    SELECT r.number, name, source, pending, entity, matched_by, confidence,
+           o.number, layout, o.first_run, last_run, first_seen, last_seen, fields
+    FROM records r JOIN observations o ON o.record = r.number
+    WHERE {} ORDER BY r.number, o.place NULLS FIRST, o.number
+"""
+
+
+class Sighting(NamedTuple):
+    """When a record was first stored, and last seen."""
+
+    record: int
+    source: str
+    first_run: int
+    seen_at: str
+    run: int
+
+
+class Observations:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._layouts = Memo(self._read_layout)
+        self._layout_numbers = Memo[Layout, int](db.intern)
+
+    def add(self, arrivals: Sequence[Arrival]) -> None:
+        layouts = self._layout_numbers
+        rows = [
+            (seen.source, handle, kind, writer, seen.run, layouts[seen.layout], seen.seen_at, encode(seen.fields))
+            for handle, kind, writer, seen, _ in arrivals
+        ]
+        # If a repeat adds them twice, filing makes one observation of both.
+        self._db.atomically(lambda: self._db.insert("arrivals", _ARRIVAL, rows))
+
+    def arrivals(self, run: int) -> Iterator[list[Arrival]]:
+        db = self._db
+        numbers = db.column("SELECT number FROM arrivals WHERE run = ? ORDER BY number", run)
+        sql = "SELECT group_concat(number) FROM arrivals WHERE run = ? GROUP BY source, handle HAVING count(*) > 1"
+        groups = {min(group): group for group in (decode(f"[{text}]") for text in db.column(sql, run))}
+        later = {number for first, group in groups.items() for number in group if number != first}
+        for start in range(0, len(numbers), BATCH):
+            firsts = (number for number in numbers[start : start + BATCH] if number not in later)
+            if batch := [each for number in firsts for each in groups.get(number, [number])]:
+                rows = db.rows(f"SELECT number, {_ARRIVAL} FROM arrivals WHERE number IN ? ORDER BY number", batch)
+                yield [
+                    Arrival(handle, kind, writer, self._read(source, None, layout, run, run, seen, seen, text), number)
+                    for number, source, handle, kind, writer, _, layout, seen, text in rows
+                ]
+
+    def file(self, arrivals: Sequence[Arrival], filed: Sequence[Record], older: Iterable[Record], size: int) -> None:
+        db, run = self._db, arrivals[0].observation.run
+        records = {record.name: record for record in filed}
+        known = [record for record in records.values() if record.number]
+        new = [record for record in records.values() if not record.number]
+        for number, record in zip(count(size + 1), new, strict=False):
+            record.number = number
+        rows = [(record.number, record.name, record.source, run, 1) for record in new]
+        db.insert("records", "number, name, source, first_run, pending", rows)
+        db.rows("UPDATE records SET pending = 1 WHERE number IN ?", [each.number for each in known if each.pending])
+        placed: list[tuple[int, int | None, Observation]] = [
+            (records[record.name].number, None, seen) for record in older for seen in record.observations
+        ]
+        placed += [(each.number, *pair) for each in records.values() for pair in enumerate(each.observations)]
+        self._write(placed)
+        touched = {(arrival.writer, record.number) for arrival, record in zip(arrivals, filed, strict=True)}
+        if known:
+            sql = "SELECT writer, record FROM touched WHERE writer IN ? AND record IN ?"
+            touched -= set(db.rows(sql, list({each.writer for each in arrivals}), [each.number for each in known]))
+        db.insert("touched", "writer, record", sorted(touched))
+        names = [(encode(name),) for name in shapes_of(arrivals)]
+        db.each("INSERT INTO field_names (name) VALUES (?) ON CONFLICT DO NOTHING", names)
+        db.rows("DELETE FROM arrivals WHERE number IN ?", [each.number for each in arrivals])
+
+    def latest(self, condition: str, *parameters: Any) -> list[Record]:
+        return self._records(f"place IS NOT NULL AND {condition}", *parameters)
+
+    def between(self, after: int, last: int) -> list[Record]:
+        return self.latest("r.number > ? AND r.number <= ? AND record > ? AND record <= ?", after, last, after, last)
+
+    def with_history(self, numbers: Iterable[int]) -> list[Record]:
+        """Records with all their observations, and not only those of their latest crawl."""
+        return self._records("r.number IN ?", list(numbers))
+
+    def changed_after(self, run: int, time: str) -> list[int]:
+        sql = "SELECT DISTINCT record FROM observations WHERE first_run > ? OR first_seen > ?"
+        return self._db.column(sql, run, time)
+
+    def last_sightings(self, sources: Iterable[str]) -> list[Sighting]:
+        sql = """SELECT r.number, source, r.first_run, max(last_seen), max(last_run)
+                 FROM records r JOIN observations o ON o.record = r.number AND place IS NOT NULL
+                 WHERE source IN ? GROUP BY r.number"""
+        return list(map(Sighting._make, self._db.rows(sql, list(sources))))
+
+    def _write(self, placed: Sequence[tuple[int, int | None, Observation]]) -> None:
+        db, layouts = self._db, self._layout_numbers
+        extended = [(seen.number, seen.run, seen.seen_at, place) for _, place, seen in placed if seen.number]
+        db.update("observations", "number, last_run, last_seen, place", extended)
+        new = [
+            (record, layouts[s.layout], s.run, s.first_seen, s.run, s.seen_at, place, encode(s.fields))
+            for record, place, s in placed
+            if not s.number
+        ]
+        # An old feed that is loaded twice adds its history once.
+        if history := list({row[0] for row in new if row[6] is None}):
+            known = set(db.rows("SELECT record, first_seen, fields FROM observations WHERE record IN ?", history))
+            new = [row for row in new if row[6] is not None or (row[0], row[3], row[7]) not in known]
+        db.insert("observations", _OBSERVATION, new)
+
+    def _records(self, condition: str, *parameters: Any) -> list[Record]:
+        records: list[Record] = []
+        for row in self._db.rows(_RECORDS.format(condition), *parameters):
+            number, name, source, pending, entity = row[:5]
+            observation = self._read(source, *row[7:])
+            if records and records[-1].number == number:
+                records[-1].observations.append(observation)
+            else:
+                membership = Membership(*row[4:7]) if entity else None
+                records.append(
+                    Record(source, name[len(source) + 1 :], [observation], membership, bool(pending), number)
+                )
+        return records
+
+    def _read(
+        self, source: str, number: int | None, layout: int, first_run: int, run: int, first: str, last: str, text: str
+    ) -> Observation:
+        fields, shape = decode(text), self._layouts[layout]
+        return Observation(source, fields, read_roles(fields, shape.fields), shape, run, first, last, number, first_run)
+
+    def _read_layout(self, number: int) -> Layout:
+        item_class, fields = self._db.interned(number)
+        layout = Layout(item_class, tuple((role, path) for role, path in fields))
+        self._layout_numbers[layout] = number
+        return layout

@@ -1,0 +1,142 @@
+"""The store in a SQL database."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+from scrapy_entityres.arrays import batched
+from scrapy_entityres.fingerprints.digests import key_number
+from scrapy_entityres.model import Arrival, Doubt, Membership, Record, Writer
+from scrapy_entityres.stores.base import BATCH, Holders, Settlement, Store, add_holders
+from scrapy_entityres.stores.codec import decode, encode
+from scrapy_entityres.stores.database import Database
+from scrapy_entityres.stores.journal import SqlJournal
+from scrapy_entityres.stores.ledger import Ledger
+from scrapy_entityres.stores.observations import Observations
+
+T = TypeVar("T")
+
+
+class SqlStore(Store):
+    is_lasting = True
+    journal: SqlJournal
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.journal = SqlJournal(db)
+        self.ledger = Ledger(db)
+        self.observations = Observations(db)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def exclusive(self) -> AbstractContextManager[object]:
+        return self.db.exclusive()
+
+    def persist(self, work: Callable[[], T]) -> T:
+        return self.db.persist(work)
+
+    def add(self, arrivals: Sequence[Arrival]) -> None:
+        self.observations.add(arrivals)
+
+    def waiting_runs(self) -> list[int]:
+        return sorted(self.db.column("SELECT DISTINCT run FROM arrivals"))
+
+    def arrivals(self, run: int) -> Iterator[list[Arrival]]:
+        return self.observations.arrivals(run)
+
+    def file(self, arrivals: Sequence[Arrival], filed: Sequence[Record], older: Iterable[Record]) -> None:
+        with self.db.transaction():
+            self.observations.file(arrivals, filed, older, self.size())
+            self.journal.cover(arrivals)
+
+    def named(self, names: Iterable[str]) -> dict[str, Record]:
+        return {record.name: record for record in self.observations.latest("name IN ?", list(names))}
+
+    def records(self, numbers: Iterable[int]) -> list[Record]:
+        return self.observations.latest("r.number IN ?", list(numbers))
+
+    def scan(self) -> Iterator[Record]:
+        for start in range(0, self.size(), BATCH):
+            yield from self.observations.between(start, start + BATCH)
+
+    def size(self) -> int:
+        return int(self.db.value("SELECT coalesce(max(number), 0) FROM records"))
+
+    def pending(self) -> list[int]:
+        return self.db.column("SELECT number FROM records WHERE pending = 1 ORDER BY number")
+
+    def touched(self, writer: Writer) -> list[int]:
+        return self.db.column("SELECT record FROM touched WHERE writer = ? ORDER BY record", writer.number)
+
+    def settle(self, writer: Writer, settlement: Settlement) -> None:
+        db = self.db
+        postings = settlement.keys if settlement.is_full else list(settlement.keys)
+        known = {} if settlement.is_full else self.holders(key for key, _ in postings)
+        holders = ((key, add_holders(known.get(key), records)) for key, records in postings)
+        words = {key_number(word): lessons for word, lessons in settlement.words.items()}
+        doubts = {left << 32 | right: score for left, right, score in settlement.doubts}
+        with db.transaction():
+            self.ledger.write(writer, settlement)
+            for table in ("keys", "words", "doubts") if settlement.is_full else ():
+                db.rows(f"DELETE FROM {table}")
+            write = db.insert if settlement.is_full else db.replace
+            write("keys", "key, total, records", ((key, each.total, encode(each.records)) for key, each in holders))
+            write("words", "key, lessons", ((key, encode(words[key])) for key in sorted(words)))
+            write("doubts", "pair, score", doubts.items())
+            self.remember(**settlement.state)
+
+    def remember(self, **state: Any) -> None:
+        self.db.replace("state", "name, value", [(name, encode(value)) for name, value in state.items()])
+
+    def entity_ids(self, records: Iterable[int] | None = None) -> list[str]:
+        if records is None:
+            return sorted(self.db.column("SELECT DISTINCT entity FROM records WHERE entity IS NOT NULL"))
+        sql = "SELECT entity FROM records WHERE number IN ? AND entity IS NOT NULL"
+        return sorted({entity for batch in batched(records, 10 * BATCH) for entity in self.db.column(sql, batch)})
+
+    def members(self, entity_ids: Iterable[str], limit: int | None = None, source: str | None = None) -> list[int]:
+        if source is not None:
+            return self.db.column("SELECT number FROM records WHERE entity IN ? AND source = ?", [*entity_ids], source)
+        if limit is None:
+            return self.db.column("SELECT number FROM records WHERE entity IN ?", list(entity_ids))
+        sql = "SELECT number FROM records WHERE entity = ? ORDER BY number LIMIT ?"
+        counts = self.db.rows("SELECT entity, count(*) FROM records WHERE entity IN ? GROUP BY entity", [*entity_ids])
+        large = [number for entity, size in counts if size > limit for number in self.db.column(sql, entity, limit)]
+        return self.members(entity for entity, size in counts if size <= limit) + large
+
+    def entities_of(self, names: Iterable[str]) -> dict[str, tuple[int, str]]:
+        rows = self.db.rows("SELECT name, number, entity FROM records WHERE name IN ?", list(names))
+        return {name: (number, entity) for name, number, entity in rows if entity}
+
+    def memberships(self, records: Iterable[int]) -> dict[int, Membership]:
+        return self.ledger.now(records)
+
+    def retired(self, entity_ids: Iterable[str]) -> set[str]:
+        if not self.db.rows("SELECT 1 FROM aliases LIMIT 1"):
+            return set()
+        return set(self.db.column("SELECT alias FROM aliases WHERE alias IN ?", list(entity_ids)))
+
+    def aliases(self) -> dict[str, str]:
+        return dict(self.db.rows("SELECT alias, entity FROM aliases"))
+
+    def doubts(self) -> list[Doubt]:
+        rows = self.db.rows("SELECT pair, score FROM doubts ORDER BY pair")
+        return [Doubt(pair >> 32, pair & 0xFFFFFFFF, score) for pair, score in rows]
+
+    def state(self) -> dict[str, Any]:
+        return {name: decode(value) for name, value in self.db.rows("SELECT name, value FROM state")}
+
+    def field_names(self) -> list[str]:
+        return [decode(name) for name in self.db.column("SELECT name FROM field_names ORDER BY number")]
+
+    def holders(self, keys: Iterable[int]) -> dict[int, Holders]:
+        rows = self.db.rows("SELECT key, total, records FROM keys WHERE key IN ?", list(keys))
+        return {key: Holders(total, decode(records)) for key, total, records in rows}
+
+    def words(self, words: Iterable[str]) -> dict[str, Sequence[float]]:
+        spelt = {key_number(word): word for word in words}
+        rows = self.db.rows("SELECT key, lessons FROM words WHERE key IN ?", list(spelt))
+        return {spelt[key]: decode(lessons) for key, lessons in rows}
