@@ -62,8 +62,11 @@ def measure(data: Path, name: str, folder: Path) -> list[str]:
     trial.answer("review", "--limit", 300)
     trial.run("decisions", "--import", trial.pairs)
     reviewed = trial.score()
+    trial.run("resolve", "--full", "-o", folder / "out.json")
+    afresh = trial.score()
     is_kept = "is kept" in trial.run("calibrate", "--refit")
-    cells = [name, f"{before.f1:.3f}", f"{reviewed.f1:.3f}", f"{trial.score().f1:.3f}" if is_kept else "not kept"]
+    cells = [name, *(f"{each.f1:.3f}" for each in (before, reviewed, afresh))]
+    cells.append(f"{trial.score().f1:.3f}" if is_kept else "not kept")
 
     sampled = other.answer("calibrate")
     advice = other.run("calibrate", "--labels", other.pairs)
@@ -78,8 +81,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("sets", nargs="*")
     arguments = parser.parse_args()
-    print("| Set | F1 | after 300 answers | and a refit | Threshold for 0.95 | Precision of the rest |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Set | F1 | After 300 answers | Matched afresh | Refitted | Threshold for 0.95 | Precision of the rest |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name in arguments.sets or SETS:
         with tempfile.TemporaryDirectory() as folder:
             print(f"| {' | '.join(measure(arguments.data, name, Path(folder)))} |", flush=True)

@@ -21,8 +21,10 @@ _CORPUS = 20_000
 def advise(store: Store, survey: Survey, pairs: Array, same: Array, wanted: float) -> str:
     estimates = Estimates(survey, pairs, same)
     lines = [f"{len(pairs):,} labelled pairs: {same.sum():,} matches and {(~same).sum():,} others."]
+    if survey.is_across:
+        lines.append("Precision and recall are of pairs from two sources.")
     if estimates.outside:
-        lines.append(f"{estimates.outside:,} of them are no candidates, and count in the plot and the comparison only.")
+        lines.append(f"{estimates.outside:,} labels are on other pairs, and count in the plot and the comparison only.")
     parts = _plot(estimates), _table(estimates), _scorers(store, pairs, estimates), _verdict(survey, estimates, wanted)
     return "\n\n".join("\n".join(part) for part in (lines, *parts))
 

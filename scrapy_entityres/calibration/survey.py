@@ -54,6 +54,11 @@ class Survey:
         self.pairs = distinct(
             np.concatenate([together, pair_codes(first[scored.left[near]], first[scored.right[near]])])
         )
+        self._sources = np.zeros(store.size() + 1, np.int32)
+        self._sources[members.numbers] = members.source_numbers
+        self.is_across = bool(self._crosses(self.pairs).any())
+        """Whether only pairs from two sources count, as they do if there are any: those set prices side by side."""
+        self.pairs = self.pairs[self._crosses(self.pairs) | (not self.is_across)]
         self.weights = look_up(together, weights, self.pairs, 1)
         self.bands, self.scores = self.place(self.pairs)
 
@@ -70,7 +75,7 @@ class Survey:
 
     def has(self, pairs: Array) -> Array:
         inside: Array = locate(self.pairs, pairs)[1] | (self.place(pairs)[0] != NEVER)
-        return inside
+        return inside & (self._crosses(pairs) | (not self.is_across))
 
     def size(self, band: int) -> float:
         return float(self.weights[self.bands == band].sum())
@@ -95,6 +100,11 @@ class Survey:
             if size
         ]
         return random.permutation(self.pairs[np.concatenate([np.zeros(0, int), *chosen])])
+
+    def _crosses(self, pairs: Array) -> Array:
+        left, right = unpack(pairs)
+        crosses: Array = self._sources[left] != self._sources[right]
+        return crosses
 
     def _together(self, numbers: Array) -> tuple[Array, Array]:
         numbers = np.random.default_rng(0).permutation(numbers)

@@ -20,7 +20,7 @@ from scrapy_entityres.scoring.tuning import Revise
 
 
 class Scores(NamedTuple):
-    """The probability that each pair of listings is one thing. It is 0 for a pair with a conflict."""
+    """The probability that each pair of listings is one thing."""
 
     left: Array
     right: Array

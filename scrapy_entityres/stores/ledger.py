@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy_entityres.arrays import batched
 from scrapy_entityres.model import Membership, Writer
@@ -12,6 +12,12 @@ from scrapy_entityres.stores.codec import decode
 from scrapy_entityres.stores.database import Database
 
 _MEMBERSHIP = "entity, matched_by, confidence"
+
+
+class Member(NamedTuple):
+    entity_id: str
+    source: str
+    confidence: float
 
 
 class Ledger:
@@ -51,6 +57,10 @@ class Ledger:
 
     def less_sure_than(self, confidence: float) -> list[int]:
         return self._db.column("SELECT number FROM records WHERE confidence < ?", confidence)
+
+    def members(self, entity_ids: Iterable[str]) -> dict[int, Member]:
+        rows = self._db.rows("SELECT number, entity, source, confidence FROM records WHERE entity IN ?", [*entity_ids])
+        return {row[0]: Member(*row[1:]) for row in rows}
 
     def moves(self, turn: int) -> dict[int, Membership]:
         rows = self._db.rows(f"SELECT record, {_MEMBERSHIP} FROM ledger WHERE turn = ?", turn)

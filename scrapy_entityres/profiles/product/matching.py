@@ -24,6 +24,9 @@ from scrapy_entityres.scoring.network import probability
 from scrapy_entityres.scoring.tuning import Revise
 from scrapy_entityres.workers import in_threads
 
+# The least and the most that a pair with a conflict scores, if it scores at all.
+_IN_SPITE = (0.15, 0.3)
+
 
 class ProductMatching:
     def __init__(self, catalogue: Catalogue, vocabulary: Vocabulary, model: Model | None) -> None:
@@ -70,7 +73,11 @@ class ProductMatching:
             return probability(odds), context.siblings(rows, features)
 
         values, held = map(np.concatenate, zip(*in_threads(judge, in_batches(len(hopefuls.left))), strict=True))
-        return Scores(hopefuls.left, hopefuls.right, values * ~hopefuls.conflict, held)
+        # A conflict may be a shop's slip, so a pair that scores well in spite of one is worth a person's look.
+        has_gtin = np.fromiter((bool(each.gtins) for each in self.catalogue.details), bool, len(self.catalogue))
+        is_open = (values >= _IN_SPITE[0]) & ~(has_gtin[hopefuls.left] & has_gtin[hopefuls.right])
+        values = np.where(hopefuls.conflict, np.minimum(values, _IN_SPITE[1]) * is_open, values)
+        return Scores(hopefuls.left, hopefuls.right, values, held | hopefuls.conflict)
 
     def exact_keys(self) -> Iterable[tuple[int, str]]:
         return ((listing, f"{kind} {value}") for kind in KINDS for listing, value in exact_keys(self.catalogue, kind))
