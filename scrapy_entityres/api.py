@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -27,7 +28,12 @@ def resolve(records: Iterable[Any], profile: str = "product", **settings: Any) -
             run.warnings.append(f"{place}: {reason}. It comes out unmatched.")
             refused.append(run.intake.unchecked(item, "input", place))
 
-        run.load(enumerate(records, 1), "input", "record {}".format, keep_aside)
+        rows = enumerate(records, 1)
+        if (role := run.profile.matched_roles[0]) in ("text", "image"):
+            rows = enumerate(
+                ({"id": n, role: os.fspath(r)} if isinstance(r, str | os.PathLike) else r for n, r in rows), 1
+            )
+        run.load(rows, "input", "record {}".format, keep_aside)
         run.end_input("finished")
         survivors = list(run.survivors(run.settle(adopt=True), refused))
         survivors += map(run.maker(refused).alone, run.loose_records(refused))

@@ -133,6 +133,14 @@ class Ragged:
     def sized(cls, lengths: Array, values: Array) -> Ragged:
         return cls(np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64), values)
 
+    @classmethod
+    def joined(cls, parts: Sequence[Ragged]) -> Ragged:
+        return cls.sized(np.concatenate([each.lengths for each in parts]), np.concatenate([p.values for p in parts]))
+
+    def without_repeats(self) -> Ragged:
+        owners, values = unpack(distinct(pack(self.owners, self.values)))
+        return Ragged.sized(np.bincount(owners, minlength=len(self)), values)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

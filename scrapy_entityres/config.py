@@ -15,17 +15,27 @@ from typing import Any
 from scrapy_entityres.errors import SettingError
 
 PREFIX = "ENTITYRES_"
-PROFILES = ("product",)
+PROFILES = ("product", "organization", "record", "text", "document", "log", "image")
 ROLES = ("id", "source", "title", "price", "currency", "url", "brand", "gtin", "mpn", "sku", "size", "colour",
-         "condition", "availability", "description", "author", "format", "seen_at")  # fmt: skip
+         "condition", "availability", "description", "author", "format", "seen_at", "address", "phone", "postcode",
+         "city", "text", "image")  # fmt: skip
 RULES = ("longest", "newest", "newest_crawl", "most_complete", "most_trusted", "most_frequent", "first_non_empty",
          "union")  # fmt: skip
 VARIANTS = ("colour", "size", "capacity", "volume", "weight", "length", "pack", "count", "condition", "binding",
             "edition", "platform", "audience", "tier", "generation", "bundle", "variant")  # fmt: skip
-BLOCKERS = ("rare_keys", "prefix", "sorted_prefix", "numeric_id", "minhash")
-_SPELLINGS = {"color": "colour", "pack_count": "pack", "name": "title"}
+BLOCKERS = ("rare_keys", "prefix", "sorted_prefix", "numeric_id", "minhash", "pg_trgm")
+COMPARATORS = ("levenshtein", "damerau_levenshtein", "jaro_winkler", "ratio", "partial_ratio", "token_sort_ratio",
+               "token_set_ratio", "jaccard_2", "jaccard_3", "tfidf", "soundex", "exact", "numeric")  # fmt: skip
+_SPELLINGS = {"color": "colour", "pack_count": "pack", "name": "title", "organisation": "organization"}
 
 Rule = str | Callable[[list[Any]], Any]
+Comparison = str | Callable[[str, str], float]
+
+
+@dataclass(frozen=True)
+class Field:
+    comparator: Comparison | None = None
+    weight: float | None = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class Source:
 @dataclass(frozen=True)
 class Config:
     profile: str = "product"
-    store: str | None = None
+    store: str | None = field(default=None, repr=False)
     fields: Mapping[str, str] = field(default_factory=dict)
     sources: Mapping[str, Source] = field(default_factory=dict)
     match_threshold: float | None = None
@@ -57,6 +67,13 @@ class Config:
     change_threshold: float = 0.0
     decisions: str | None = None
     date_order: str | None = None
+    compare: Mapping[str, Field] = field(default_factory=dict)
+    comparator: Comparison | None = None
+    images: str | None = None
+    executor: str | None = None
+    settle_interval: float = 0.0
+    database: str | None = field(default=None, repr=False)
+    """The one that the input comes from. It is no setting."""
 
     @classmethod
     def parse(cls, *layers: Mapping[str, Any]) -> Config:
@@ -73,6 +90,8 @@ class Config:
         match, review = config.match_threshold, config.review_threshold
         if match is not None and review is not None and review > match:
             raise SettingError(f"{PREFIX}REVIEW_THRESHOLD ({review}) is above {PREFIX}MATCH_THRESHOLD ({match}).")
+        if config.settle_interval and (config.complete or not config.store):
+            raise SettingError(f"{PREFIX}SETTLE_INTERVAL needs {PREFIX}STORE, and can't go with {PREFIX}COMPLETE.")
         return config
 
     def source(self, name: str) -> Source:
@@ -96,10 +115,24 @@ class Config:
             "currency": self.currency,
             "rates": self.rates,
             "change_threshold": self.change_threshold,
+            "compare": {
+                name: {"comparator": _saved(each.comparator), "weight": each.weight}
+                for name, each in self.compare.items()
+            },
+            "comparator": _saved(self.comparator),
         }
 
 
 _ANY_SOURCE = Source()
+_NOT_GIVEN = "<function>"
+
+
+def _saved(choice: Comparison | None) -> str | None:
+    return _NOT_GIVEN if callable(choice) else choice
+
+
+def _not_given(one: str, other: str) -> float:
+    raise SettingError("This store was matched with a comparator of your own. Name it again in its setting.")
 
 
 def _short_name(name: str) -> str:
@@ -216,14 +249,14 @@ def _source(value: Any) -> Source:
 def _blocker(value: Any) -> str:
     name, colon, argument = _text(value).partition(":")
     name = _one_of(name, BLOCKERS, "a blocker")
-    if colon and name == "minhash" and _share(argument) > 0.95:
+    if colon and name in ("minhash", "pg_trgm") and _share(argument) > 0.95:
         raise ValueError(f'"{value}": the similarity after the colon can be 0.95 at most.')
-    if colon and name != "minhash" and not (argument.isdecimal() and int(argument) > 0):
+    if colon and name not in ("minhash", "pg_trgm") and not (argument.isdecimal() and int(argument) > 0):
         raise ValueError(f'"{value}": a whole number above 0 must follow the colon, as in "{name}:4".')
     return name + colon + argument
 
 
-def _rule(value: Any) -> Rule:
+def _name_or_function(value: Any, names: Collection[str], what: str) -> Any:
     if isinstance(value, str) and re.search("[.:]", value):
         try:
             function = pkgutil.resolve_name(value)
@@ -232,8 +265,25 @@ def _rule(value: Any) -> Rule:
         if not callable(function):
             raise ValueError(f'"{value}" is not a function.')
         value = function
-    rule: Rule = value if callable(value) else _one_of(value, RULES, "a rule")
-    return rule
+    return value if callable(value) else _one_of(value, names, what)
+
+
+def _comparator(value: Any) -> Any:
+    return _not_given if value == _NOT_GIVEN else _name_or_function(value, COMPARATORS, "a comparator")
+
+
+def _compare(value: Any) -> dict[str, Field]:
+    example, fields = '{"name": {"comparator": "jaro_winkler", "weight": 0.5}}', {}
+    for name, each in _mapping(value, example).items():
+        given = (
+            each if isinstance(each, Mapping) else {"weight" if isinstance(each, int | float) else "comparator": each}
+        )
+        options = {_one_of(key, ("comparator", "weight"), "an option of a field"): given[key] for key in given}
+        choice, weight = options.get("comparator"), options.get("weight")
+        fields[name] = Field(None if choice is None else _comparator(choice), None if weight is None else _size(weight))
+    if len({each.weight is None for each in fields.values()}) > 1:
+        raise ValueError("give every field a weight, or none, and they are estimated.")
+    return fields
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
@@ -248,7 +298,8 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "ignore_variants": lambda value: tuple(sorted({_one_of(each, VARIANTS, "a variant") for each in _list(value)})),
     "blocking": lambda value: tuple(map(_blocker, _list(value))),
     "survivorship": lambda value: {
-        name: tuple(map(_rule, _list(each))) for name, each in _mapping(value, '{"title": ["longest"]}').items()
+        name: tuple(_name_or_function(rule, RULES, "a rule") for rule in _list(each))
+        for name, each in _mapping(value, '{"title": ["longest"]}').items()
     },
     "vocabulary": lambda value: tuple(map(_path, _list(value))),
     "run": _text,
@@ -259,5 +310,10 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "rates": _rates,
     "change_threshold": lambda value: _size(value.removesuffix("%") if isinstance(value, str) else value),
     "decisions": _path,
+    "compare": _compare,
+    "comparator": _comparator,
+    "images": _path,
+    "executor": _text,
+    "settle_interval": _size,
     "date_order": lambda value: _one_of(value, ("dmy", "mdy"), "an order of day, month and year"),
 }

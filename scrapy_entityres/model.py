@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 # Items with their own times belong to one crawl if they are this close. A file may hold many nights.
 CRAWL_HOURS = 12
 
+_LABELS = ("record", "title", "company", "text", "address", "image")
+
 Progress = Callable[[str, float], None]
 """Told the name of a stage and the share of it that is done."""
 
@@ -84,7 +86,7 @@ class Record:
     def label(self) -> str:
         """What to call it in a line of text."""
         roles = self.roles
-        text = roles.get("title") or roles.get("text") or roles.get("image") or roles.get("record") or "(no title)"
+        text = next((roles[role] for role in _LABELS if role in roles), "(no title)")
         return " ".join(text[:1000].split())[:200]
 
     @property

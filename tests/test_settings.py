@@ -1,6 +1,5 @@
 import pytest
 
-import scrapy_entityres
 from scrapy_entityres import EntityResError, resolve
 
 

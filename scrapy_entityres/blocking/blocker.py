@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from scrapy_entityres.arrays import Array, Ragged
 
 
@@ -14,6 +16,8 @@ class Texts(NamedTuple):
     keys: Sequence[str]
     words: Ragged
     vocabulary: Sequence[str]
+    prints: Array = np.zeros((0, 0), np.uint64)
+    """A row of fingerprints for each listing, if its profile's blockers go by those."""
 
 
 class Candidates(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -9,17 +10,20 @@ from importlib import import_module
 
 from scrapy_entityres.cli.arguments import parse_arguments
 from scrapy_entityres.errors import EntityResError
+from scrapy_entityres.postgres import redacted
 from scrapy_entityres.workers import collector_paused
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Titles come in every script, whatever the terminal can show.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parse_arguments(argv)
     try:
         commands = import_module(f"{__name__}.{arguments.module}")  # Late, so that --help doesn't wait for numpy.
         with collector_paused():
             getattr(commands, arguments.command)(arguments)
     except EntityResError as error:
-        print(f"entityres: {error}", file=sys.stderr)
+        print(f"entityres: {_harmless(error)}", file=sys.stderr)
         return 2
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -27,6 +31,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("entityres: interrupted.", file=sys.stderr)
         return 130
     except Exception as error:
-        print(f"entityres: failed with {type(error).__name__}: {error}", file=sys.stderr)
+        print(f"entityres: failed with {type(error).__name__}: {_harmless(error)}", file=sys.stderr)
         return 1
     return 0
+
+
+def _harmless(error: Exception) -> str:
+    """A message may quote an address with its password, or scraped text that would drive the terminal."""
+    return "".join(each if each.isprintable() or each == "\n" else " " for each in redacted(str(error)))

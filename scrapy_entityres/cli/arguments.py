@@ -5,10 +5,17 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NoReturn
+
+from scrapy_entityres.postgres import redacted
 
 _RECORD = "a record, as source:id"
 _ENCODING: dict[str, Any] = {"metavar": "E", "help": "the encoding of a file that is not Unicode, such as cp1251"}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(redacted(message))
 
 
 class _Commands:
@@ -54,7 +61,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         "entityres", description="Turn offers from many shops into one record for each product.", allow_abbrev=False
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('scrapy-entityres')}")
@@ -73,12 +80,19 @@ def _resolving(commands: _Commands) -> None:
     resolve.add_argument("--full", action="store_true", help="match the whole store afresh")
     resolve.add_argument("--encoding", **_ENCODING)
     resolve.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+    rows = resolve.add_mutually_exclusive_group()
+    rows.add_argument("--table", metavar="T", help="FILE is a SQLite file or a postgresql:// address: read this table")
+    rows.add_argument("--query", metavar="SQL", help="or the result of this query")
+    resolve.add_argument("--write-table", metavar="T", help="write each record's entity to this table there")
     resolve.add_argument("--rejects", metavar="F", help="where to keep bad rows (default: beside the output)")
 
     export = commands.add("resolving", "export", "Write every entity of a store.")
     export.add_argument("--aliases", action="store_true", help="write each retired ID with its current one instead")
     for each in (resolve, export):
         each.add_argument("-o", "--output", metavar="OUT", help="a .jsonl, .json or .csv file (default: stdout)")
+
+    copy = commands.add("resolving", "copy", "Copy a store into a new one, with its IDs, history and decisions.")
+    copy.add_argument("target", metavar="TARGET", help="a postgresql:// address, or a path")
 
     explain = commands.add("resolving", "explain", "Say why two records did or didn't merge.")
     explain.add_argument("first", metavar="A", help=_RECORD)

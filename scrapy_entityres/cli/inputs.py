@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from scrapy_entityres.errors import InputError
+from scrapy_entityres.files.databases import query_rows, quoted
 from scrapy_entityres.files.readers import read_rows, source_name
 from scrapy_entityres.files.reading import Reading, Row, Rows
 from scrapy_entityres.files.rejects import Rejects
+from scrapy_entityres.fingerprints.pictures import SUFFIXES
 from scrapy_entityres.model import Progress
 from scrapy_entityres.normalize.roles import role_fields
 from scrapy_entityres.runs import Run
@@ -23,7 +25,10 @@ _OTHER_PLACES = re.compile(r"\d+([.,])(?:\d\d?|\d{4,})")
 
 def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progress: Progress) -> None:
     mapped, profile, before = tuple(run.config.fields.items()), run.profile, rejects.count
-    size = Path(path).stat().st_size if path != "-" else 0
+    query = arguments.query or (arguments.table and f"SELECT * FROM {quoted(arguments.table)}")
+    size = Path(path).stat().st_size if path != "-" and not query else 0
+    is_folder = not query and Path(path).is_dir() and run.config.profile == "image"
+    run.intake.start_file(Path(path) if is_folder else Path() if query else Path(path).parent)
 
     def reject(place: str, reason: str, raw: Any) -> None:
         run.has_errors = run.has_errors or not reason.startswith("it looks like a row of")
@@ -40,11 +45,20 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
         note=run.warnings.append,
         told=lambda position: progress("reading", position / size if size else 0),
     )
-    rows = read_rows(reading)
+    rows = query_rows(query, reading) if query else _pictures_in(reading) if is_folder else read_rows(reading)
+    source = (arguments.table or "query") if query else source_name(path)
     if "prices" in profile.added_fields:
         rows = _with_decimals(rows, reading, lambda row: role_fields(row, mapped, ["price"]))
-    if not run.load(rows, source_name(path), reading.place, reject) and rejects.count > before:
+    if not run.load(rows, source, reading.place, reject) and rejects.count > before:
         raise InputError("\n".join([f"{reading.name}: none of its rows could be read.", *rejects.summary()]))
+
+
+def _pictures_in(reading: Reading) -> Rows:
+    reading.unit, folder = "picture", Path(reading.path)
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
+    if not names:
+        raise InputError(f"{reading.name}: no file in it ends in {', '.join(SUFFIXES)}.")
+    return enumerate(({"id": name, "image": name} for name in names), 1)
 
 
 def _with_decimals(rows: Rows, reading: Reading, price_columns: Callable[[Row], set[str]]) -> Rows:

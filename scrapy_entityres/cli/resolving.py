@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,11 @@ from scrapy_entityres.cli.settings import setting_layers
 from scrapy_entityres.cli.stores import locked_store, say, stored_config
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
+from scrapy_entityres.files.databases import check_table, write_table
 from scrapy_entityres.files.rejects import Rejects
 from scrapy_entityres.files.writers import check_output, write_rows
 from scrapy_entityres.model import Progress
+from scrapy_entityres.postgres import is_postgres
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.reports import explanation
 from scrapy_entityres.runs.run import Run
@@ -24,6 +27,7 @@ from scrapy_entityres.runs.summary import summarize
 from scrapy_entityres.runs.survivors import SurvivorMaker, entities
 from scrapy_entityres.stores import open_lasting
 from scrapy_entityres.stores.base import Store
+from scrapy_entityres.stores.copying import copy_store
 
 
 def resolve(arguments: Namespace) -> None:
@@ -38,7 +42,11 @@ def resolve(arguments: Namespace) -> None:
             load_file(run, path, arguments, rejects, progress)
         run.end_input("finished")
         touched = run.settle(arguments.full, adopt=True, progress=progress)
-        write_rows(arguments.output, _rows(run.store, run.maker(), touched, progress), run.maker().columns)
+        if arguments.write_table:
+            rows = ((each.source, each.id, *each.membership) for each in run.store.scan() if each.membership)
+            write_table(arguments.files[0], arguments.write_table, rows)
+        if arguments.output or not arguments.write_table:
+            write_rows(arguments.output, _rows(run.store, run.maker(), touched, progress), run.maker().columns)
     say([summarize(run.counts, run.store.is_lasting), *run.notes])
     if config.store:
         say([f"Wrote the {len(touched):,} entities that run {run.writer.run} touched. `entityres export` writes all."])
@@ -56,6 +64,13 @@ def export(arguments: Namespace) -> None:
         write_rows(arguments.output, _rows(store, maker, store.entity_ids(), progress), maker.columns)
 
 
+def copy(arguments: Namespace) -> None:
+    source = open_lasting(stored_config(arguments).store or "", create=False)
+    with closing(source), closing(open_lasting(arguments.target)) as target:
+        copy_store(source.db, target.db)
+        say([f"Copied {target.size():,} records to {target.db.name}."])
+
+
 def explain(arguments: Namespace) -> None:
     with locked_store(arguments) as (store, config):
         print(explanation.explain(store, config, arguments.first, arguments.second))
@@ -63,7 +78,15 @@ def explain(arguments: Namespace) -> None:
 
 def _check_files(arguments: Namespace) -> None:
     check_output(arguments.output)
+    if arguments.table or arguments.query or arguments.write_table:
+        if len(arguments.files) != 1 or not (arguments.table or arguments.query):
+            raise InputError("Name one database, and --table or --query: entityres resolve shops.db --table offers")
+        if arguments.write_table:
+            check_table(arguments.files[0], arguments.write_table)
+        return
     for path in arguments.files:
+        if "://" in path:
+            raise InputError(f"{path}: not a file. For a database, add --table or --query.")
         if path != "-" and not Path(path).exists():
             raise InputError(f"{path}: no such file.")
         if arguments.output and Path(arguments.output).resolve() == Path(path).resolve() != Path("-").resolve():
@@ -73,13 +96,14 @@ def _check_files(arguments: Namespace) -> None:
 def _config_for_files(arguments: Namespace) -> Config:
     """Of a store's last settings, only its profile carries over to new records."""
     layers = setting_layers(arguments)
-    config = Config.parse(*layers)
+    database = arguments.files[0] if is_postgres(arguments.files[0]) else None
+    config = replace(Config.parse(*layers), database=database)
     if config.store is None:
         return config
     make_profile(config)  # A bad vocabulary is refused before a store is made.
     with closing(open_lasting(config.store)) as store:
         saved = store.journal.settings()[-1:] if store.size() else []
-        return Config.parse(*({"profile": each["profile"]} for each in saved), *layers)
+        return replace(Config.parse(*({"profile": each["profile"]} for each in saved), *layers), database=database)
 
 
 def _rows(store: Store, maker: SurvivorMaker, entity_ids: list[str], progress: Progress) -> Iterator[dict[str, Any]]:

@@ -12,6 +12,7 @@ from scrapy_entityres.files.reading import Reading
 from scrapy_entityres.files.spreadsheet import unguarded
 from scrapy_entityres.files.tables import text_of
 from scrapy_entityres.model import Decision
+from scrapy_entityres.normalize.text import clean
 from scrapy_entityres.normalize.times import read_time
 
 _COLUMNS = {
@@ -32,11 +33,13 @@ def read_decisions(path: str, encoding: str | None = None) -> list[Decision]:
 def read_pairs(path: str, encoding: str | None = None) -> list[Decision]:
     """The verdict of an unanswered row is "". A bad row refuses the whole file, since each is someone's word."""
     advice = "It needs the columns a, b and verdict."
-    reading = Reading(path, lambda names: {"a", "b", "verdict"} <= _found(names).keys(), "verdict", advice, encoding)
+    reading = Reading(
+        path, lambda names: {"a", "b", "verdict"} <= _found(names).keys(), "a, b or verdict", advice, encoding
+    )
     decisions = []
     for number, row in read_rows(reading):
         cells = {column: text_of(row[name]) for column, name in _found(row).items()}
-        answer = cells.get("verdict", "").lower()
+        answer = clean(cells.get("verdict", "")).lower().rstrip(".")
         if answer not in _VERDICTS:
             raise InputError(f'{reading.place(number)}: the verdict "{answer[:40]}" is not "same" or "different".')
         left, right = (unguarded(cells.get(side, "")) for side in "ab")

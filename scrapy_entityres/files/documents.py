@@ -16,6 +16,7 @@ from scrapy_entityres.files.reading import Reading, Row, Rows
 from scrapy_entityres.limits import DEEPEST, LONGEST_RECORD, RECORD_TOO_LONG, TOO_DEEP
 
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]')
+_STRING_OR_LAST_COMMA = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|,\s*+[\]}]')
 _XML_RECORDS = ("item", "entry", "product", "offer", "record", "row")
 
 
@@ -74,7 +75,7 @@ def _parsed(number: int, text: str, reading: Reading) -> Rows:
             reason = "it holds bytes that are not text in the file's encoding"
             reading.bad(number, RECORD_TOO_LONG if len(text) > LONGEST_RECORD else reason, text)
             return
-        row = json.loads(text, strict=False)  # It also reads NaN and lone surrogates.
+        row = _loads(text)
     except json.JSONDecodeError as error:
         reading.bad(number, f"not valid JSON: {error.msg}", text)
     except RecursionError:
@@ -85,6 +86,14 @@ def _parsed(number: int, text: str, reading: Reading) -> Rows:
         reading.bad(number, "it holds too long a number", text)
     else:
         yield from _as_row(number, row, reading, text)
+
+
+def _loads(text: str) -> Any:
+    """Unlike orjson, this also reads NaN, lone surrogates and a comma before a closing bracket."""
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError:
+        return json.loads(_STRING_OR_LAST_COMMA.sub(lambda match: match[0].lstrip(","), text), strict=False)
 
 
 def _as_row(number: int, row: Any, reading: Reading, text: str | None = None) -> Rows:

@@ -57,7 +57,7 @@ def read_rows(reading: Reading) -> Rows:
 def read_text(path: str) -> str:
     """A small file in any usual encoding."""
     data = io.BytesIO(Path(path).read_bytes())
-    return data.getvalue().decode(find_encoding(data, Reading(path, bool)))
+    return io.TextIOWrapper(data, find_encoding(data, Reading(path, bool))).read()
 
 
 def _parse(data: BinaryIO, reading: Reading, stack: ExitStack) -> Rows:

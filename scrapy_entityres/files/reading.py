@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from scrapy_entityres.errors import InputError
+from scrapy_entityres.postgres import redacted
 
 Row = dict[str, Any]
 Rows = Iterator[tuple[int, Row]]
@@ -39,7 +40,7 @@ class Reading:
 
     @property
     def name(self) -> str:
-        return "standard input" if self.path == "-" else self.path
+        return "standard input" if self.path == "-" else redacted(self.path)
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"

@@ -33,7 +33,7 @@ SIGN = any_of([*_BY_SIGN, *_SHARED])
 def currency_code(value: str | None) -> str | None:
     """The ISO code that a currency field states, if it is unambiguous."""
     text = fold(clean(value or "")).strip()
-    return _BY_SIGN.get(text) or (text.upper() if re.fullmatch("[a-z]{3}", text) else None)
+    return _BY_SIGN.get(text) or (text[:3].upper() if re.fullmatch(r"[a-z]{3}\.?", text) else None)
 
 
 def decide(signs: Iterable[str], hint: str | None, domain: str) -> tuple[str | None, str | None]:

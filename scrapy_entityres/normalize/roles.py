@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -13,6 +13,11 @@ from scrapy_entityres.normalize.items import SCALARS, fields_of, is_empty
 
 Path = tuple[str, ...]
 Mapped = tuple[tuple[str, str], ...]
+
+PICTURE = "$picture"
+"""The field that holds the fingerprint of an item's picture. It is stored with the item, and never shown."""
+WHOLE_RECORD = ("record", "*")
+"""In a mapping, this gives the role `record` the text of all fields."""
 
 # The usual names of each role, best first, in lower case and without separators.
 _NAMES = {
@@ -36,6 +41,14 @@ _NAMES = {
     "author": "author authors",
     "format": "format bookformat binding",
     "seen_at": "seenat scrapedat crawledat metadata.datedownloaded",
+    "company": "companyname company organization organisation businessname legalname 公司名称 企业名称 名称 姓名",
+    "address": "address streetaddress street addr address1 fulladdress 地址",
+    "phone": "phone telephone phonenumber phones tel mobile 电话 联系电话 手机",
+    "postcode": "postcode postalcode zip zipcode address.postalcode 邮编",
+    "city": "city town locality address.addresslocality address.city 城市",
+    "text": "text articlebody body content message msg line string 内容 正文",
+    "image": "images.path image imagepath imagefile",
+    "picture": PICTURE,
 }
 _INNER_VALUE = ("name", "value", "amount", "price", "@id")
 
@@ -54,7 +67,19 @@ def read_roles(fields: dict[str, Any], mapped: Mapped = ()) -> dict[str, Any]:
                 roles[role] = tuple(sorted({*roles.get(role, ()), *codes}))
         elif role not in roles and value is not None and (found := read(value)) is not None:
             roles[role] = found
+    if mapped and WHOLE_RECORD in mapped and (texts := field_texts(fields, mapped)):
+        roles["record"] = " | ".join(text for _, text in sorted(texts.items()))
     return roles
+
+
+def field_texts(fields: dict[str, Any], mapped: Mapped, chosen: Sequence[str] = ()) -> dict[str, str]:
+    """The text of the chosen fields, or else of all but those that name the record, under lower-case names."""
+    if chosen:
+        values = {name: fields.get(name) or _follow(fields, tuple(map(_key, name.split(".")))) for name in chosen}
+    else:
+        naming = role_fields(fields, mapped, ("id", "source", "seen_at", "url", "sku"))
+        values = {str(name).strip().lower(): value for name, value in fields.items() if name not in naming}
+    return {name: text for name, value in values.items() if (text := _all_text(value))}
 
 
 def role_fields(names: Iterable[str], mapped: Mapped, roles: Iterable[str]) -> set[str]:
@@ -123,6 +148,15 @@ def _joined_text(value: Any) -> str | None:
     return (value.strip() if type(value) is str else " ".join(dict.fromkeys(_texts(value)))) or None
 
 
+def _all_text(value: Any, separator: str = " ") -> str | None:
+    """Unlike `_joined_text`, this takes every value of a nested item, such as the lines of an address."""
+    inner = fields_of(value)
+    if inner is None and not isinstance(value, list | tuple):
+        return _joined_text(value)
+    parts = value if inner is None else [each for name, each in inner.items() if not str(name).startswith("@")]
+    return separator.join(filter(None, (_all_text(part, separator) for part in parts))) or None
+
+
 def _raw_price(value: Any) -> Any:
     if type(value) is str:
         return value if value.strip() else None
@@ -147,6 +181,9 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "title": _joined_text,
     "description": _joined_text,
     "author": _joined_text,
+    "text": lambda value: (value.strip() if type(value) is str else " ".join(_texts(value))) or None,
+    "address": _all_text,
+    "phone": lambda value: _all_text(value, ";"),
     "price": _raw_price,
     "seen_at": _raw_time,
 }

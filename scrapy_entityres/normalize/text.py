@@ -80,14 +80,18 @@ def normalize(text: str) -> str:
     return " ".join(filter(None, map(_KEYS.__getitem__, clean(text).lower().split())))
 
 
-def words_of(key: str) -> list[str]:
-    """The distinct words of a normalised text. A script without spaces gives its pairs of characters."""
+def tokens_of(key: str) -> list[str]:
+    """The words of a normalised text. A script without spaces gives its pairs of characters."""
     if key.isascii():
-        return list(dict.fromkeys(key.split()))
+        return key.split()
     words: list[str] = []
     for place, run in enumerate(_UNSPACED_RUNS.split(key)):
         words += [run[start : start + 2] for start in range(max(len(run) - 1, 1))] if place % 2 else run.split()
-    return list(dict.fromkeys(words))
+    return words
+
+
+def words_of(key: str) -> list[str]:
+    return list(dict.fromkeys(tokens_of(key)))
 
 
 def squash(text: str) -> str:

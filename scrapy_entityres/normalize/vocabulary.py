@@ -55,6 +55,10 @@ def load(extra: tuple[str, ...]) -> Vocabulary:
     return Vocabulary(sections, extra)
 
 
+def own_noise(files: tuple[str, ...]) -> list[str]:
+    return [spelling for path in files for section, spelling, _ in _entries(Path(path)) if section == "noise"]
+
+
 def read_unit(value: str) -> tuple[float, str]:
     """The factor and the base unit of a value such as "1000 ml"."""
     factor, _, base = value.partition(" ")

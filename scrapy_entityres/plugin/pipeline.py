@@ -36,6 +36,8 @@ class Pipeline:
         self._stats: Any = crawler.stats
         settings = crawler.settings
         self._config = Config.parse({name: settings[name] for name in settings if str(name).startswith(PREFIX)})
+        if self._config.profile == "image" and not self._config.images and settings["IMAGES_STORE"]:
+            self._config = replace(self._config, images=str(settings["IMAGES_STORE"]).removeprefix("file://"))
         self._job = Path(settings["JOBDIR"]) if settings["JOBDIR"] else None
         if self._job and not self._config.store:
             self._config = replace(self._config, store=str(self._job / "entityres.db"))
@@ -72,14 +74,15 @@ class Pipeline:
         except Exception as error:  # Whatever one item holds, the crawl goes on.
             self._warn_once("rejected", f"An item passes through unmatched, since {error}")
             return None
-        if intake.unread_time:
-            self._warn_once("unread_times", f"In an item, {intake.unread_time}")
-            intake.unread_time = None
+        while intake.faults:
+            stat, fault = intake.faults.popitem()
+            self._warn_once(stat, f"In an item, {fault}")
         if arrival is None or not self._run.profile.is_record(arrival.observation):
             if not self._stats.get_value("entityres/passed_through"):
                 logger.info(
-                    "An item with no title or identifier passes through untouched. If it is a product, name its "
-                    'title field: ENTITYRES_FIELDS = {"title": "..."}.'
+                    "An item with no %(role)s passes through untouched. If it should be matched, name that field: "
+                    'ENTITYRES_FIELDS = {"%(role)s": "..."}.',
+                    {"role": self._run.profile.matched_roles[0]},
                 )
             self._count("passed_through")
             return None

@@ -16,6 +16,7 @@ from scrapy_entityres.plugin.classes import JsonList, as_item
 from scrapy_entityres.plugin.engine import EngineHook
 from scrapy_entityres.plugin.loop import in_thread
 from scrapy_entityres.plugin.pipeline import Pipeline, logger
+from scrapy_entityres.postgres import redacted
 from scrapy_entityres.runs.survivors import SurvivorMaker, entities
 
 _EMITTED_AT_ONCE = 1000
@@ -74,7 +75,7 @@ class EntityResolutionPipeline(Pipeline):
             logger.info(
                 "The job is paused, and its items wait in %(store)s. Survivors come out when it finishes, or now with "
                 "`entityres resolve --store %(store)s`.",
-                {"store": self._config.store},
+                {"store": redacted(self._config.store or "")},
             )
             return
         await self._hook.drain()

@@ -9,6 +9,7 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 
 from scrapy_entityres.model import Arrival
+from scrapy_entityres.normalize.roles import PICTURE
 from scrapy_entityres.plugin.classes import as_item
 from scrapy_entityres.plugin.commits import GroupCommit
 from scrapy_entityres.plugin.loop import in_thread
@@ -29,7 +30,7 @@ class EntityTagPipeline(Pipeline):
         tag = await self._tags.submit(arrival)
         if tag is None:
             self._count("not_stored")
-        fields = dict(arrival.observation.fields)
+        fields = {name: value for name, value in arrival.observation.fields.items() if name != PICTURE}
         if fields.get("entity_id") is not None:
             fields["original_entity_id"] = fields["entity_id"]
         return as_item(type(item), fields | {"entity_id": tag}, ("entity_id",))

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from importlib import import_module
+
 from scrapy_entityres.config import Config
 from scrapy_entityres.profiles.base import Profile
-from scrapy_entityres.profiles.product import ProductProfile
 
 
 def make_profile(config: Config) -> Profile:
-    return {"product": ProductProfile}[config.profile](config)
+    module = import_module(f"{__name__}.{config.profile}")
+    profile: Profile = getattr(module, f"{config.profile.title()}Profile")(config)
+    return profile

@@ -61,11 +61,13 @@ class Members:
         return dict(zip(self.numbers.tolist(), self.listings.tolist(), strict=True))
 
 
-def stand_alone(names: Sequence[str], sources: Sequence[str], apart: Collection[str], reference: str | None) -> Array:
+def stand_alone(
+    names: Sequence[str], sources: Sequence[str], apart: Collection[str], unique: Collection[str | None]
+) -> Array:
     """The records that must be listings of their own, however like others they are."""
-    if not apart and reference is None:
+    if not apart and not any(unique):
         return np.zeros(len(names), bool)
-    return np.array([source == reference or name in apart for name, source in zip(names, sources, strict=True)], bool)
+    return np.array([source in unique or name in apart for name, source in zip(names, sources, strict=True)], bool)
 
 
 class Matching(Protocol):
@@ -111,6 +113,8 @@ class Profile(Protocol):
     """The roles that describe a record. A change in any other, such as the price, calls for no matching."""
     added_fields: tuple[str, ...]
     """The fields that `summarize` gives."""
+    unique_sources: Sequence[str]
+    """Those whose records never merge with each other, whatever they share."""
 
     def is_header(self, names: Sequence[str], mapped: Mapped) -> bool:
         """Whether a row with these fields could be a record."""

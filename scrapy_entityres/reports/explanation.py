@@ -16,7 +16,7 @@ from scrapy_entityres.stores.base import Store
 _MISSES_SHOWN = 5
 _RULES = {"gtin": "its barcode", "mpn": "its brand and part number", "sku": "its SKU", "url": "its URL",
           "title": "its title", "fuzzy": "fuzzy matching", "decision": "a decision", "text": "its text",
-          "template": "its template", "fields": "its fields"}  # fmt: skip
+          "template": "its template", "fields": "its fields", "image": "its picture"}  # fmt: skip
 
 
 def explain(store: Store, config: Config, first: str, second: str | None) -> str:

@@ -116,7 +116,9 @@ class Desk:
         keys = ((word, normalize(word).split()) for word in record.label.split())
         details = {name: str(value)[:300] for name, value in seen.fields.items() if not is_empty(value)}
         said = {
-            str(value)[:300] for role, value in seen.roles.items() if role in ("id", "source", "title", "price", "url")
+            str(value)[:300]
+            for role, value in seen.roles.items()
+            if role in ("id", "source", "title", "price", "url", "picture")
         }
         mates = [] if self._sample else self._members(_entity(record))
         return self._member(record) | {

@@ -100,7 +100,7 @@ class Filer:
                 if any(len(values) > 1 for values in stated):
                     return True
             elif _has_unrelated(
-                [set(comparable("title", roles["title"]).split()) for roles in crawl if "title" in roles]
+                [set(comparable(name, roles[name]).split()) for roles in crawl if (name := self._matched[0]) in roles]
             ):
                 return True
         return False

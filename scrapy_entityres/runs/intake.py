@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import BadItem
 from scrapy_entityres.fingerprints.digests import digest
+from scrapy_entityres.fingerprints.pictures import Unreadable
 from scrapy_entityres.limits import LONGEST_SOURCE
 from scrapy_entityres.model import Arrival, Layout, Observation, Writer
 from scrapy_entityres.normalize.identifiers import is_placeholder, stock_number
 from scrapy_entityres.normalize.items import SCALARS, class_name, fields_of, snapshot
-from scrapy_entityres.normalize.roles import read_roles
+from scrapy_entityres.normalize.roles import PICTURE, WHOLE_RECORD, read_roles
 from scrapy_entityres.normalize.text import Memo, normalize
 from scrapy_entityres.normalize.times import AmbiguousDate, TimeReader
 from scrapy_entityres.normalize.urls import canonical_url, host
+from scrapy_entityres.runs.pictures import Pictures
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -25,17 +29,21 @@ class Intake:
     def __init__(self, config: Config, matched_roles: Sequence[str], writer: Writer) -> None:
         self._writer = writer
         self._roles = (*matched_roles, "description")
-        self._mapped = tuple(sorted(config.fields.items()))
+        self._mapped = tuple(sorted(config.fields.items())) + (WHOLE_RECORD,) * (config.profile == "record")
         self._layouts: dict[type, Layout] = {}
         self._sources = Memo(_source_name)
         self._date_order = config.date_order
         self.times = TimeReader(config.date_order)
-        self.unread_time: str | None = None
-        """A warning on the last such item, for the caller to take."""
+        self.faults: dict[str, str] = {}
+        """What was wrong with the last item that didn't keep it out, by kind, for the caller to take."""
+        self._pictures = Pictures(config) if config.profile == "image" or config.images else None
+        self._repeats = Counter[tuple[str, str]]() if config.profile == "log" else None
         self.classes: dict[str, type] = {}
         """The item classes that came by, which can't all be found by name."""
 
-    def start_file(self) -> None:
+    def start_file(self, folder: Path) -> None:
+        if self._pictures:
+            self._pictures.start_file(folder)
         self.times = TimeReader(self._date_order)
 
     def admit(self, item: Any, default_source: str, may_wait: bool = False) -> Arrival | None:
@@ -48,6 +56,12 @@ class Intake:
             return None
         fields = snapshot(fields)
         roles = read_roles(fields, self._mapped)
+        if self._pictures and "image" in roles:
+            try:
+                if picture := self._pictures.read(roles["image"]):
+                    roles["picture"] = fields[PICTURE] = picture
+            except Unreadable as error:
+                self.faults["unread_images"] = f'the image "{roles["image"][:200]}" {error}'
         layout = self._layouts.get(type(item))
         if layout is None:
             layout = self._layouts[type(item)] = Layout(class_name(item), self._mapped)
@@ -55,7 +69,11 @@ class Intake:
         source = self._sources[roles.get("source") or ("url" in roles and host(roles["url"])) or default_source]
         seen_at = self._time(roles["seen_at"], may_wait) if "seen_at" in roles else self._writer.started_at
         observation = Observation(source, fields, roles, layout, self._writer.run, seen_at, seen_at)
-        return Arrival(*self._handle(roles), self._writer.number, observation)
+        handle, kind = self._handle(roles)
+        if self._repeats is not None and kind == "hash":  # A log may say the same thing twice, and both count.
+            self._repeats[source, handle] += 1
+            handle = f"{handle}-{self._repeats[source, handle]}"
+        return Arrival(handle, kind, self._writer.number, observation)
 
     def unchecked(self, item: Any, default_source: str, place: str) -> Arrival:
         """A refused item with all its fields, and only those roles that are safe to read. It is not for a store."""
@@ -76,7 +94,7 @@ class Intake:
             if may_wait:
                 raise AmbiguousDate(f'the seen_at "{str(value)[:40]}" {advice}') from None
         if time is None and not is_placeholder(str(value)):
-            self.unread_time = f'the seen_at "{str(value)[:40]}" {advice}, so the time of the run is taken'
+            self.faults["unread_times"] = f'the seen_at "{str(value)[:40]}" {advice}, so the time of the run is taken'
         return time or self._writer.started_at
 
     def _handle(self, roles: dict[str, Any]) -> tuple[str, str]:
@@ -97,6 +115,8 @@ def describe(roles: dict[str, Any], names: Sequence[str]) -> str:
 def comparable(role: str, value: Any) -> str:
     if role == "url":
         return canonical_url(value) or ""
+    if role in ("text", "record", "image"):  # Here any difference, however late or small, is another record.
+        return str(value)
     return normalize(str(value)[:2000])
 
 

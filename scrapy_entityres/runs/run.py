@@ -10,10 +10,12 @@ from types import TracebackType
 from typing import Any, Self
 
 from scrapy_entityres.arrays import batched
+from scrapy_entityres.cluster import Cluster
 from scrapy_entityres.clustering.decisions import Decisions
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import BadItem, InputError
 from scrapy_entityres.files.decisions import read_decisions
+from scrapy_entityres.fingerprints.pictures import check_installed
 from scrapy_entityres.model import Arrival, Counts, Progress, Record, Survivor, quiet
 from scrapy_entityres.normalize.times import AmbiguousDate, now
 from scrapy_entityres.profiles import make_profile
@@ -29,12 +31,18 @@ from scrapy_entityres.stores.base import BATCH, shapes_of
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.workers import collector_paused
 
+_FAULTS_SHOWN = 10
+
 
 class Run:
     def __init__(self, config: Config, resume: int | None = None) -> None:
         """`resume` is the number of a paused writer to carry on."""
-        # A bad vocabulary or file of decisions is refused before a store is made.
+        # A bad setting is refused before a store is made.
         make_profile(config)
+        if config.profile == "image" or config.images:
+            check_installed()
+        if config.executor:
+            Cluster(config.executor).shutdown()
         self._decisions = read_decisions(config.decisions) if config.decisions else []
         known = Decisions()
         for decision in self._decisions:
@@ -95,7 +103,6 @@ class Run:
     ) -> int:
         """Add numbered items and count them. One that says too little to be matched still becomes a record."""
         count = 0
-        self.intake.start_file()
         for batch in batched(self._admit_all(items, default_source, place, reject), BATCH):
             self.add(batch)
             count += len(batch)
@@ -108,7 +115,7 @@ class Run:
         place: Callable[[int], str],
         reject: Callable[[str, str, Any], None],
     ) -> Iterator[Arrival]:
-        intake, waiting, unread = self.intake, list[tuple[int, Any]](), list[str]()
+        intake, waiting, faults = self.intake, list[tuple[int, Any]](), dict[str, list[str]]()
         for rows, is_last_try in ((items, False), (waiting, True)):
             for number, item in rows:
                 try:
@@ -123,12 +130,14 @@ class Run:
                 else:
                     if arrival is None:
                         raise InputError(f"{place(number)} is a {type(item).__name__}, not a mapping or an item.")
-                    if intake.unread_time:
-                        unread.append(f"{place(number)}: {intake.unread_time}")
-                        intake.unread_time = None
+                    while intake.faults:
+                        kind, fault = intake.faults.popitem()
+                        faults.setdefault(kind, []).append(f"{place(number)}: {fault}.")
                     yield arrival
-        if unread:
-            self.warnings.append(unread[0] + (f", as for {len(unread) - 1:,} more." if unread[1:] else "."))
+        for kind, found in faults.items():
+            self.warnings += found[:_FAULTS_SHOWN]
+            if more := len(found[_FAULTS_SHOWN:]):
+                self.warnings.append(f"There are {more:,} more {kind.replace('_', ' ')}.")
 
     def settle(self, full: bool = False, adopt: bool = False, progress: Progress = quiet) -> list[str]:
         """File and match all that waits in the store, and return the entities that this run touched.

@@ -40,7 +40,7 @@ class Scenes:
     def __init__(self, store: Store, profile: Profile, config: Config) -> None:
         self._store = store
         self._profile = profile
-        self._reference = config.reference
+        self._unique = {*filter(None, [config.reference]), *profile.unique_sources}
         self.state = store.state()
         self.decisions = Decisions(store.journal.decisions())
         self.tuning = Tuning(self.state["tuning"]) if self.state.get("tuning") else None
@@ -77,8 +77,8 @@ class Scenes:
         reopened = set(store.entity_ids(pending))
         standing = set(store.entity_ids(neighbours := keys.neighbours(store))) - reopened
         wanted = {*neighbours, *store.members(reopened), *store.members(standing, _MEMBERS_SHOWN)}
-        if self._reference:
-            wanted.update(store.members(standing, source=self._reference))
+        for source in self._unique:
+            wanted.update(store.members(standing, source=source))
         wanted.update(n for n, entity in store.entities_of(self.decisions.names).values() if entity in standing)
         records = list(self._marked(records + store.records(sorted(wanted - pending))))
         before = {record.number: record.membership for record in records if record.membership}
@@ -95,9 +95,7 @@ class Scenes:
         together = [group for group in map(listings, self.decisions.same()) if len(group) > 1]
         bans = ([*listings(ours)[:1], *listings(theirs)[:1]] for ours, theirs in self.decisions.different())
         apart = [ban for ban in bans if len(ban) == 2]
-        if self._reference:
-            apart.append(members.listings_of_source(self._reference))
-        return Bonds(together, apart)
+        return Bonds(together, [*apart, *map(members.listings_of_source, sorted(self._unique))])
 
     def _marked(self, records: Iterable[Record]) -> Iterator[Record]:
         for record in records:

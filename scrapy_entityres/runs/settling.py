@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from scrapy_entityres.cluster import working_on
 from scrapy_entityres.config import Config
 from scrapy_entityres.fingerprints.digests import key_number
 from scrapy_entityres.model import Counts, Lessons, Membership, Progress, Record, Writer, quiet
@@ -108,10 +109,10 @@ class Settler:
     def _settle_all(self, turn: Turn, indexed: bool, progress: Progress) -> Settled:
         store = self._store
         scenes = Scenes(store, self._profile, self._config)
-        scene = scenes.whole(progress)
-        resolution = resolve_listings(
-            scene.matching, self._profile, scenes.bonds(scene.matching), (), scenes.tuning, progress
-        )
+        with working_on(self._config.executor):
+            scene = scenes.whole(progress)
+            bonds = scenes.bonds(scene.matching)
+            resolution = resolve_listings(scene.matching, self._profile, bonds, (), scenes.tuning, progress)
         size, sources = store.size(), sorted(scene.matching.members.sources)
         state = {"turn": scenes.state.get("turn", 0) + 1, "recipe": self._recipe, "records": size, "changes": 0,
                  "source_names": sources, "reference": self._config.reference}  # fmt: skip
@@ -133,6 +134,15 @@ def _recipe(config: Config) -> dict[str, Any]:
     """What the entities depend on besides the records. When it changes, everything is matched afresh."""
     saved = config.saved()
     unique = {name: source.unique for name, source in config.sources.items() if source.unique is not None}
-    kept = ("profile", "match_threshold", "review_threshold", "ignore_variants", "blocking", "reference")
+    kept = (
+        "profile",
+        "match_threshold",
+        "review_threshold",
+        "ignore_variants",
+        "blocking",
+        "reference",
+        "compare",
+        "comparator",
+    )
     vocabulary = [key_number(path.read_text("utf-8")) for path in map(Path, config.vocabulary)]
     return {name: saved[name] for name in kept} | {"unique": unique, "vocabulary": vocabulary, "keys": KEY_SCHEME}

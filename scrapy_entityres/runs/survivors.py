@@ -11,6 +11,7 @@ from scrapy_entityres.arrays import batched
 from scrapy_entityres.clustering.identity import new_id
 from scrapy_entityres.config import Config
 from scrapy_entityres.model import Membership, Record, Survivor
+from scrapy_entityres.normalize.roles import PICTURE
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.survivorship.fields import FieldChooser
@@ -37,7 +38,7 @@ class SurvivorMaker:
         self._profile = profile
         self._chooser = FieldChooser(config)
         self._added = ("entity_id", "seen_in", "source_ids", *profile.added_fields)
-        names = list(field_names)
+        names = [name for name in field_names if name != PICTURE]
         self._renamed = {name: _free_name(name, names) for name in self._added}
         self._blank = dict.fromkeys(["entity_id", *(self._renamed.get(name, name) for name in names)])
         self.columns = list(self._blank | dict.fromkeys(self._added))
@@ -56,6 +57,7 @@ class SurvivorMaker:
         if not self._renamed.keys().isdisjoint(chosen):
             chosen = {self._renamed.get(name, name): value for name, value in chosen.items()}
         fields = self._blank | chosen
+        fields.pop(PICTURE, None)
         fields["entity_id"] = members[0].membership and members[0].membership.entity_id
         fields["seen_in"] = sorted({record.source for record in members})
         fields["source_ids"] = [record.name for record in members]

@@ -13,9 +13,9 @@ from rapidfuzz.distance import DamerauLevenshtein, JaroWinkler, Levenshtein
 from rapidfuzz.process import cpdist
 
 from scrapy_entityres.arrays import Array, Ragged
+from scrapy_entityres.fingerprints.vectors import cosines, tfidf
 from scrapy_entityres.normalize.amounts import AMOUNT, read_amount
 from scrapy_entityres.normalize.text import Memo, words_of
-from scrapy_entityres.scoring.vectors import cosines, tfidf
 
 Comparator = Callable[[Sequence[str], Sequence[str]], Array]
 
@@ -75,7 +75,8 @@ def _tfidf(corpus: list[str], one: Sequence[str], other: Sequence[str]) -> Array
     texts = list(dict.fromkeys([*corpus, *one, *other]))
     number = {text: place for place, text in enumerate(texts)}
     sides = (np.fromiter(map(number.__getitem__, side), np.int32, len(side)) for side in (one, other))
-    return cosines(tfidf(*Ragged.of(list(map(words_of, texts)))), *sides)
+    rows, words = Ragged.of(list(map(words_of, texts)))
+    return cosines(tfidf(rows, len(words)), *sides)
 
 
 _BY_NAME: dict[str, Comparator] = {

@@ -23,6 +23,25 @@ def rival_features(left: Array, right: Array, log_odds: Array, cosine: Array, so
     return {name: values.reshape(2, -1) for name, values in directed.items()}
 
 
+def among_rivals(left: Array, right: Array, log_odds: Array, sources: Array) -> Array:
+    """Lower the odds of a pair if one side has a better match in the other side's source.
+
+    A source seldom lists a thing twice. Where the rival is itself a match of that other side, it does.
+    """
+    one, other, odds = np.append(left, right), np.append(right, left), np.tile(log_odds, 2)
+    group = pack(one, sources[other])
+    order = np.lexsort((other, -odds, group))
+    best = np.empty(len(one), np.intp)
+    best[order] = order[np.arange(len(one)) - rank_in_group(group[order])]
+    codes = pair_codes(left, right)
+    by_code = np.argsort(codes)
+    between = look_up(codes[by_code], log_odds[by_code], pair_codes(other, other[best]), _NO_RIVAL)
+    is_beaten = (odds[best] > odds + 0.01) & (sources[one] != sources[other]) & (between < 0) & (odds[best] > 0)
+    lowered = np.where(is_beaten, np.minimum(odds, odds - odds[best]), odds)
+    found: Array = lowered.reshape(2, -1).min(axis=0)
+    return found
+
+
 def _best_other(group: Array, values: Array, least: float) -> Array:
     """For each entry, the greatest value among the other entries of its group."""
     size = int(group.max(initial=0)) + 1

@@ -45,6 +45,13 @@ class Database(ABC):
     @abstractmethod
     def exclusive(self) -> AbstractContextManager[object]: ...
 
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[object]:
+        """Read as of one moment, without keeping writers out."""
+
+    def renumber(self, table: str) -> None:  # noqa: B027
+        """Make the table's next number follow those of rows that were inserted with theirs."""
+
     def persist(self, work: Callable[[], T]) -> T:
         return work()
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from scrapy_entityres.errors import StoreError
+
 APPLICATION_ID = 0x456E5265
 
 # Step `n` leads to version `n + 1`. A released step never changes: a later one mends it.
@@ -68,6 +70,34 @@ MIGRATIONS: list[str] = [
     CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL) {by_key};
     """,
 ]
+
+# The current tables. Each starts with the column that is its key, or with the two.
+TABLES = {
+    "texts": "number, digest, text",
+    "runs": "number, name",
+    "writers": "number, run, settings, started_at, complete, judged, outcome, ended_at",
+    "arrivals": "number, source, handle, handle_kind, writer, run, layout, seen_at, fields",
+    "observations": "number, record, layout, first_run, first_seen, last_run, last_seen, place, fields",
+    "coverage": "writer, source, oldest, newest",
+    "verdicts": "run, source, oldest, newest, refusal",
+    "decisions": "number, writer, made_at, verdict, left_name, right_name, takes_back",
+    "turns": "number, writer, cause, made_at, match_threshold, review_threshold, decision, tuning",
+    "ledger": "turn, record, entity, matched_by, confidence",
+    "records": "number, name, source, first_run, pending, entity, matched_by, confidence",
+    "aliases": "alias, entity",
+    "touched": "writer, record",
+    "field_names": "number, name",
+    "keys": "key, total, records",
+    "words": "key, lessons",
+    "doubts": "pair, score",
+    "state": "name, value",
+}
+KEYED_BY_TWO = ("coverage", "verdicts", "ledger", "touched")
+
+
+def check_version(name: str, version: int) -> None:
+    if version > len(MIGRATIONS):
+        raise StoreError(f"{name}: a newer release wrote this store (format {version}). Upgrade scrapy-entityres.")
 
 
 def statements(version: int, dialect: dict[str, str]) -> list[str]:

@@ -86,6 +86,14 @@ class SqliteDatabase(Database):
                 self._connection.rollback()
 
     @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        self.rows("BEGIN")
+        try:
+            yield
+        finally:
+            self._connection.rollback()
+
+    @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Lock a second, empty database. SQLite's file locks are portable and die with their process."""
         real = self.path.resolve()
@@ -118,10 +126,7 @@ class SqliteDatabase(Database):
         )
         if owner != schema.APPLICATION_ID and (owner or version or tables):
             raise StoreError(f"{self.path}: this database is not an entityres store. Name another file.")
-        if version > len(schema.MIGRATIONS):
-            raise StoreError(
-                f"{self.path}: a newer release wrote this store (format {version}). Upgrade scrapy-entityres."
-            )
+        schema.check_version(self.name, version)
         return int(version)
 
     @contextmanager

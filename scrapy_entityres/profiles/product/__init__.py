@@ -33,6 +33,7 @@ class ProductProfile:
         "format",
     )
     added_fields: tuple[str, ...] = ("prices", "offers")
+    unique_sources: Sequence[str] = ()
 
     def __init__(self, config: Config, model: Model | None = None) -> None:
         self._config = config
@@ -40,7 +41,7 @@ class ProductProfile:
         self._vocabulary = vocabulary.load(config.vocabulary)
         ignored = [kind for name in config.ignore_variants for kind in (name, *_ALSO_IGNORED.get(name, ()))]
         self._reader = title_reader(self._vocabulary, frozenset(ignored))
-        self.blockers: Sequence[Blocker] = [make_blocker(spec) for spec in config.blocking or ("rare_keys",)]
+        self.blockers: Sequence[Blocker] = [make_blocker(spec, config) for spec in config.blocking or ("rare_keys",)]
         self.match_threshold = config.match_threshold or max(0.5, config.review_threshold or 0)
         self.review_threshold = config.review_threshold or min(0.15, self.match_threshold)
 

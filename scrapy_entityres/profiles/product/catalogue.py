@@ -84,7 +84,7 @@ def read_catalogue(
         )
         sources, source_names = numbered(entries.sources)
         places = Places(entries.places(config), sources)
-        alone = stand_alone(entries.names, entries.sources, apart, config.reference)
+        alone = stand_alone(entries.names, entries.sources, apart, [config.reference])
         rows = collapse(keys, entries.details, places, alone)
         firsts = rows.values[rows.starts[:-1]].tolist()
         keys, details = ([column[first] for first in firsts] for column in (keys, entries.details))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,14 @@ from scrapy_entityres.arrays import Array, Ragged, sum_by
 _ENTRIES_AT_ONCE = 4_000_000
 
 
-def tfidf(rows: Ragged, vocabulary: Sequence[str], weights: Array | None = None) -> Any:
+def tfidf(rows: Ragged, columns: int, weights: Array | None = None) -> Any:
     """Unit vectors. The words of a row must be distinct. `weights` takes the place of the rarity in these rows."""
     if weights is None:
-        weights = np.log1p((len(rows) + 1) / (np.bincount(rows.values, minlength=len(vocabulary)) + 1))
+        weights = np.log1p((len(rows) + 1) / (np.bincount(rows.values, minlength=columns) + 1))
     values = weights.astype(np.float32)[rows.values]
     owners = rows.owners
     values /= np.sqrt(sum_by(owners, values**2, len(rows)))[owners] + np.float32(1e-9)
-    matrix = sparse.csr_matrix((values, rows.values.copy(), rows.starts), (len(rows), len(vocabulary)))
+    matrix = sparse.csr_matrix((values, rows.values.copy(), rows.starts), (len(rows), columns))
     matrix.sort_indices()
     return matrix
 

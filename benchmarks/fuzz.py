@@ -1,0 +1,83 @@
+"""Fuzz one reader with atheris. Any error but one meant for the user is a fault, and so is a slow input.
+
+Usage: python benchmarks/fuzz.py titles|prices|files CORPUS_DIR [-max_total_time=600]
+"""
+
+from __future__ import annotations
+
+import gzip
+import io
+import json
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["scrapy_entityres"]):
+    from scrapy_entityres.config import Config
+    from scrapy_entityres.errors import EntityResError
+    from scrapy_entityres.files.readers import read_rows
+    from scrapy_entityres.files.reading import Reading
+    from scrapy_entityres.model import Writer
+    from scrapy_entityres.normalize import identifiers, text, times, urls
+    from scrapy_entityres.normalize.prices import read_price
+    from scrapy_entityres.prices.measures import Measurer
+    from scrapy_entityres.runs.intake import Intake
+    from scrapy_entityres.stores.codec import decode, encode
+
+CASES = Path(__file__).parents[1] / "tests" / "cases"
+MEASURER = Measurer(Config())
+INTAKE = Intake(Config(), ("title",), Writer(1, 1, "2026-01-01T00:00:00Z"))
+FOLDER = tempfile.TemporaryDirectory()
+
+
+def titles(data: bytes) -> None:
+    title = data.decode("utf-8", "surrogateescape")
+    if measure := MEASURER.measure([{"title": title, "size": title[-8:]}]):
+        assert measure.price(measure.quantity) == 1
+    for read in (text.normalize, identifiers.gtin, identifiers.part_number, urls.canonical_url, times.read_time):
+        read(title)
+
+
+def prices(data: bytes) -> None:
+    raw = data.decode("utf-8", "surrogateescape")
+    for price in (read_price(raw), read_price(raw.split("|"), "USD", "de", ",")):
+        assert price.amount is None or price.amount >= 0
+
+
+def files(data: bytes) -> None:
+    (path := Path(FOLDER.name) / "input").write_bytes(data)
+    reading = Reading(str(path), lambda names: "title" in names, reject=lambda place, reason, raw: None)
+    with suppress(EntityResError):
+        for _, row in read_rows(reading):
+            if arrival := INTAKE.admit(row, "input"):
+                decode(encode(arrival.observation.fields))
+
+
+def seeds(target: str) -> list[bytes]:
+    if target != "files":
+        cases = [json.loads(line) for path in sorted(CASES.glob("*.jsonl")) for line in path.read_bytes().splitlines()]
+        texts = (case.get("raw") if target == "prices" else case.get("a", {}).get("title") for case in cases)
+        return [each.encode() for each in texts if isinstance(each, str)]
+    from openpyxl import Workbook
+
+    book, saved = Workbook(), io.BytesIO()
+    for row in (["title", "price"], ["Whisk", 3.5]):
+        book.active.append(row)
+    book.save(saved)
+    table = 'id;title;price;seen_at\n1;"Crème ""XL""";3,50;25/03/2026\n'
+    line = b'{"title": ["Whisk"], "offers": {"price": 3.5}, "url": "https://a.example/p?x=1", "gtin": 4006381333931}'
+    feed = b"<?xml version='1.0'?><items><item><title>Whisk</title><tags><value>a</value></tags></item></items>"
+    tables = [table.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252", "gb18030")]
+    return [*tables, line, b"[%b,\n%b]" % (line, line), feed, gzip.compress(line), saved.getvalue()]
+
+
+if __name__ == "__main__":
+    _, target, corpus, *options = sys.argv
+    Path(corpus).mkdir(exist_ok=True)
+    for number, seed in enumerate(seeds(target)):
+        (Path(corpus) / f"seed{number}").write_bytes(seed)
+    atheris.Setup([__file__, corpus, "-timeout=5", *options], globals()[target])
+    atheris.Fuzz()

@@ -1,0 +1,96 @@
+"""A Dask cluster as the workers of a resolve."""
+
+from __future__ import annotations
+
+import logging
+import pickle
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
+
+from scrapy_entityres.errors import MissingExtra, SettingError
+
+logger = logging.getLogger("scrapy_entityres")
+
+_WAIT_SECONDS = 10
+_CURRENT: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
+
+
+class Cluster(Executor):
+    """A job that the cluster can't do counts as broken, and so is done by the caller."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise MissingExtra("ENTITYRES_EXECUTOR", "dask") from None
+        self._client: Any = None
+        self._is_broken = False
+        try:
+            self._client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
+            self._client.wait_for_workers(1, _WAIT_SECONDS)
+            self.width = sum(self._client.nthreads().values())
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            self.shutdown()
+            raise SettingError(f"ENTITYRES_EXECUTOR: no Dask scheduler with a worker at {address}: {error}") from None
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        if self._is_broken or self._client.status != "running":
+            raise BrokenExecutor
+        # As bytes, the job is spared Dask's search through every list for futures.
+        job = pickle.dumps((fn, args), pickle.HIGHEST_PROTOCOL)
+        return _Job(self, self._client.submit(_work, job, pure=False))
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        if self._client:
+            with suppress(OSError):
+                self._client.close(timeout=_WAIT_SECONDS)
+
+    def result(self, future: Any) -> Any:
+        try:
+            while not self._is_broken:
+                try:
+                    return pickle.loads(future.result(_WAIT_SECONDS))
+                except TimeoutError:
+                    if not self._client.nthreads():
+                        raise OSError("it has no workers left") from None
+        except (Exception, CancelledError) as error:
+            logger.warning("The Dask cluster failed (%r). The rest is resolved here.", error)
+            self._is_broken = True
+        raise BrokenExecutor
+
+
+class _Job:
+    def __init__(self, cluster: Cluster, future: Any) -> None:
+        self._cluster, self._future = cluster, future
+
+    def result(self) -> Any:
+        return self._cluster.result(self._future)
+
+
+def current() -> Cluster | None:
+    return _CURRENT.get()
+
+
+@contextmanager
+def working_on(address: str | None) -> Iterator[None]:
+    """Inside this, the stages hand their batches to the cluster at that address."""
+    cluster = None
+    try:
+        cluster = Cluster(address) if address else None
+    except SettingError as error:
+        logger.warning("%s. Resolving here instead.", error)
+    token = _CURRENT.set(cluster)
+    try:
+        yield
+    finally:
+        _CURRENT.reset(token)
+        if cluster:
+            cluster.shutdown()
+
+
+def _work(job: bytes) -> bytes:
+    function, arguments = pickle.loads(job)
+    return pickle.dumps(function(*arguments), pickle.HIGHEST_PROTOCOL)

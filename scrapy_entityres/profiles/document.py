@@ -1,0 +1,103 @@
+"""Articles and their reposts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sparse_dot_topn import sp_matmul_topn
+
+from scrapy_entityres.arrays import Array, Ragged, distinct, pair_codes
+from scrapy_entityres.blocking import Candidates, Texts
+from scrapy_entityres.blocking.hashed import Buckets, within
+from scrapy_entityres.fingerprints import shingles
+from scrapy_entityres.fingerprints.vectors import cosines, tfidf
+from scrapy_entityres.model import Record
+from scrapy_entityres.normalize.text import normalize, tokens_of
+from scrapy_entityres.profiles.base import Members
+from scrapy_entityres.profiles.plain import PlainMatching, PlainProfile, texts_of
+from scrapy_entityres.scoring.network import Features
+from scrapy_entityres.scoring.rivals import among_rivals
+
+_LONGEST = 200_000
+_BANDS = 24
+_SAME_HASH = 3
+# Up to this many documents, each also meets its nearest by rare words. That finds rewrites, which share few shingles.
+_FEW = 3000
+_OVERLAP_WEIGHT, _COSINE_WEIGHT, _BIAS = 10.0, 14.0, -6.0
+
+
+class _Rewrites:
+    def store_keys(self, texts: Texts) -> tuple[Ragged, Sequence[str]]:
+        return Ragged.of([[] for _ in texts.keys])
+
+    def candidates(self, texts: Texts) -> Candidates:
+        if not len(texts.words.values) or len(texts.keys) > _FEW:
+            return Candidates(np.zeros(0, np.int64), 0)
+        matrix = tfidf(texts.words, len(texts.vocabulary))
+        near = sp_matmul_topn(matrix, matrix.T.tocsr(), 11, 0.1, n_threads=-1).tocoo()
+        return Candidates(distinct(pair_codes(near.row, near.col)[near.row != near.col]), 1)
+
+
+class DocumentProfile(PlainProfile[str]):
+    matched_roles = ("text", "description", "title")
+    default_blockers = (
+        Buckets("minhash", lambda texts: texts.prints[:, 1:], window=5),
+        Buckets("simhash", lambda texts: shingles.blocks(texts.prints[:, 0], _SAME_HASH + 1), 50, within(_SAME_HASH)),
+        _Rewrites(),
+    )
+
+    def face(self, record: Record) -> str:
+        roles = record.roles
+        body = roles.get("text") or roles.get("description", "")
+        return normalize(f"{roles.get('title', '')} {body}"[:_LONGEST])
+
+    def matching(self, faces: list[str], members: Members) -> DocumentMatching:
+        return DocumentMatching(faces, members)
+
+
+class DocumentMatching(PlainMatching[str]):
+    def __init__(self, faces: list[str], members: Members) -> None:
+        running = texts_of(faces, map(tokens_of, faces))
+        self._tokens, self._hashes = running.words, shingles.hashes_of(running.vocabulary)
+        prints, rows = [np.zeros((0, _BANDS + 1), np.uint64)], [Ragged.of([])[0]]
+        for batch in shingles.in_batches(running.words):
+            runs = self._shingles(batch, 2)
+            prints.append(np.column_stack([shingles.simhash(runs), shingles.minhash_bands(runs, _BANDS, 3)]))
+            rows.append(batch.without_repeats())
+        super().__init__(faces, members, Texts(faces, Ragged.joined(rows), running.vocabulary, np.concatenate(prints)))
+
+    def compare(self, left: Array, right: Array) -> tuple[Array, Features]:
+        features = self._measure(left, right)
+        odds = _OVERLAP_WEIGHT * features["overlap"] + _COSINE_WEIGHT * features["cosine"] + _BIAS
+        odds = among_rivals(left, right, odds, self.first_sources)
+        return np.where(features["distance"] <= _SAME_HASH / 32, np.maximum(odds, 5), odds), features
+
+    def explain(self, left: int, right: int) -> list[str]:
+        found = {name: value for name, [value] in self._measure(np.array([left]), np.array([right])).items()}
+        return [
+            f"{found['overlap']:.0%} of their runs of three words are shared",
+            f"The TF-IDF cosine of their words is {found['cosine']:.2f}",
+            f"Their SimHashes differ in {found['distance'] * 32:.0f} of 64 bits",
+        ]
+
+    def _shingles(self, tokens: Ragged, size: int) -> Ragged:
+        return shingles.shingles(Ragged(tokens.starts, self._hashes[tokens.values]), size)
+
+    def _measure(self, left: Array, right: Array) -> Features:
+        prints = self.texts.prints[:, 0]
+        is_said = np.minimum(self._tokens.lengths[left], self._tokens.lengths[right]) > 0
+        overlaps = [self._overlap(left[at : at + 2000], right[at : at + 2000]) for at in range(0, len(left), 2000)]
+        return {
+            "cosine": cosines(tfidf(self.texts.words, len(self.rarity), self.rarity), left, right),
+            "overlap": np.concatenate([np.zeros(0), *overlaps]) * is_said,
+            "distance": np.where(is_said, shingles.hamming(prints[left], prints[right]), 64) / 32,
+        }
+
+    def _overlap(self, left: Array, right: Array) -> Any:
+        listings, places = np.unique(np.append(left, right), return_inverse=True)
+        runs = self._shingles(self._tokens.select(listings), 3)
+        names, numbers = np.unique(runs.values, return_inverse=True)
+        rows = Ragged(runs.starts, numbers).without_repeats()
+        return cosines(tfidf(rows, len(names), np.ones(len(names))), *np.split(places, 2))

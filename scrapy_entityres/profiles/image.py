@@ -1,0 +1,54 @@
+"""Pictures and their copies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scrapy_entityres.arrays import Array
+from scrapy_entityres.blocking.hashed import Buckets, within
+from scrapy_entityres.fingerprints.shingles import blocks, hamming
+from scrapy_entityres.model import Record
+from scrapy_entityres.normalize.text import normalize
+from scrapy_entityres.profiles.base import Members
+from scrapy_entityres.profiles.plain import PlainMatching, PlainProfile, texts_of
+from scrapy_entityres.scoring.network import Features
+from scrapy_entityres.scoring.pictures import HASHES, NEAR, picture_evidence, picture_table, placeholders
+
+Face = tuple[str, str, str]
+"""The picture's fingerprint and, if the record has a title, that and its source."""
+
+
+def _index(column: int) -> Buckets:
+    return Buckets(HASHES[column], lambda texts: blocks(texts.prints[:, column], NEAR + 1), 100, within(NEAR, column))
+
+
+class ImageProfile(PlainProfile[Face]):
+    matched_roles = ("image", "picture", "title")
+    default_blockers = tuple(map(_index, range(len(HASHES))))
+
+    def face(self, record: Record) -> Face:
+        title = normalize(record.roles.get("title", "")[:1000])
+        return record.roles.get("picture", ""), title, record.source if title else ""
+
+    def is_distinctive(self, faces: Sequence[Face]) -> Array:
+        shared = placeholders(faces)
+        return np.array([bool(face[0]) and face[0] not in shared for face in faces], bool)
+
+    def matching(self, faces: list[Face], members: Members) -> ImageMatching:
+        keys = [face[0] * usable for face, usable in zip(faces, self.is_distinctive(faces).tolist(), strict=True)]
+        return ImageMatching(faces, members, texts_of(keys, ([] for _ in keys))._replace(prints=picture_table(keys)))
+
+
+class ImageMatching(PlainMatching[Face]):
+    reason = "image"
+
+    def compare(self, left: Array, right: Array) -> tuple[Array, Features]:
+        return picture_evidence(self.texts.prints, left, right)
+
+    def explain(self, left: int, right: int) -> list[str]:
+        if lacking := [side for side, each in (("A", left), ("B", right)) if not self.texts.keys[each]]:
+            return [f"The picture of {side} is blank, a placeholder or unreadable" for side in lacking]
+        distances = hamming(self.texts.prints[left], self.texts.prints[right])
+        return [f"Their {name}es differ in {bits} of 64 bits" for name, bits in zip(HASHES, distances, strict=False)]

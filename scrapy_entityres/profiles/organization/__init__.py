@@ -1,0 +1,142 @@
+"""Companies, shops, schools and other organisations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from scrapy_entityres.arrays import Array
+from scrapy_entityres.blocking.rare_keys import RareKeys
+from scrapy_entityres.config import Config
+from scrapy_entityres.model import Record
+from scrapy_entityres.normalize.places import HAS_UNSPACED
+from scrapy_entityres.normalize.text import words_of
+from scrapy_entityres.profiles.base import Members
+from scrapy_entityres.profiles.organization.faces import Address, Face, FaceReader
+from scrapy_entityres.profiles.organization.names import compare_names, name_conflict
+from scrapy_entityres.profiles.plain import PlainMatching, PlainProfile, texts_of
+from scrapy_entityres.scoring.network import Features
+from scrapy_entityres.scoring.rivals import among_rivals
+
+# What each piece of evidence adds to the log odds, and how it is told.
+_EVIDENCE = {
+    "name_within": (5.0, "{:.0%} of the shorter name is in the longer"),
+    "name_whole": (3.0, "{:.0%} of the longer name is in the shorter"),
+    "name_same": (1.5, "The names are the same, legal forms aside"),
+    "short_form": (3.5, "One name is a short form of the other"),
+    "names_diverge": (-1.5, "Each name has a part that the other lacks"),
+    "personal": (-3.5, "The name is too short to tell by"),
+    "same_address": (4.5, "The street and the house number agree"),
+    "same_street": (0.5, "The street agrees"),
+    "other_address": (-3.5, "The addresses differ"),
+    "other_unit": (-2.0, "The room or suite differs"),
+    "same_phone": (3.0, "A phone number agrees"),
+    "other_phone": (-1.0, "The phone numbers differ"),
+    "other_town": (-3.5, "The postcode or the city differs"),
+}
+_BIAS = -7.0
+_LEAST_NAME = 0.15
+
+
+class OrganizationProfile(PlainProfile[Face]):
+    matched_roles = ("title", "company", "address", "phone", "postcode", "city")
+    default_blockers = (RareKeys(30),)
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self._reader = FaceReader(config.vocabulary)
+
+    def face(self, record: Record) -> Face:
+        return self._reader.read(record.roles)
+
+    def is_distinctive(self, faces: Sequence[Face]) -> Array:
+        """A record with nothing but an address stands for that address."""
+        return np.array([_is_named(face) or (_is_address(face) and bool(face.address.house)) for face in faces], bool)
+
+    def matching(self, faces: list[Face], members: Members) -> OrganizationMatching:
+        keys = [" ".join(filter(None, (face.name.text, face.address.house, face.address.text))) for face in faces]
+        return OrganizationMatching(faces, members, texts_of(keys, map(_words, faces)))
+
+
+class OrganizationMatching(PlainMatching[Face]):
+    reason = "fields"
+
+    def compare(self, left: Array, right: Array) -> tuple[Array, Features]:
+        rows = map(self._evidence, left.tolist(), right.tolist())
+        table = np.fromiter(rows, np.dtype((np.float32, len(_EVIDENCE))), len(left))
+        odds = table @ np.array([weight for weight, _ in _EVIDENCE.values()]) + _BIAS
+        return among_rivals(left, right, odds, self.first_sources), dict(zip(_EVIDENCE, table.T, strict=True))
+
+    def conflict(self, left: int, right: int) -> str | None:
+        return name_conflict(self.faces[left].name, self.faces[right].name)
+
+    def doubt(self, left: int, right: int) -> bool:
+        """Neighbours share an address, and the firms of one owner a phone."""
+        return self._evidence(left, right)[0] < _LEAST_NAME
+
+    def explain(self, left: int, right: int) -> list[str]:
+        found = zip(_EVIDENCE.values(), self._evidence(left, right), strict=True)
+        lines = [f'Names compared as "{self.faces[left].name.text}" and "{self.faces[right].name.text}"']
+        lines += [f"{sentence.format(value)} ({weight * value:+.1f})" for (weight, sentence), value in found if value]
+        return lines + [f"Conflict: {each}" for each in [self.conflict(left, right)] if each]
+
+    @cached_property
+    def _rarity_of(self) -> dict[str, float]:
+        return dict(zip(self.texts.vocabulary, self.rarity.tolist(), strict=True))
+
+    def _evidence(self, left: int, right: int) -> tuple[float, ...]:
+        one, other = self.faces[left], self.faces[right]
+        within, whole, is_short_form = compare_names(one.name, other.name, self._rarity_of.__getitem__)
+        same_address, same_street, other_address, other_unit = _compare_addresses(one.address, other.address)
+        if _is_address(one) and _is_address(other):
+            within = whole = same_address and not other_unit
+        same_phone = any(_is_one_phone(a, b) for a in one.phones for b in other.phones)
+        other_postcode = one.postcode and other.postcode and one.postcode != other.postcode
+        other_city = one.city and other.city and fuzz.partial_ratio(one.city, other.city) < 80
+        return (
+            *(within, whole, whole == 1, is_short_form, within < 0.75 and not is_short_form),
+            _is_personal(one) and _is_personal(other) and not (same_phone or same_address),
+            *(same_address, same_street, other_address, other_unit),
+            *(same_phone, bool(one.phones and other.phones) and not same_phone),
+            bool(other_postcode or other_city) and not (same_address or other_address or same_phone),
+        )
+
+
+def _words(face: Face) -> Iterable[str]:
+    words = words_of(face.name.text)
+    if face.address.text:
+        words += [f"{face.address.house}@{word}" for word in words_of(face.address.text)]
+    joined = face.name.text.replace(" ", "")
+    return dict.fromkeys([*words, *[f"^{joined[:5]}"] * bool(joined), *(f"+{phone[-7:]}~" for phone in face.phones)])
+
+
+def _is_personal(face: Face) -> bool:
+    """Thousands of people share a name of two or three Chinese characters."""
+    return len(face.name.text) <= 3 and not face.name.has_form and bool(HAS_UNSPACED(face.name.text))
+
+
+def _is_named(face: Face) -> bool:
+    return bool(face.name.text) and bool(face.phones or face.address.text or not _is_personal(face))
+
+
+def _is_address(face: Face) -> bool:
+    return bool(face.address.text) and not (face.name.text or face.phones)
+
+
+def _is_one_phone(one: str, other: str) -> bool:
+    """One may lack the code of the country or the area."""
+    return one.endswith(other) or other.endswith(one) or (min(len(one), len(other)) > 8 and one[-9:] == other[-9:])
+
+
+def _compare_addresses(one: Address, other: Address) -> tuple[bool, bool, bool, bool]:
+    if not one.text or not other.text:
+        return False, False, False, False
+    is_unspaced = HAS_UNSPACED(one.text)
+    street = (fuzz.partial_ratio if is_unspaced else fuzz.token_set_ratio)(one.text, other.text)
+    has_houses, is_street = bool(one.house and other.house), street >= (92 if is_unspaced else 75)
+    same = has_houses and one.house == other.house and is_street
+    differs = not same and (has_houses or street < 60)
+    return same, is_street and not same, differs, same and bool(one.unit and other.unit) and one.unit != other.unit

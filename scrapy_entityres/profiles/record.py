@@ -1,0 +1,143 @@
+"""Records with any fields."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from scrapy_entityres.arrays import Array, numbered, objects
+from scrapy_entityres.blocking.by_size import WhenFew
+from scrapy_entityres.blocking.rare_keys import RareKeys
+from scrapy_entityres.config import Config, Field
+from scrapy_entityres.errors import SettingError
+from scrapy_entityres.model import Observation, Record
+from scrapy_entityres.normalize.identifiers import is_placeholder
+from scrapy_entityres.normalize.roles import Mapped, field_texts
+from scrapy_entityres.normalize.text import Memo, normalize
+from scrapy_entityres.profiles.base import Members
+from scrapy_entityres.profiles.plain import PlainMatching, PlainProfile, log_odds, texts_of
+from scrapy_entityres.scoring import fellegi_sunter
+from scrapy_entityres.scoring.comparators import comparator
+from scrapy_entityres.scoring.network import Features
+from scrapy_entityres.scoring.rivals import among_rivals
+
+Face = tuple[tuple[str, str], ...]
+"""Each field that has a value, with that value."""
+
+_LONGEST = 1000
+_RANDOM_PAIRS = 20_000
+_MOST_FIELDS = 50
+
+
+class RecordProfile(PlainProfile[Face]):
+    matched_roles = ("record",)
+    default_blockers = (WhenFew(), RareKeys(20))
+
+    def __init__(self, config: Config) -> None:
+        if any(field.weight is not None for field in config.compare.values()):
+            self.thresholds = (0.85, 0.7)
+        super().__init__(config)
+        self._normalized = Memo[str, str](lambda text: "" if is_placeholder(text) else normalize(text))
+
+    def is_header(self, names: Sequence[str], mapped: Mapped) -> bool:
+        named = [str(name).strip().lower() for name in names if name]
+        return any(name.partition(".")[0].lower() in named for name in self.config.compare or named)
+
+    def is_record(self, observation: Observation) -> bool:
+        return bool(self.face(Record("", "", [observation])))
+
+    def face(self, record: Record) -> Face:
+        compare, texts = self.config.compare, dict[str, str]()
+        for seen in record.observations:
+            texts |= field_texts(seen.fields, seen.layout.fields, list(compare))
+        values = []
+        for name, text in sorted(texts.items()):
+            choice = compare[name].comparator if compare else None
+            key = self._normalized[text[:_LONGEST]]
+            # A function of the user's own gets the text as it was written.
+            values.append((name, text[:_LONGEST] if key and (callable(choice) or choice == "numeric") else key))
+        return tuple(pair for pair in values if pair[1])
+
+    def matching(self, faces: list[Face], members: Members) -> RecordMatching:
+        present = {name for face in faces for name, _ in face}
+        if len(faces) > 1 and self.config.compare and not present:
+            raise SettingError(f"ENTITYRES_COMPARE: no record has any of the fields {', '.join(self.config.compare)}.")
+        return RecordMatching(faces, members, self.config)
+
+
+class RecordMatching(PlainMatching[Face]):
+    reason = "fields"
+
+    def __init__(self, faces: list[Face], members: Members, config: Config) -> None:
+        super().__init__(faces, members, texts_of([normalize(" ".join(text for _, text in face)) for face in faces]))
+        self._config = config
+        self._is_weighted = any(field.weight is not None for field in config.compare.values())
+
+    def compare(self, left: Array, right: Array) -> tuple[Array, Features]:
+        table = self._similarities(left, right)
+        features = {f"field {name}": np.nan_to_num(row, nan=0.5) for name, row in zip(self._fields, table, strict=True)}
+        if self._is_weighted:
+            weights = np.array([field.weight for field in self._fields.values()], float)[:, None] * ~np.isnan(table)
+            mean = (np.nan_to_num(table) * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
+            return log_odds(mean + 1e-6), features
+        sources, levels = self.first_sources, fellegi_sunter.levels(table)
+        is_inside = sources[left] == sources[right]
+        if "weights" not in self.learned:
+            drawn = np.random.default_rng(0).integers(max(len(self.faces), 1), size=(2, _RANDOM_PAIRS))
+            drawn = drawn[:, drawn[0] != drawn[1]][:, : len(self.faces) ** 2]
+            by_chance = fellegi_sunter.levels(self._similarities(*drawn))
+            self.learned = fellegi_sunter.estimate(list(self._fields), levels, is_inside, by_chance, len(self.faces))
+        odds = fellegi_sunter.log_odds(self.learned, list(self._fields), levels, is_inside)
+        return among_rivals(left, right, odds, sources), features
+
+    def explain(self, left: int, right: int) -> list[str]:
+        table, lines = self._similarities(np.array([left]), np.array([right])), []
+        for (name, field), [value], [level] in zip(
+            self._fields.items(), table, fellegi_sunter.levels(table), strict=True
+        ):
+            if np.isnan(value):
+                lines.append(f"{name}: missing on a side, so it counts neither way")
+            elif self._is_weighted:
+                lines.append(f"{name}: similarity {value:.2f}, with a weight of {field.weight:g}")
+            elif weights := self.learned.get("weights", {}).get(name):
+                lines.append(f"{name}: similarity {value:.2f}, which adds {weights[level]:+.1f} to the log odds")
+        return lines
+
+    @cached_property
+    def _fields(self) -> dict[str, Field]:
+        if self._config.compare:
+            return dict(sorted(self._config.compare.items()))
+        names, spelt = numbered([name for face in self.faces for name, _ in face])
+        commonest = np.argsort(-np.bincount(names), kind="stable")[:_MOST_FIELDS].tolist()
+        return dict.fromkeys(sorted(spelt[place] for place in commonest), Field())
+
+    @cached_property
+    def _columns(self) -> list[Array]:
+        rows = list(map(dict, self.faces))
+        return [objects([row.get(name, "") for row in rows]) for name in self._fields]
+
+    def _similarities(self, left: Array, right: Array) -> Array:
+        """A row for each field, with NaN where a side has no value."""
+        table = np.full((len(self._fields), len(left)), np.nan, np.float32)
+        for row, column, field in zip(table, self._columns, self._fields.values(), strict=True):
+            known = column.astype(bool)
+            both = known[left] & known[right]
+            one, other = column[left[both]].tolist(), column[right[both]].tolist()
+            choice: Any = field.comparator or self._config.comparator
+            row[both] = comparator(choice, column[known].tolist())(one, other) if choice else _usual(one, other)
+        return table
+
+
+def _usual(one: list[str], other: list[str]) -> Array:
+    """Words may come in any order. Numbers, such as years and phones, agree or don't, however they are spaced."""
+    values = np.maximum(*(comparator(name)(one, other) for name in ("ratio", "token_sort_ratio")))
+    for place, (a, b) in enumerate(zip(one, other, strict=True)):
+        if (a := a.translate(_SPACING)).isdecimal() and (b := b.translate(_SPACING)).isdecimal():
+            values[place] = 1 if a == b else 0.7 if len(a) > 6 and values[place] >= 0.85 else 0
+    return values
+
+
+_SPACING = str.maketrans("", "", " /.+")

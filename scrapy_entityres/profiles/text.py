@@ -1,0 +1,86 @@
+"""Short texts: names, addresses, the lines of a file."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from scrapy_entityres.arrays import Array, objects
+from scrapy_entityres.blocking.by_size import BySize
+from scrapy_entityres.config import Config
+from scrapy_entityres.fingerprints.shingles import hashes_of
+from scrapy_entityres.model import Record
+from scrapy_entityres.normalize.places import Simplifier
+from scrapy_entityres.profiles.base import Members
+from scrapy_entityres.profiles.plain import PlainMatching, PlainProfile, log_odds, texts_of
+from scrapy_entityres.scoring.comparators import comparator
+from scrapy_entityres.scoring.network import Features
+
+# The threshold by the length of the shorter text. A score is the similarity less the excess of this over 0.8.
+_BY_LENGTH = ((5, 51), (0.95, 0.8))
+_LONGEST = 2000
+_NUMBERS = re.compile(r"\d+(?:\.\d+)?").findall
+
+
+class TextProfile(PlainProfile[str]):
+    matched_roles = ("text", "title", "company", "address")
+    thresholds = (0.8, 0.7)
+    default_blockers = (BySize(),)
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self._simplifier = Simplifier(config.vocabulary)
+
+    def face(self, record: Record) -> str:
+        roles = record.roles
+        return self._simplifier.text(next((roles[role] for role in self.matched_roles if role in roles), ""))
+
+    def matching(self, faces: list[str], members: Members) -> TextMatching:
+        return TextMatching(faces, members, self.config)
+
+
+class TextMatching(PlainMatching[str]):
+    least_checked = 0.5
+
+    def __init__(self, faces: list[str], members: Members, config: Config) -> None:
+        self._numbers = [" ".join(sorted(_NUMBERS(face))) for face in faces]
+        super().__init__(faces, members, texts_of(faces)._replace(prints=hashes_of(self._numbers)[:, None]))
+        self._config = config
+        self._cut = objects([face[:_LONGEST] for face in faces])
+
+    def compare(self, left: Array, right: Array) -> tuple[Array, Features]:
+        similarity, excess = self._measure(left, right)
+        return log_odds((similarity - excess).astype(float) + 1e-6), {"similarity": similarity, "excess": excess}
+
+    def conflict(self, left: int, right: int) -> str | None:
+        ours, theirs = self._numbers[left], self._numbers[right]
+        return None if ours == theirs else f"the numbers differ ({ours or 'none'} against {theirs or 'none'})"
+
+    def doubt(self, left: int, right: int) -> bool:
+        """A text with a number names something, and there a word swapped for an unlike one names something else."""
+        if not self._numbers[left] or self._config.comparator:
+            return False
+        one, other = self._cut[left].split(), self._cut[right].split()
+        ours, theirs = ("".join(word for word in a if word not in b) for a, b in ((one, other), (other, one)))
+        if not ours or not theirs or len(one) == 1:
+            return False
+        is_slip = sorted(ours) == sorted(theirs) or (len(ours) > 1 and fuzz.ratio(ours, theirs) >= 65)
+        return not is_slip
+
+    def explain(self, left: int, right: int) -> list[str]:
+        [similarity], [excess] = self._measure(np.array([left]), np.array([right]))
+        lines = [f'Compared as "{self.faces[left][:200]}" and "{self.faces[right][:200]}"']
+        lines.append(f"Similarity {similarity:.2f}" + (f", less {excess:.2f} for so short a text" if excess else ""))
+        return lines + [f"Conflict: {each}" for each in [self.conflict(left, right)] if each]
+
+    def _measure(self, left: Array, right: Array) -> tuple[Array, Array]:
+        config, one, other = self._config, self._cut[left].tolist(), self._cut[right].tolist()
+        choices = [config.comparator] if config.comparator else ["ratio", "token_sort_ratio"]
+        similarity = np.max([comparator(choice, self.faces)(one, other) for choice in choices], axis=0)
+        lengths = np.fromiter(map(len, self.faces), np.int32, len(self.faces))
+        shorter = np.minimum(lengths[left], lengths[right])
+        # A threshold of the user's own is a similarity, whatever the length.
+        excess = (np.interp(shorter, *_BY_LENGTH) - _BY_LENGTH[1][1]) * (config.match_threshold is None)
+        return similarity * (shorter > 0), excess.astype(np.float32)

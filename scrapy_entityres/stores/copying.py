@@ -1,0 +1,29 @@
+"""One store into another, whole."""
+
+from __future__ import annotations
+
+from scrapy_entityres.errors import StoreError
+from scrapy_entityres.stores import schema
+from scrapy_entityres.stores.database import Database
+
+_ROWS_AT_ONCE = 20_000
+
+
+def copy_store(source: Database, target: Database) -> None:
+    """All of it or, if anything fails, none. What crawlers add meanwhile is not copied."""
+    if source.name == target.name or target.value("SELECT count(*) FROM writers"):
+        raise StoreError(f"{target.name}: this store is in use. Copy into a new one.")
+    with source.exclusive(), source.snapshot(), target.exclusive(), target.transaction():
+        for table, columns in schema.TABLES.items():
+            names = columns.split(", ")
+            key = ", ".join(names[: 2 if table in schema.KEYED_BY_TWO else 1])
+            select, after = (
+                f"SELECT {columns} FROM {table} {{}} ORDER BY {key} LIMIT {_ROWS_AT_ONCE}",
+                key.count(",") + 1,
+            )
+            rows = source.rows(select.format(""))
+            while rows:
+                target.insert(table, columns, rows)
+                rows = source.rows(select.format(f"WHERE ({key}) > ({', '.join('?' * after)})"), *rows[-1][:after])
+            if names[0] == "number":
+                target.renumber(table)
