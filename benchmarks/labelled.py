@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 PRODUCT_SETS = ("abt_buy", "amazon_google", "walmart_amazon", "pricerunner", "grocery_pl", "wdc_computers", "promap_en")
+OTHER_SETS = {"fodors_zagats": "organization", "chicago_sites": "organization", "companies_zh": "organization",
+              "dblp_acm": "record", "news_ur": "document", "news_planted": "document", "loghub": "log"}  # fmt: skip
 # In the others, duplicates inside one source are not labelled, so only pairs from two sources count.
 LABELLED_WITHIN_SOURCES = ("wdc_computers", "toscrape_catalogue", "fodors_zagats", "chicago_sites", "news_ur",
                            "news_planted", "loghub")  # fmt: skip

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from offers import json_lines
+from servers import Dask, Postgres, Redis, program
 
 from scrapy_entityres.cli import main
 
@@ -33,3 +35,54 @@ def entityres(capsys, tmp_path, monkeypatch):
         return code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def report(entityres):
+    """The rows that a command writes for the store `s.db`."""
+
+    def run(*arguments):
+        code, out, err = entityres(*arguments, "--store", "s.db")
+        assert code == 0, err
+        return json_lines(out)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """The address of an empty database."""
+    return postgres_server.new_database()
+
+
+@pytest.fixture
+def redis():
+    with Redis() as server:
+        yield server.address
+
+
+@pytest.fixture
+def dask():
+    with Dask(workers=2) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    chromium, errors = program("chromium", "chromium-browser", "google-chrome"), []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+        opened = browser.new_page(viewport={"width": 1300, "height": 760})
+        opened.on("pageerror", lambda error: errors.append(error))
+        opened.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
+        yield opened
+        browser.close()
+    assert errors == []

@@ -48,3 +48,20 @@ def json_lines(text):
 def write_lines(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path
+
+
+def night(day, rows, **settings):
+    """Load rows into the store `s.db`, as seen on that day of March."""
+    return resolve([row | {"seen_at": f"2026-03-{day:02}T02:00:00"} for row in rows], store="s.db", **settings)
+
+
+def priced(title, **prices):
+    """One product at each named source, given as a price or as fields."""
+    return [
+        {"source": source, "id": title, "title": title} | (each if isinstance(each, dict) else {"price": each})
+        for source, each in prices.items()
+    ]
+
+
+def entity_ids(survivors):
+    return {name: survivor["entity_id"] for survivor in survivors for name in survivor["source_ids"]}

@@ -2,6 +2,8 @@
 
 import sqlite3
 from contextlib import closing
+from datetime import date
+from decimal import Decimal
 
 import pytest
 from offers import groups, invented, offers
@@ -13,18 +15,23 @@ from scrapy_entityres.stores import open_lasting, schema
 from scrapy_entityres.stores.memory import MemoryStore
 
 
-@pytest.fixture(params=["memory", "sqlite"])
-def load(request, tmp_path, monkeypatch):
-    """Resolve records into one store, call after call."""
+@pytest.fixture(params=["memory", "sqlite", "postgres"])
+def address(request, tmp_path, monkeypatch):
     memory = MemoryStore()
     memory.is_lasting = True
     if request.param == "memory":
         monkeypatch.setattr(run, "open_store", lambda address: memory if address else MemoryStore())
-    return lambda records, **settings: resolve(records, store=tmp_path / "entities.db", **settings)
+    return request.getfixturevalue("postgres") if request.param == "postgres" else str(tmp_path / "entities.db")
 
 
-def everything(tmp_path):
-    with Run(Config(store=str(tmp_path / "entities.db"))) as opened:
+@pytest.fixture
+def load(address):
+    """Resolve records into one store, call after call."""
+    return lambda records, **settings: resolve(records, store=address, **settings)
+
+
+def everything(address):
+    with Run(Config(store=address)) as opened:
         return [each.fields for each in opened.survivors(opened.store.entity_ids())], opened.store.aliases()
 
 
@@ -76,11 +83,11 @@ def test_an_item_keeps_its_name_when_it_is_alone_on_a_listing_page(load):
     assert groups(load(page[1:])) == groups(each for each in first if each["title"] == "Kettle")
 
 
-def test_when_entities_merge_the_retired_id_is_an_alias(load, tmp_path):
+def test_when_entities_merge_the_retired_id_is_an_alias(load, address):
     before = {each["entity_id"] for each in load(offers(a="Kettle", b="Wasserkocher"))}
     code = {"gtin": "4018735629041"}
     [survivor] = load(offers(a={"title": "Kettle"} | code, b={"title": "Wasserkocher"} | code))
-    assert everything(tmp_path)[1] == dict.fromkeys(before - {survivor["entity_id"]}, survivor["entity_id"])
+    assert everything(address)[1] == dict.fromkeys(before - {survivor["entity_id"]}, survivor["entity_id"])
 
 
 def test_a_changed_setting_matches_everything_afresh(load):
@@ -93,7 +100,7 @@ def test_a_source_s_options_outlast_the_run_that_gave_them(load):
     assert load(offers(b="Whisk"))[0]["prices"] == ["5.00 CAD"]
 
 
-def test_a_few_changes_are_matched_among_their_neighbours_alone(load, tmp_path, monkeypatch):
+def test_a_few_changes_are_matched_among_their_neighbours_alone(load, address, monkeypatch):
     monkeypatch.setattr(settling, "_SMALL_STORE", 0)
     records = invented(300)
     load(records[:-40:3] + records[1::3] + records[2::3])
@@ -102,7 +109,44 @@ def test_a_few_changes_are_matched_among_their_neighbours_alone(load, tmp_path, 
     monkeypatch.delattr(settling.Settler, "_settle_all")
     touched = load([*records[-39::3], moved, records[30] | {"price": "1.00 €"}])
     assert len(touched) == 13 + 2 + 1
-    assert groups(everything(tmp_path)[0]) == groups(from_scratch)
+    assert groups(everything(address)[0]) == groups(from_scratch)
+
+
+def test_a_part_that_splits_off_again_gets_its_own_id_back(load, address):
+    apart, code = offers(a="Kettle", b="Wasserkocher"), {"gtin": "4018735629041"}
+    before = {each["entity_id"]: each["seen_in"] for each in load(apart)}
+    assert len(load([each | code for each in apart])) == 1
+    assert {each["entity_id"]: each["seen_in"] for each in load(apart)} == before
+    assert everything(address)[1] == {}
+
+
+def test_a_price_change_causes_no_matching(load, monkeypatch):
+    load(invented(10))
+    monkeypatch.delattr(settling, "resolve_listings")
+    assert {price for each in load([row | {"price": "£1"} for row in invented(10)]) for price in each["prices"]} == {
+        "1.00 GBP"
+    }
+
+
+def test_odd_values_and_long_names_are_kept(load):
+    odd = {"title": "Whisk \0 \ud83d", "tags": {"a"}, "raw": b"\xff", "cost": Decimal("1.50"), "day": date(2026, 3, 1)}
+    url = "https://a.example/" + "".join(map(str, range(3000)))
+    load([odd | {"url": url, "rating": float("nan"), "inner": {"list": [None, 10**30]}}])
+    [survivor] = load(offers(b=odd["title"]), survivorship={"*": "most_complete"})
+    assert {name: survivor[name] for name in odd} == odd
+    assert (survivor["inner"], survivor["source_ids"]) == ({"list": [None, 10**30]}, [f"a.example:{url[8:]}", "b:1"])
+
+
+def test_a_file_of_decisions_holds(load, tmp_path):
+    (tmp_path / "d.csv").write_text("a,b,verdict\na:1,b:1,different\nb:1,c:1,same\n")
+    records = offers(a="Norvik Whisk", b="Norvik Whisk", c="Kettle")
+    assert groups(load(records, decisions=tmp_path / "d.csv")) == [["a:1"], ["b:1", "c:1"]]
+
+
+def test_a_store_keeps_one_profile(load):
+    load(offers(a="Whisk"))
+    with pytest.raises(EntityResError, match='"product" profile, not "text"'):
+        load(["whisk"], profile="text")
 
 
 def test_an_unchanged_offer_adds_no_observation(tmp_path):

@@ -78,3 +78,21 @@ PRODUCTS = [
     ),
     Product(None, ("Hearth & Holm", "Cast Iron Skillet 30 cm", "41,50 €"), None),
 ]
+
+# What differs on the second night, by shop and place in the list: a new price, or None for an offer that is gone.
+SECOND_NIGHT = {
+    ("kaufhalle", 5): "164,90 €",
+    ("megamart", 0): "479.00",
+    ("megamart", 9): "16.90",
+    ("megamart", 12): None,
+    ("bazaar", 7): "€86.99",
+}
+SOLD_OUT_ON_SECOND_NIGHT = {"Lemonade 6 × 0,33 l"}
+
+
+def on_night(night: int) -> list[Product]:
+    products = PRODUCTS.copy()
+    for (shop, place), price in SECOND_NIGHT.items() if night > 1 else ():
+        listed = getattr(products[place], shop)
+        products[place] = products[place]._replace(**{shop: price and (*listed[:-1], price)})
+    return products

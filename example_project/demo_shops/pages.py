@@ -3,15 +3,16 @@
 import json
 from html import escape
 
-from demo_shops.catalogue import PRODUCTS
+from demo_shops.catalogue import SOLD_OUT_ON_SECOND_NIGHT, Product, on_night
 
 
-def all_pages() -> dict[str, str]:
-    return _bazaar() | _kaufhalle() | _megamart()
+def all_pages(night: int = 1) -> dict[str, str]:
+    products = on_night(night)
+    return _bazaar(products) | _kaufhalle(products, night) | _megamart(products)
 
 
-def _bazaar() -> dict[str, str]:
-    stock = {number: product.bazaar for number, product in enumerate(PRODUCTS, 100) if product.bazaar}
+def _bazaar(products: list[Product]) -> dict[str, str]:
+    stock = {number: product.bazaar for number, product in enumerate(products, 100) if product.bazaar}
     numbers = list(stock)
     listings = {"": numbers[:7], "page-2": numbers[6:], "deals": numbers[::3]}
     navigation = "".join(f'<a href="/bazaar/{name}">{name}</a>' for name in listings if name)
@@ -19,7 +20,8 @@ def _bazaar() -> dict[str, str]:
     def card(number: int, listing: str) -> str:
         title, price = map(escape, stock[number])
         link = f"/bazaar/p/{number}?utm_source={listing or 'home'}"
-        return f'<article class="card"><h2><a href="{link}">{title}</a></h2><p class="price">{price}</p></article>'
+        body = f'<h2><a href="{link}">{title}</a></h2><p class="price">{price}</p>'
+        return f'<article class="card" data-sku="B-{number}">{body}</article>'
 
     return {
         f"/bazaar/{name}": f"<nav>{navigation}</nav>" + "".join(card(number, name) for number in shown)
@@ -27,11 +29,14 @@ def _bazaar() -> dict[str, str]:
     }
 
 
-def _kaufhalle() -> dict[str, str]:
+def _kaufhalle(products: list[Product], night: int) -> dict[str, str]:
+    def stock(title: str) -> str:
+        return "ausverkauft" if night > 1 and title in SOLD_OUT_ON_SECOND_NIGHT else "auf Lager"
+
     rows = [
         '<tr data-artikel="K-{}"><td class="marke">{}</td><td class="name">{}</td><td class="preis">{}</td>'
-        '<td class="lager">auf Lager</td></tr>'.format(number, *map(escape, product.kaufhalle))
-        for number, product in enumerate(PRODUCTS, 7001)
+        '<td class="lager">{}</td></tr>'.format(number, *map(escape, product.kaufhalle), stock(product.kaufhalle[1]))
+        for number, product in enumerate(products, 7001)
         if product.kaufhalle
     ]
     departments = {"technik": rows[:6], "haushalt": rows[6:], "angebote": rows[4:8]}
@@ -40,9 +45,9 @@ def _kaufhalle() -> dict[str, str]:
     return pages | {"/kaufhalle/": f'<ul class="abteilungen">{links}</ul>'}
 
 
-def _megamart() -> dict[str, str]:
+def _megamart(products: list[Product]) -> dict[str, str]:
     pages = {}
-    for number, product in enumerate(PRODUCTS, 5500):
+    for number, product in enumerate(products, 5500):
         if product.megamart:
             title, price = product.megamart
             offer = {"price": price, "priceCurrency": "EUR", "availability": "https://schema.org/InStock"}

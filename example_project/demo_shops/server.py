@@ -5,12 +5,10 @@ from typing import Any
 
 from demo_shops.pages import all_pages
 
-PAGES = all_pages()
-
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
-        page = PAGES.get(self.path.partition("?")[0])
+        page = self.server.pages.get(self.path.partition("?")[0])
         if page is None:
             self.send_error(404)
             return
@@ -30,4 +28,5 @@ class Server(ThreadingHTTPServer):
 
     def __init__(self, port: int) -> None:
         super().__init__(("127.0.0.1", port), Handler)
+        self.pages = all_pages()
         self.url = f"http://127.0.0.1:{self.server_port}"

@@ -10,9 +10,11 @@ import numpy as np
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
+from scrapy_entityres import cluster
 from scrapy_entityres.arrays import Array, Ragged, distinct, pack, pair_codes, sum_by, unpack
 from scrapy_entityres.blocking.blocker import Candidates, Texts
 from scrapy_entityres.normalize.pieces import HAS_DIGIT
+from scrapy_entityres.workers import in_order
 
 # A key with more holders says little and costs the square of their number.
 _MOST_HOLDERS = 300
@@ -44,9 +46,12 @@ class RareKeys:
         size, transposed = matrix.shape[0], matrix.T.tocsr()
         share = float(np.interp(np.log10(size + 1), *_SHARE_OF_BEST))
         best, found = np.zeros(size, np.float32), []
-        for start in range(0, size if matrix.nnz else 0, _ROWS_AT_ONCE):
-            rows = matrix[start : start + _ROWS_AT_ONCE]
-            near = sp_matmul_topn(rows, transposed, self.neighbours + 1, _LEAST_SIMILARITY, n_threads=-1).tocoo()
+        remote = cluster.current()
+        step = min(_ROWS_AT_ONCE, size // (4 * remote.width) + 1000) if remote else _ROWS_AT_ONCE
+        starts = range(0, size if matrix.nnz else 0, step)
+        factors = ((matrix[start : start + step], transposed) for start in starts)
+        jobs = ((*(_trimmed(*each) if remote else each), self.neighbours + 1) for each in factors)
+        for start, near in zip(starts, in_order(remote, _most_similar, jobs), strict=True):
             other = near.row + start != near.col
             row, column, similarity = near.row[other] + start, near.col[other], near.data[other]
             np.maximum.at(best, row, similarity)
@@ -58,6 +63,16 @@ class RareKeys:
             kept = (similarity >= share * best[column]) | (similarity >= _NEARLY_BEST * best[row]) | (size < _LARGE)
             pairs.append(distinct(pair_codes(row[kept], column[kept])))
         return pairs
+
+
+def _most_similar(rows: Any, holders: Any, count: int) -> Any:
+    return sp_matmul_topn(rows, holders, count, _LEAST_SIMILARITY, n_threads=-1).tocoo()
+
+
+def _trimmed(rows: Any, holders: Any) -> tuple[Any, Any]:
+    """A remote worker gets the holders of its own rows' keys, and no others."""
+    keys, places = np.unique(rows.indices, return_inverse=True)
+    return sparse.csr_matrix((rows.data, places, rows.indptr), (rows.shape[0], len(keys))), holders[keys]
 
 
 def _weigh(texts: Texts) -> tuple[Any, Array, int]:

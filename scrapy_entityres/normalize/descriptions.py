@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scrapy_entityres.normalize.text import Memo
 from scrapy_entityres.normalize.titles import Title, TitleReader, Trait
@@ -34,6 +34,9 @@ class Describer:
     def __init__(self, reader: TitleReader) -> None:
         self.reader = reader
         self.field = Memo(reader.read)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Describer, (self.reader,)
 
     def describe(self, title: str, details: Details) -> Title:
         said = self.reader.read(title)

@@ -45,7 +45,7 @@ class Title(NamedTuple):
 class TitleReader:
     def __init__(self, vocabulary: Vocabulary, ignored: frozenset[str]) -> None:
         sections = vocabulary.sections
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         self.ignored = ignored
         self.cutter = Cutter(
             units=(fold(clean(word)).partition(" ")[0] for name in _AFTER_NUMBER for word in sections[name]),
@@ -63,7 +63,7 @@ class TitleReader:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process makes its own reader once, and keeps its caches from one batch to the next."""
-        return _reader_for, (self._vocabulary.files, self.ignored)
+        return _reader_for, (self.vocabulary.files, self.ignored)
 
     def read(self, text: str) -> Title:
         if text.endswith(("...", "…")):

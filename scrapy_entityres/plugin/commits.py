@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from scrapy.utils.defer import deferred_from_coro
 
 from scrapy_entityres.model import Arrival
-from scrapy_entityres.plugin.loop import Outcome, call_later
+from scrapy_entityres.plugin.loop import Outcome, call_later, sleep
 
 logger = logging.getLogger("scrapy_entityres")
 T = TypeVar("T")
@@ -23,7 +23,7 @@ class GroupCommit(Generic[T]):
         self._batch: list[Arrival] = []
         self._outcome: Outcome[Sequence[T] | None] = Outcome()
         self._is_busy = False
-        self._has_failed = False
+        self._committing = self._is_held = self._has_failed = False
 
     async def submit(self, arrival: Arrival) -> T | None:
         """The commit's result for this arrival, or None if the commit failed."""
@@ -35,8 +35,18 @@ class GroupCommit(Generic[T]):
         results = await self._outcome.wait()
         return None if results is None else results[place]
 
+    async def idle(self) -> None:
+        """Wait for the commit that is under way. The caller's next step comes before the next commit."""
+        while self._committing:
+            self._is_held = True
+            await sleep(0.005)
+        self._is_held = False
+
     async def _drain(self) -> None:
         while self._batch:
+            while self._is_held:
+                await sleep(0.005)
+            self._committing = True
             batch, outcome = self._batch, self._outcome
             self._batch, self._outcome = [], Outcome()
             try:
@@ -46,5 +56,6 @@ class GroupCommit(Generic[T]):
                 if not self._has_failed:
                     logger.exception("Items could not be stored. They are passed on unmatched.")
                 self._has_failed = True
+            self._committing = False
             outcome.set(results)
         self._is_busy = False

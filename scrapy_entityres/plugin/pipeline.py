@@ -17,7 +17,9 @@ from scrapy_entityres.config import PREFIX, Config
 from scrapy_entityres.errors import StoreError
 from scrapy_entityres.model import Arrival
 from scrapy_entityres.plugin.commits import GroupCommit
+from scrapy_entityres.plugin.intervals import Intervals
 from scrapy_entityres.plugin.loop import in_thread, send_signal
+from scrapy_entityres.postgres import is_postgres
 from scrapy_entityres.prices.changes import changes_of_run
 from scrapy_entityres.runs import Run
 from scrapy_entityres.runs.summary import summarize
@@ -51,11 +53,34 @@ class Pipeline:
     def open_spider(self, spider: Spider | None = None) -> None:
         mark = self._job_mark
         paused = mark.read_text().strip() if mark and mark.exists() else ""
-        self._run = Run(self._config, int(paused) if paused.isdecimal() else None)
-        if mark:
-            mark.parent.mkdir(parents=True, exist_ok=True)
-            mark.write_text(str(self._run.writer.number))
+        self._begin(Run(self._config, int(paused) if paused.isdecimal() else None))
         self._crawler.signals.connect(self._spider_closed, signals.spider_closed)
+        self._intervals = Intervals(self._config.settle_interval, self._end_interval)
+
+    def _begin(self, run: Run) -> None:
+        self._run, self._has_news = run, False
+        if mark := self._job_mark:
+            mark.parent.mkdir(parents=True, exist_ok=True)
+            mark.write_text(str(run.writer.number))
+
+    async def _end_interval(self) -> None:
+        """Each interval is a run of its own, so a new price replaces the old one. The crawl goes on meanwhile."""
+        if not self._has_news:
+            return
+        following = await in_thread(Run, self._config)
+        await self._commits.idle()
+        ended = self._run
+        following.intake.classes = ended.intake.classes
+        self._begin(following)
+        try:
+            await self._settle_interval(ended)
+            self._report(ended)
+            await self._announce_changes(ended)
+        finally:
+            await in_thread(ended.end, "finished")
+
+    async def _settle_interval(self, run: Run) -> None:
+        await in_thread(run.settle)
 
     @property
     def _job_mark(self) -> Path | None:
@@ -89,9 +114,22 @@ class Pipeline:
         self._count("items")
         return arrival
 
-    async def _store(self, arrivals: list[Arrival]) -> Sequence[bool]:
-        self._run.add(arrivals)
+    async def _store(self, arrivals: list[Arrival]) -> Sequence[Any]:
+        if is_postgres(self._config.store or ""):  # The crawl goes on while a dropped connection is retried.
+            await in_thread(self._run.add, self._of_this_run(arrivals))
+        else:
+            self._run.add(self._of_this_run(arrivals))
         return [True] * len(arrivals)
+
+    def _of_this_run(self, arrivals: list[Arrival]) -> list[Arrival]:
+        """An interval may have ended since they came."""
+        self._has_news, writer = True, self._run.writer
+        return [
+            each
+            if each.writer == writer.number
+            else each._replace(writer=writer.number, observation=replace(each.observation, run=writer.run))
+            for each in arrivals
+        ]
 
     def _count(self, name: str) -> None:
         self._stats.inc_value(f"entityres/{name}")
@@ -105,28 +143,29 @@ class Pipeline:
         self._run.has_errors = self._run.has_errors or has_gaps(self._stats.get_stats())
         self._run.end_input("paused" if self._is_pause(reason) else reason)
 
-    async def _announce_changes(self) -> None:
+    async def _announce_changes(self, run: Run) -> None:
         """Finding them costs time, so it is done only if someone listens."""
-        store, signals = self._run.store, self._crawler.signals
+        store, signals = run.store, self._crawler.signals
         is_heard = any(liveReceivers(getAllReceivers(signals.sender, offers_changed)))
         if is_heard and isinstance(store, SqlStore) and self._config.profile == "product":
             try:
-                changes = await in_thread(changes_of_run, store, self._run.config, self._run.writer.run)
+                changes = await in_thread(changes_of_run, store, run.config, run.writer.run)
             except Exception:
                 logger.exception("The changes could not be found, so offers_changed is not sent.")
                 return
             await send_signal(signals, offers_changed, changes=changes, spider=self._crawler.spider)
 
-    def _report(self) -> None:
-        for note in self._run.notes:
+    def _report(self, run: Run) -> None:
+        for note in run.notes:
             logger.info(note)
-        for warning in self._run.warnings:
+        for warning in run.warnings:
             logger.warning(warning)
-        for name, value in asdict(self._run.counts).items():
+        for name, value in asdict(run.counts).items():
             self._stats.set_value(f"entityres/{name}", value)
-        logger.info(summarize(self._run.counts, self._run.store.is_lasting))
+        logger.info(summarize(run.counts, run.store.is_lasting))
 
     async def _spider_closed(self, reason: str) -> None:
+        await self._intervals.stop()
         try:
             self._end_input(reason)
             self._run.end("paused" if self._is_pause(reason) else reason)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -10,14 +11,18 @@ from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from scrapy_entityres.model import Arrival, Survivor
+from scrapy_entityres.errors import StoreError
+from scrapy_entityres.model import Arrival, Record, Survivor
 from scrapy_entityres.normalize.items import loaded_class
 from scrapy_entityres.plugin.classes import JsonList, as_item
 from scrapy_entityres.plugin.engine import EngineHook
 from scrapy_entityres.plugin.loop import in_thread
 from scrapy_entityres.plugin.pipeline import Pipeline, logger
 from scrapy_entityres.postgres import redacted
+from scrapy_entityres.runs import Run
+from scrapy_entityres.runs.spool import Spool
 from scrapy_entityres.runs.survivors import SurvivorMaker, entities
+from scrapy_entityres.stores.base import shapes_of
 
 _EMITTED_AT_ONCE = 1000
 
@@ -29,12 +34,22 @@ class Held(DropItem):
         super().__init__("held until the crawl ends, to be merged with its matches", log_level="DEBUG")
 
 
+def _is_readable(run: Run) -> bool:
+    """What a job took before its pause is in the store only."""
+    try:
+        run.store.waiting_runs()
+    except StoreError:
+        return False
+    return True
+
+
 class EntityResolutionPipeline(Pipeline):
     """Holds each item, and at close sends one survivor for each entity to the later pipelines and the feeds."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._lent = 0
+        self._spools: dict[int, Spool] = defaultdict(Spool)
         self._is_closing = False
         self._late: list[Arrival] = []
         self._field_names: dict[str, None] = {}
@@ -71,6 +86,7 @@ class EntityResolutionPipeline(Pipeline):
                     self._stats.get_stats().pop(name, None)
 
     async def _emit_survivors(self, reason: str) -> None:
+        await self._intervals.stop()
         if self._is_pause(reason):
             logger.info(
                 "The job is paused, and its items wait in %(store)s. Survivors come out when it finishes, or now with "
@@ -80,35 +96,53 @@ class EntityResolutionPipeline(Pipeline):
             return
         await self._hook.drain()
         self._is_closing = True
-        survivors = self._survivors(reason)
+        await self._emit(self._survivors(self._run, reason))
+        if not self._stats.get_value("entityres/errors"):
+            self._report(self._run)
+            await self._announce_changes(self._run)
+
+    async def _settle_interval(self, run: Run) -> None:
+        await self._emit(self._survivors(run, "finished"))
+
+    async def _emit(self, survivors: Iterator[Survivor]) -> None:
         while batch := await in_thread(lambda: list(islice(survivors, _EMITTED_AT_ONCE))):
             if self._lent:
                 self._stats.inc_value("item_scraped_count", -self._lent)
                 self._lent = 0
             self._stats.inc_value("entityres/survivors", len(batch))
             await self._hook.emit(list(map(self._as_item, batch)))
-        if not self._stats.get_value("entityres/errors"):
-            self._report()
-            await self._announce_changes()
 
-    def _survivors(self, reason: str) -> Iterator[Survivor]:
-        run = self._run
+    def _survivors(self, run: Run, reason: str) -> Iterator[Survivor]:
+        spool, emitted = self._spools.pop(run.writer.number, Spool()), set[int]()
         try:
-            self._end_input(reason)
+            if run is self._run:
+                self._end_input(reason)
             touched = run.settle()
             maker = run.maker()
+            self._field_names = dict.fromkeys(run.store.field_names())
+            for members in entities(run.store, touched):
+                emitted.update(hash((record.source, record.id)) for record in members)
+                yield from self._made(maker, members)
         except Exception:
             self._log_failure("Resolving failed. Each item comes out as a survivor of its own.")
-            yield from run.unresolved()
-            return
-        self._field_names = dict.fromkeys(run.store.field_names())
-        for members in entities(run.store, touched):
-            try:
-                survivors = [maker.make(members)]
-            except Exception:
-                self._log_failure("A survivorship rule failed. Where it does, each item comes out on its own.")
-                survivors = list(map(maker.alone, members))
-            yield from survivors
+            if not run.store.is_lasting or (run.is_resumed and not emitted and _is_readable(run)):
+                yield from run.unresolved()
+                return
+            rest = [each for each in spool if hash((each.observation.source, each.handle)) not in emitted]
+            maker = SurvivorMaker(run.config, run.profile, self._field_names | shapes_of(rest))
+            yield from map(maker.alone, run.loose_records(rest))
+
+    def _made(self, maker: SurvivorMaker, members: list[Record]) -> list[Survivor]:
+        try:
+            return [maker.make(members)]
+        except Exception:
+            self._log_failure("A survivorship rule failed. Where it does, each item comes out on its own.")
+            return list(map(maker.alone, members))
+
+    async def _store(self, arrivals: list[Arrival]) -> Sequence[bool]:
+        stored = await super()._store(arrivals)
+        self._spools[self._run.writer.number].add(arrivals)
+        return stored
 
     def _log_failure(self, message: str) -> None:
         if not self._stats.get_value("entityres/errors"):

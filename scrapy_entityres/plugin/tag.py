@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from scrapy import Spider
-from scrapy.crawler import Crawler
 
 from scrapy_entityres.model import Arrival
 from scrapy_entityres.normalize.roles import PICTURE
 from scrapy_entityres.plugin.classes import as_item
-from scrapy_entityres.plugin.commits import GroupCommit
 from scrapy_entityres.plugin.loop import in_thread
 from scrapy_entityres.plugin.pipeline import Pipeline, logger
 
@@ -19,15 +17,11 @@ from scrapy_entityres.plugin.pipeline import Pipeline, logger
 class EntityTagPipeline(Pipeline):
     """Passes each item on at once with an `entity_id`. A tag that changes later stays valid as an alias."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._tags = GroupCommit(self._tag)
-
     async def process_item(self, item: Any, spider: Spider | None = None) -> Any:
         arrival = self._admit(item)
         if arrival is None:
             return item
-        tag = await self._tags.submit(arrival)
+        tag = await self._commits.submit(arrival)
         if tag is None:
             self._count("not_stored")
         fields = {name: value for name, value in arrival.observation.fields.items() if name != PICTURE}
@@ -35,15 +29,16 @@ class EntityTagPipeline(Pipeline):
             fields["original_entity_id"] = fields["entity_id"]
         return as_item(type(item), fields | {"entity_id": tag}, ("entity_id",))
 
-    async def _tag(self, arrivals: list[Arrival]) -> Sequence[str]:
-        return await in_thread(self._run.tag, arrivals)
+    async def _store(self, arrivals: list[Arrival]) -> Sequence[str]:
+        return await in_thread(self._run.tag, self._of_this_run(arrivals))
 
     async def _spider_closed(self, reason: str) -> None:
+        await self._intervals.stop()
         try:
             self._end_input(reason)
             await in_thread(self._run.settle)
-            self._report()
-            await self._announce_changes()
+            self._report(self._run)
+            await self._announce_changes(self._run)
         except Exception:
             logger.exception("The entities could not be settled. The tags stand as they were given.")
         await super()._spider_closed(reason)

@@ -95,7 +95,7 @@ class _Changes:
             base = now.mine if kind == "undercut" else old
             return [
                 *(kind, title, offer.source, quote.record.id, old, Marked(new, link, "", bool(offer.doubt))),
-                *(currency or None, percent(new, base) if new and base else None),
+                *(currency or None, percent(new, base) if new and base and new != base else None),
                 *(now.mine if currency == now.currency else None, offer.doubt or None, quote.seen_at),
                 *(Marked(quote.url, link), entity_id),
             ]

@@ -18,14 +18,18 @@ from scrapy_entityres.normalize.text import normalize, tokens_of
 from scrapy_entityres.profiles.base import Members
 from scrapy_entityres.profiles.plain import PlainMatching, PlainProfile, texts_of
 from scrapy_entityres.scoring.network import Features
-from scrapy_entityres.scoring.rivals import among_rivals
 
 _LONGEST = 200_000
 _BANDS = 24
 _SAME_HASH = 3
 # Up to this many documents, each also meets its nearest by rare words. That finds rewrites, which share few shingles.
 _FEW = 3000
-_OVERLAP_WEIGHT, _COSINE_WEIGHT, _BIAS = 10.0, 14.0, -6.0
+_COPY = 0.5
+_STEEPNESS = 20
+# A rewrite keeps the rare words and few of the runs. Two reports of one event look much the same, so how much is
+# asked depends on the share of the documents that are plainly rewrites.
+_PLAIN_REWRITE = 0.25
+_REWRITE_BY_SHARE = ((0.05, 0.2), (0.45, 0.12))
 
 
 class _Rewrites:
@@ -70,8 +74,18 @@ class DocumentMatching(PlainMatching[str]):
 
     def compare(self, left: Array, right: Array) -> tuple[Array, Features]:
         features = self._measure(left, right)
-        odds = _OVERLAP_WEIGHT * features["overlap"] + _COSINE_WEIGHT * features["cosine"] + _BIAS
-        odds = among_rivals(left, right, odds, self.first_sources)
+        is_across = self.first_sources[left] != self.first_sources[right]
+        kept = (features["cosine"] - 0.6 * features["overlap"]) * is_across
+        if "rewritten" not in self.learned:
+            is_plain = (kept >= _PLAIN_REWRITE) & (features["overlap"] >= 0.06)
+            self.learned = {
+                "rewritten": len(distinct(np.append(left[is_plain], right[is_plain]))) / (len(self.faces) + 50)
+            }
+        is_first_choice = _paired_off(left, right, features["cosine"] * is_across)
+        asked = np.where(
+            is_first_choice, np.interp(self.learned["rewritten"], *_REWRITE_BY_SHARE), _REWRITE_BY_SHARE[1][0]
+        )
+        odds = _STEEPNESS * np.maximum(features["overlap"] - _COPY, kept - asked)
         return np.where(features["distance"] <= _SAME_HASH / 32, np.maximum(odds, 5), odds), features
 
     def explain(self, left: int, right: int) -> list[str]:
@@ -101,3 +115,14 @@ class DocumentMatching(PlainMatching[str]):
         names, numbers = np.unique(runs.values, return_inverse=True)
         rows = Ragged(runs.starts, numbers).without_repeats()
         return cosines(tfidf(rows, len(names), np.ones(len(names))), *np.split(places, 2))
+
+
+def _paired_off(left: Array, right: Array, values: Array) -> Array:
+    """The pairs that are taken, best first, when each listing can be in only one."""
+    chosen, taken = np.zeros(len(left), bool), set[int]()
+    order = np.argsort(-values, kind="stable")
+    for pair, one, other in zip(order.tolist(), left[order].tolist(), right[order].tolist(), strict=True):
+        if one not in taken and other not in taken:
+            chosen[pair] = True
+            taken.update((one, other))
+    return chosen

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -85,13 +85,16 @@ class RecordMatching(PlainMatching[Face]):
             return log_odds(mean + 1e-6), features
         sources, levels = self.first_sources, fellegi_sunter.levels(table)
         is_inside = sources[left] == sources[right]
+        weigh = partial(among_rivals, left, right, sources=sources)
         if "weights" not in self.learned:
             drawn = np.random.default_rng(0).integers(max(len(self.faces), 1), size=(2, _RANDOM_PAIRS))
             drawn = drawn[:, drawn[0] != drawn[1]][:, : len(self.faces) ** 2]
             by_chance = fellegi_sunter.levels(self._similarities(*drawn))
-            self.learned = fellegi_sunter.estimate(list(self._fields), levels, is_inside, by_chance, len(self.faces))
+            self.learned = fellegi_sunter.estimate(
+                list(self._fields), levels, is_inside, by_chance, len(self.faces), weigh
+            )
         odds = fellegi_sunter.log_odds(self.learned, list(self._fields), levels, is_inside)
-        return among_rivals(left, right, odds, sources), features
+        return weigh(odds), features
 
     def explain(self, left: int, right: int) -> list[str]:
         table, lines = self._similarities(np.array([left]), np.array([right])), []

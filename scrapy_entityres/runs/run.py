@@ -57,6 +57,7 @@ class Run:
         except BaseException:
             store.close()
             raise
+        self.is_resumed = resumed is not None
         if resumed:
             store.journal.set_outcome(resumed, None)
         self.profile = make_profile(self.config)

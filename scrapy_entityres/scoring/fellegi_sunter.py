@@ -6,7 +6,7 @@ by expectation maximisation over the candidates. Both start from priors, which a
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,15 +19,20 @@ _MISSING = len(_CUTS) + 1
 _PRIOR_M = np.array([0.03, 0.03, 0.07, 0.12, 0.15, 0.6])
 _PRIOR_U = np.array([0.85, 0.1, 0.03, 0.008, 0.002, 0.01])
 _PRIOR_PAIRS = 50
-_ROUNDS = 30
+_ROUNDS = 12
 
 
 def levels(similarities: Array) -> Array:
     return np.where(np.isnan(similarities), _MISSING, np.digitize(similarities, _CUTS)).astype(np.int8)
 
 
-def estimate(fields: Sequence[str], seen: Array, is_inside: Array, by_chance: Array, size: int) -> dict[str, Any]:
-    """`seen` and `by_chance` have a row of levels for each field. `is_inside` marks the pairs from one source."""
+def estimate(
+    fields: Sequence[str], seen: Array, is_inside: Array, by_chance: Array, size: int, weigh: Callable[[Array], Array]
+) -> dict[str, Any]:
+    """`seen` and `by_chance` have a row of levels for each field. `is_inside` marks the pairs from one source.
+
+    `weigh` lowers the log odds of the pairs that have better rivals, which would otherwise pass for matches.
+    """
     u = np.array([_shares(row, None, _PRIOR_U, 10 * _PRIOR_PAIRS) for row in by_chance]).reshape(-1, _MISSING)
     m, start = np.tile(_PRIOR_M, (len(fields), 1)), -np.log(size + 10.0)
     learned: dict[str, Any] = {"prior": [start, start]}
@@ -35,7 +40,7 @@ def estimate(fields: Sequence[str], seen: Array, is_inside: Array, by_chance: Ar
         # More agreement is never worse evidence.
         weights = np.column_stack([np.maximum.accumulate(np.log(m / u), axis=1), np.zeros(len(fields))])
         learned["weights"] = dict(zip(fields, weights.round(3).tolist(), strict=True))
-        chance = probability(log_odds(learned, fields, seen, is_inside))
+        chance = probability(weigh(log_odds(learned, fields, seen, is_inside)))
         m = np.array([_shares(row, chance, _PRIOR_M, _PRIOR_PAIRS) for row in seen]).reshape(-1, _MISSING)
         found = np.array([chance[~is_inside].sum(), chance[is_inside].sum()])
         # At most about one match for each record, or a crowd of look-alikes would vouch for itself.

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, look_up, max_by, pack, pair_codes, rank_in_group, sum_by
+from scrapy_entityres.arrays import Array, Ragged, distinct, look_up, max_by, pack, pair_codes, rank_in_group, sum_by
 from scrapy_entityres.scoring.network import Features, probability
 
 _NO_RIVAL = -6.0
 _CLOSEST = 5
 _ROUNDS = 6
+_RARE = 0.15
 
 
 def rival_features(left: Array, right: Array, log_odds: Array, cosine: Array, sources: Ragged) -> Features:
@@ -26,7 +27,8 @@ def rival_features(left: Array, right: Array, log_odds: Array, cosine: Array, so
 def among_rivals(left: Array, right: Array, log_odds: Array, sources: Array) -> Array:
     """Lower the odds of a pair if one side has a better match in the other side's source.
 
-    A source seldom lists a thing twice. Where the rival is itself a match of that other side, it does.
+    A source seldom lists a thing twice. Where the rival is itself a match of that other side it does, unless such
+    matches are so rare in the run that they are more likely look-alikes.
     """
     one, other, odds = np.append(left, right), np.append(right, left), np.tile(log_odds, 2)
     group = pack(one, sources[other])
@@ -36,8 +38,11 @@ def among_rivals(left: Array, right: Array, log_odds: Array, sources: Array) -> 
     codes = pair_codes(left, right)
     by_code = np.argsort(codes)
     between = look_up(codes[by_code], log_odds[by_code], pair_codes(other, other[best]), _NO_RIVAL)
-    is_beaten = (odds[best] > odds + 0.01) & (sources[one] != sources[other]) & (between < 0) & (odds[best] > 0)
+    is_inside, is_match = sources[left] == sources[right], log_odds > 0
+    is_unique = _RARE * len(distinct(left[is_match & ~is_inside])) > len(distinct(left[is_match & is_inside])) + 2
+    is_beaten = (odds[best] > np.maximum(odds + 0.01, 0)) & ((between < 0) | is_unique)
     lowered = np.where(is_beaten, np.minimum(odds, odds - odds[best]), odds)
+    lowered = np.where(np.tile(is_inside, 2), np.minimum(odds, -0.5) if is_unique else odds, lowered)
     found: Array = lowered.reshape(2, -1).min(axis=0)
     return found
 

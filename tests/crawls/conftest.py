@@ -28,6 +28,9 @@ class Shop(ThreadingHTTPServer):
 class Page(BaseHTTPRequestHandler):
     def do_GET(self):
         number, pages = int(self.path[1:]), self.server.pages
+        if number >= max(len(pages), 400):
+            self.send_error(number)
+            return
         time.sleep(self.server.delay)
         rows = (
             "".join(f'<dd class="{name}">{escape(str(value))}</dd>' for name, value in row.items())

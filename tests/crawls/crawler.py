@@ -15,6 +15,8 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import CrawlerProcess
 from scrapy.exceptions import CloseSpider
 
+from scrapy_entityres import offers_changed
+
 PLAN = json.loads(Path("plan.json").read_text())
 
 
@@ -117,10 +119,20 @@ class Shop(scrapy.Spider):
             fields = {cell.attrib["class"]: cell.css("::text").get("") for cell in row.css("dd")}
             if "title" in fields or not PLAN.get("skip_untitled"):
                 yield MAKERS[PLAN.get("item", "dict")](**fields)
+        if page == PLAN.get("link_at"):
+            yield response.follow(PLAN["link"])
         if page == PLAN.get("close_at"):
             raise CloseSpider("enough")
         if page == PLAN.get("error_at"):
             raise ValueError("a broken page")
+
+
+def hear_changes(changes, spider):
+    note("changes.jsonl", changes)
+
+
+def hear_held(item):
+    note("held.jsonl", ItemAdapter(item).get("id"))
 
 
 def broken_rule(values):
@@ -143,6 +155,8 @@ def sabotage(fault):
         settling.resolve_listings = fail if fault == "resolve" else hang
     elif fault == "store":
         SqlStore.add = fail
+    elif fault == "store_later":
+        SqlStore.waiting_runs = fail
     elif fault == "impatient":
         engine._STALLED_SECONDS = 0.2
     elif fault == "internals":
@@ -162,6 +176,8 @@ def main():
         sabotage(fault)
     process = scrapy.crawler.AsyncCrawlerProcess(settings) if PLAN.get("async_process") else CrawlerProcess(settings)
     crawler = process.create_crawler(Shop)
+    crawler.signals.connect(hear_changes, offers_changed)
+    crawler.signals.connect(hear_held, scrapy.signals.item_dropped)
     started = process.crawl(crawler)
     if hasattr(started, "addErrback"):
         started.addErrback(lambda failure: print(f"refused: {failure.value}", file=sys.stderr))

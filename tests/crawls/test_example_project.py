@@ -14,6 +14,9 @@ def test_the_demo_finds_exactly_the_catalogue_s_products(tmp_path):
     expected = sorted([listed[-2] for listed in product if listed] for product in products)
     assert sorted([offer["title"] for offer in survivor["offers"]] for survivor in survivors) == expected
     assert all(offer["currency"] == "EUR" for survivor in survivors for offer in survivor["offers"])
-    [row] = [line for line in shown.stdout.splitlines() if "Aurel Vega 8 256GB Black" in line]
-    assert [cell.strip() for cell in row.split("│")[2:5]] == ["579.00", "559.00", "569.00"]
+    lines = [" ".join(line.split()) for line in shown.stdout.splitlines()]
+    assert "B-101 Aurel Vega 8 256GB Black 579.00 *559.00 569.00 EUR 559.00 569.00 20.00 3" in lines
+    kinds = [line.split()[0] for line in lines[lines.index("Changes") + 4 : -2]]
+    assert kinds == ["undercut"] * 2 + ["drop"] * 3 + ["rise", "sold_out", "delisted"]
+    assert (tmp_path / "report.html").exists()
     assert shown.stderr == ""

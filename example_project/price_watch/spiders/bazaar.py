@@ -15,6 +15,7 @@ class BazaarSpider(ShopSpider):
         for card in response.css("article.card"):
             yield {
                 "source": self.name,
+                "sku": card.attrib["data-sku"],
                 "title": card.css("h2 a::text").get(),
                 "url": response.urljoin(card.css("h2 a::attr(href)").get("")),
                 "price": card.css(".price ::text").getall(),

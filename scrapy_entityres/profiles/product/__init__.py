@@ -63,7 +63,7 @@ class ProductProfile:
         apart: Collection[str] = (),
     ) -> ProductMatching:
         catalogue = read_catalogue(records, self._config, self._reader, sources, progress, apart)
-        return ProductMatching(catalogue, self._vocabulary, self._model)
+        return ProductMatching(catalogue, self._model)
 
     def summarize(self, members: Sequence[Record]) -> dict[str, Any]:
         return summarize_offers(members, self._config, self._vocabulary)

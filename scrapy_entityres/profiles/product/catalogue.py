@@ -23,6 +23,7 @@ from scrapy_entityres.profiles.base import Members, stand_alone
 from scrapy_entityres.profiles.product.entries import Entries, read_entries
 from scrapy_entityres.profiles.product.guards import without_shared
 from scrapy_entityres.profiles.product.listings import Places, collapse, median_prices
+from scrapy_entityres.scoring.pictures import placeholders
 from scrapy_entityres.workers import in_order, processes
 
 _TITLES_AT_ONCE = 4000
@@ -31,25 +32,48 @@ _WORTH_WORKERS = 30_000
 
 
 @dataclass
-class Catalogue:
-    """The columns are by listing, unless they say otherwise."""
+class Listings:
+    """All that the first look at a pair needs, by listing."""
 
-    members: Members
     texts: Texts
     said: list[Title]
     details: list[Details]
     sorted_words: Array
     descriptions: Array
-    sources: Ragged
     log_prices: Array
     currencies: Array
     """A number for each currency, and 0 where none is known."""
+    describer: Describer
+
+    def excerpt(self, chosen: Array) -> tuple[Listings, Array]:
+        """Some of the listings with their words numbered afresh, in the same order, and those words' old numbers."""
+        rows, places = self.texts.words.select(chosen), chosen.tolist()
+        words, numbers = np.unique(rows.values, return_inverse=True)
+        vocabulary = list(map(self.texts.vocabulary.__getitem__, words.tolist()))
+        excerpt = Listings(
+            Texts((), Ragged(rows.starts, numbers.astype(np.int32)), vocabulary),
+            list(map(self.said.__getitem__, places)),
+            list(map(self.details.__getitem__, places)),
+            self.sorted_words[chosen],
+            self.descriptions[chosen],
+            self.log_prices[chosen],
+            self.currencies[chosen],
+            self.describer,
+        )
+        return excerpt, words
+
+
+@dataclass
+class Catalogue(Listings):
+    members: Members
+    sources: Ragged
+    pictures: list[str]
+    """These two are by listing. The pictures are empty if no listing has one."""
     places: Places
     skus: list[str]
     urls: list[str]
     """These three are by record. A SKU or URL that stands for several products is left out."""
     boilerplate: dict[str, list[str]]
-    describer: Describer
     raw_keys: int
     normalized_keys: int
 
@@ -86,6 +110,7 @@ def read_catalogue(
         places = Places(entries.places(config), sources)
         alone = stand_alone(entries.names, entries.sources, apart, [config.reference])
         rows = collapse(keys, entries.details, places, alone)
+        pictures = _pictures(entries, keys, rows) if any(entries.pictures) else []
         firsts = rows.values[rows.starts[:-1]].tolist()
         keys, details = ([column[first] for first in firsts] for column in (keys, entries.details))
         titles = list(map(min, _by_listing(entries.titles, rows)))
@@ -100,19 +125,20 @@ def read_catalogue(
         )
     listing, source = unpack(distinct(pack(rows.owners, sources[rows.values])))
     return Catalogue(
-        Members(rows, entries.numbers, entries.names, source_names, sources),
         Texts(keys, words, vocabulary),
         said,
         details,
         run_together[0],
         run_together[1],
-        Ragged.sized(np.bincount(listing, minlength=len(rows)), source),
         *median_prices(rows, entries.log_prices, entries.currencies),
+        Describer(reader),
+        Members(rows, entries.numbers, entries.names, source_names, sources),
+        Ragged.sized(np.bincount(listing, minlength=len(rows)), source),
+        pictures,
         places,
         entries.skus,
         entries.urls,
         boilerplate,
-        Describer(reader),
         raw_keys,
         len(set(keys) - {""}),
     )
@@ -126,6 +152,11 @@ def _batches(*columns: Sequence[Any]) -> Iterator[list[Sequence[Any]]]:
 def _by_listing(column: list[str], rows: Ragged) -> Iterator[list[str]]:
     ordered = objects(column)[rows.values].tolist()
     return (ordered[start:end] for start, end in pairwise(rows.starts.tolist()))
+
+
+def _pictures(entries: Entries, keys: list[str], rows: Ragged) -> list[str]:
+    shared = placeholders(zip(entries.pictures, keys, entries.sources, strict=True))
+    return [max(set(each) - shared, default="") for each in _by_listing(entries.pictures, rows)]
 
 
 def _read_keys(

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 
 from scrapy_entityres.arrays import Array, numbered
 from scrapy_entityres.normalize.titles import Title
-from scrapy_entityres.profiles.product.catalogue import Catalogue
+from scrapy_entityres.profiles.product.catalogue import Listings
 from scrapy_entityres.profiles.product.guards import lacking
 from scrapy_entityres.profiles.product.traits import Difference, differences
 from scrapy_entityres.scoring.words import is_code
@@ -26,7 +26,7 @@ _SAME_PRICE = 0.3
 
 
 class Conflicts:
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: Listings) -> None:
         self._catalogue = catalogue
         faces = [(said.traits, details) for said, details in zip(catalogue.said, catalogue.details, strict=True)]
         self.variants: Array = numbered(faces)[0]

@@ -39,6 +39,7 @@ class Entries:
     descriptions: list[str]
     currencies: list[str]
     delisted: list[bool]
+    pictures: list[str]
     log_prices: Array
     numbers: Array
 
@@ -56,7 +57,7 @@ class Entries:
 
 def read_entries(records: Iterable[Record], config: Config) -> Entries:
     rows = sorted(_rows(records, config), key=itemgetter(0))
-    columns: list[Any] = [list(map(itemgetter(place), rows)) for place in range(11)]
+    columns: list[Any] = [list(map(itemgetter(place), rows)) for place in range(12)]
     columns[-2:] = np.array(columns[-2], np.float32), np.array(columns[-1], np.int64)
     return Entries(*columns)
 
@@ -87,6 +88,7 @@ def _rows(records: Iterable[Record], config: Config) -> Iterator[tuple[Any, ...]
             roles.get("description", "")[:_LONGEST_DESCRIPTION],
             price.currency or price.sign or "",
             record.is_delisted,
+            roles.get("picture", ""),
             log_price,
             record.number,
         )

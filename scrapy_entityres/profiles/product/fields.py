@@ -7,13 +7,13 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
 from scrapy_entityres.arrays import Array, objects
-from scrapy_entityres.profiles.product.catalogue import Catalogue
+from scrapy_entityres.profiles.product.catalogue import Listings
 from scrapy_entityres.scoring.alignment import found_in
 from scrapy_entityres.scoring.network import Features
 
 
 class FieldEvidence:
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: Listings) -> None:
         self._catalogue = catalogue
         self.texts = objects([said.text for said in catalogue.said])
         field = catalogue.describer.field

@@ -11,7 +11,6 @@ from scrapy_entityres.arrays import Array
 from scrapy_entityres.clustering.bonds import Bonds
 from scrapy_entityres.clustering.linkage import Clusters
 from scrapy_entityres.model import Lessons, Progress
-from scrapy_entityres.normalize.vocabulary import Vocabulary
 from scrapy_entityres.profiles.base import Scores
 from scrapy_entityres.profiles.product.catalogue import Catalogue
 from scrapy_entityres.profiles.product.conflicts import Conflicts
@@ -21,21 +20,23 @@ from scrapy_entityres.profiles.product.rules import ProductRules
 from scrapy_entityres.profiles.product.scorer import Model, Scorer, in_batches, shipped_model
 from scrapy_entityres.profiles.product.sentences import say_difference, say_evidence
 from scrapy_entityres.scoring.network import probability
+from scrapy_entityres.scoring.pictures import picture_evidence, picture_table
 from scrapy_entityres.scoring.tuning import Revise
 from scrapy_entityres.workers import in_threads
 
 # The least and the most that a pair with a conflict scores, if it scores at all.
 _IN_SPITE = (0.15, 0.3)
+# What one picture adds to the log odds. Shops show one picture for every size of a thing, so it never beats a conflict.
+_SAME_PICTURE = np.float32(2)
 
 
 class ProductMatching:
-    def __init__(self, catalogue: Catalogue, vocabulary: Vocabulary, model: Model | None) -> None:
+    def __init__(self, catalogue: Catalogue, model: Model | None) -> None:
         self.catalogue = catalogue
         self.members = catalogue.members
         self.texts = catalogue.texts
         self.raw_keys = catalogue.raw_keys
         self.normalized_keys = catalogue.normalized_keys
-        self._vocabulary = vocabulary
         self._lessons: Lessons | None = None
         self._model = model
 
@@ -45,7 +46,7 @@ class ProductMatching:
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer(self.catalogue, self.conflicts, self._vocabulary, self._lessons)
+        return Scorer(self.catalogue, self.conflicts, self._lessons, self.members.sources)
 
     def alike_by(self, listing: int) -> str:
         details = self.catalogue.details[listing]
@@ -68,6 +69,7 @@ class ProductMatching:
         def judge(rows: slice) -> tuple[Array, Array]:
             features = context.features(rows)
             odds = model.context.log_odds(features)
+            odds += _SAME_PICTURE * self._share_a_picture(hopefuls.left[rows], hopefuls.right[rows])
             if revise:
                 odds = revise(hopefuls.left[rows], hopefuls.right[rows], odds, features)
             return probability(odds), context.siblings(rows, features)
@@ -86,7 +88,8 @@ class ProductMatching:
         self._lessons = lessons
 
     def explain(self, left: int, right: int) -> list[str]:
-        return say_evidence(self.catalogue, self.conflicts, self.scorer, left, right)
+        has_picture = self._share_a_picture(np.array([left]), np.array([right])).sum()
+        return say_evidence(self.catalogue, self.conflicts, self.scorer, left, right) + ["Same picture"] * has_picture
 
     def conflict(self, left: int, right: int) -> str | None:
         if difference := self.conflicts.first(left, right):
@@ -99,3 +102,12 @@ class ProductMatching:
         rows = np.column_stack([self.scorer.words.holders, *word_habits]).round(3).tolist()
         sources = habits.to_json(self.members.sources) | {"boilerplate": self.catalogue.boilerplate}
         return Lessons(len(self.catalogue), dict(zip(self.texts.vocabulary, rows, strict=True)), sources)
+
+    @cached_property
+    def _pictures(self) -> Array:
+        return picture_table(self.catalogue.pictures)
+
+    def _share_a_picture(self, left: Array, right: Array) -> Array:
+        return (
+            picture_evidence(self._pictures, left, right)[0] > 0 if len(self._pictures) else np.zeros(len(left), bool)
+        )

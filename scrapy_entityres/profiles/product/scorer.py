@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, unpack
+from scrapy_entityres import cluster
+from scrapy_entityres.arrays import Array, pack, unpack
 from scrapy_entityres.model import Lessons, Progress, quiet
-from scrapy_entityres.normalize.vocabulary import Vocabulary
-from scrapy_entityres.profiles.product.catalogue import Catalogue
+from scrapy_entityres.profiles.product.catalogue import Listings
 from scrapy_entityres.profiles.product.conflicts import Conflicts
 from scrapy_entityres.profiles.product.fields import FieldEvidence
 from scrapy_entityres.scoring.alignment import Leftovers, align
@@ -22,7 +23,7 @@ from scrapy_entityres.scoring.evidence import WordEvidence
 from scrapy_entityres.scoring.habits import Habits
 from scrapy_entityres.scoring.network import Features, Network
 from scrapy_entityres.scoring.words import WordClass, Words
-from scrapy_entityres.workers import in_threads
+from scrapy_entityres.workers import in_order, in_threads
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 _PAIRS_AT_ONCE = 16_000
@@ -75,13 +76,22 @@ def in_batches(size: int) -> list[tuple[slice]]:
 
 class Scorer:
     def __init__(
-        self, catalogue: Catalogue, conflicts: Conflicts, vocabulary: Vocabulary, lessons: Lessons | None
+        self,
+        catalogue: Listings,
+        conflicts: Conflicts,
+        lessons: Lessons | None = None,
+        sources: Sequence[str] = (),
+        weights: Array | None = None,
     ) -> None:
+        """`weights` are the rarities of the words, if these listings are an excerpt."""
         self._catalogue = catalogue
         self._conflicts = conflicts
-        sections = vocabulary.sections
+        reader = catalogue.describer.reader
+        sections = reader.vocabulary.sections
         known = {value.replace(" ", ""): kind for name, kind in _CLASSES.items() for value in sections[name].values()}
-        self.words = Words(catalogue.texts.words, catalogue.texts.vocabulary, known, catalogue.describer.reader.generic)
+        self.words = Words(catalogue.texts.words, catalogue.texts.vocabulary, known, reader.generic)
+        if weights is not None:
+            self.words.weights = weights
         self.learned: tuple[Habits, WordHabits] | None = None
         if lessons:
             rows = np.array(
@@ -89,7 +99,7 @@ class Scorer:
             )
             holders, *learned = rows.reshape(-1, 4).T
             self.words.weigh_among(holders, lessons.size)
-            self.learned = Habits.from_json(lessons.sources, catalogue.members.sources), WordHabits(*learned)
+            self.learned = Habits.from_json(lessons.sources, sources), WordHabits(*learned)
         self._evidence = WordEvidence(self.words)
         self._fields = FieldEvidence(catalogue)
 
@@ -105,10 +115,12 @@ class Scorer:
 
     def first_look(self, pairs: Array, network: Network, progress: Progress = quiet) -> Hopefuls:
         jobs = [(pairs[rows], network) for (rows,) in in_batches(len(pairs))]
+        remote = cluster.current()
+        looks = in_order(remote, _look_at_excerpt, self._excerpts(jobs)) if remote else in_threads(self.look, jobs)
         # The rows that no pair takes are never touched, and so take no memory.
         table = np.empty((len(pairs), len(network.features) + 1), np.uint8)
         columns, size = [], 0
-        for done, batch in enumerate(in_threads(self._look, jobs), 1):
+        for done, batch in enumerate(looks, 1):
             table[size : size + len(batch.left)] = batch.table
             missing = (part for side in batch.missing for part in (side.pair + np.int32(size), side.word))
             columns.append((batch.left, batch.right, batch.log_odds, batch.conflict, *missing))
@@ -119,7 +131,13 @@ class Scorer:
             left, right, odds, conflict, batch.names, table[:size], (Missing(*words[:2]), Missing(*words[2:]))
         )
 
-    def _look(self, pairs: Array, network: Network) -> Hopefuls:
+    def _excerpts(self, jobs: list[tuple[Array, Network]]) -> Iterator[tuple[Any, ...]]:
+        for pairs, network in jobs:
+            listings, places = np.unique(np.concatenate(unpack(pairs)), return_inverse=True)
+            excerpt, words = self._catalogue.excerpt(listings)
+            yield excerpt, self.words.weights[words], pack(*np.split(places, 2)), network, listings, words
+
+    def look(self, pairs: Array, network: Network) -> Hopefuls:
         left, right = self.orient(pairs)
         features, leftovers = self.pair_features(left, right)
         values = network.inputs(features)
@@ -145,3 +163,14 @@ class Scorer:
                     break
                 doubts[pair] += 1
         return firm, np.minimum(doubts, 2)
+
+
+def _look_at_excerpt(
+    excerpt: Listings, weights: Array, pairs: Array, network: Network, listings: Array, words: Array
+) -> Hopefuls:
+    """What a remote worker runs. The result has the numbers that the listings and words have in the whole."""
+    found = Scorer(excerpt, Conflicts(excerpt), weights=weights).look(pairs, network)
+    found.left, found.right = listings[found.left], listings[found.right]
+    ours, theirs = (Missing(side.pair, words[side.word]) for side in found.missing)
+    found.missing = ours, theirs
+    return found

@@ -1,0 +1,62 @@
+import pytest
+from offers import invented
+
+from scrapy_entityres import resolve
+
+ROWS = invented(30, shops=1)
+
+
+@pytest.mark.parametrize("pipeline", ["EntityResolutionPipeline", "EntityTagPipeline"])
+def test_the_changes_are_sent_as_a_signal(crawl, serve, report, tmp_path, pipeline):
+    resolve(ROWS, store="s.db")
+    url = serve([ROWS[0] | {"price": "1.00 €"}, *ROWS[1:-1]])
+    gone = {"link_at": 1, "link": "/404"}
+    done = crawl(url, pipeline=pipeline, ENTITYRES_STORE=str(tmp_path / "s.db"), ENTITYRES_COMPLETE=True, **gone)
+    [sent] = done.lines("changes.jsonl")
+    assert [(change["change"], change["id"]) for change in sent] == [("drop", "0"), ("delisted", "29")]
+    assert sent == report("changes")
+
+
+@pytest.mark.parametrize(
+    ("plan", "reason"),
+    [
+        ({"close_at": 2}, "the crawl was cut short (enough)"),
+        ({"error_at": 2}, "some pages or items failed"),
+        ({"link_at": 1, "link": "/503"}, "some pages or items failed"),
+        ({"link_at": 1, "link": "/403"}, "some pages or items failed"),
+    ],
+)
+def test_a_crawl_with_a_gap_delists_nothing_and_says_so(crawl, serve, report, tmp_path, plan, reason):
+    resolve(ROWS, store="s.db")
+    done = crawl(serve(ROWS[:-1]), ENTITYRES_STORE=str(tmp_path / "s.db"), ENTITYRES_COMPLETE=True, **plan)
+    assert f"shop0: nothing is delisted, since {reason}" in done.log
+    assert report("changes") == []
+
+
+def test_collected_nights_are_judged_one_by_one(crawl, serve, report, tmp_path):
+    settings = {"pipeline": "EntityCollectPipeline", "ENTITYRES_STORE": str(tmp_path / "s.db"), "ENTITYRES_COMPLETE": 1}
+    for rows in (ROWS, ROWS[:-1], ROWS):
+        crawl(serve(rows), **settings)
+    assert [(change["change"], change["id"]) for change in report("changes")] == [("back", "29")]
+
+
+@pytest.mark.parametrize("pipeline", ["EntityResolutionPipeline", "EntityCollectPipeline", "EntityTagPipeline"])
+def test_entities_are_settled_on_an_interval(crawl, serve, report, tmp_path, pipeline):
+    rows = invented(20)
+    settings = {"ENTITYRES_STORE": str(tmp_path / "s.db"), "ENTITYRES_SETTLE_INTERVAL": 0.2, "CONCURRENT_REQUESTS": 1}
+    done = crawl(serve(rows, per_page=4, delay=0.12), pipeline=pipeline, **settings)
+    assert "ERROR" not in done.log
+    assert len({row["run"] for row in report("log")}) > 1
+    assert [len(each["source_ids"]) for each in report("export")] == [3] * 20
+    if pipeline == "EntityResolutionPipeline":
+        assert len({name for each in done.items for name in each["source_ids"]}) == len(rows)
+
+
+def test_another_profile_in_a_crawl(crawl, serve):
+    rows = [
+        {"name": name, "phone": "020 7946 0123"} for name in ("Wrenfield Plumbing", "Wrenfield Plumbing Ltd", "Oak")
+    ]
+    assert sorted(len(each["source_ids"]) for each in crawl(serve(rows), ENTITYRES_PROFILE="organization").items) == [
+        1,
+        2,
+    ]

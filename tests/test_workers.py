@@ -1,0 +1,85 @@
+"""The result doesn't depend on who does the work, and no shape of input makes the pairs quadratic."""
+
+import os
+import random
+
+import pytest
+from offers import entity_ids, invented
+from servers import free_port
+
+from scrapy_entityres import EntityResError, cluster, resolve, workers
+from scrapy_entityres.config import Config
+from scrapy_entityres.profiles.product import catalogue, scorer
+from scrapy_entityres.runs import Run
+from scrapy_entityres.scoring import parts
+
+ROWS = invented(700, shops=4)
+TITLE = "Norvik Cast Iron Skillet KT-2800 28 cm"
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return entity_ids(resolve(ROWS))
+
+
+def test_worker_processes_and_small_parts_change_nothing(alone, monkeypatch):
+    monkeypatch.setattr(catalogue, "_WORTH_WORKERS", 100)
+    monkeypatch.setattr(catalogue, "_TITLES_AT_ONCE", 300)
+    monkeypatch.setattr(scorer, "_PAIRS_AT_ONCE", 500)
+    monkeypatch.setattr(parts, "_PAIRS_A_PART", 3)
+    assert entity_ids(resolve(ROWS)) == alone
+
+
+def test_the_job_of_a_worker_that_dies_is_done_here():
+    def job(parent):
+        return "done" if os.getpid() == parent else os._exit(1)
+
+    with workers.processes("os", wanted=True) as executor:
+        assert list(workers.in_order(executor, job, [(os.getpid(),)] * 9)) == ["done"] * 9
+
+
+@pytest.mark.parametrize("killed", [0, 1, 2])
+def test_dask_gives_the_same_entities_even_if_workers_die(alone, dask, monkeypatch, caplog, killed):
+    submit, jobs = cluster.Cluster.submit, []
+
+    def watched(self, function, *arguments):
+        jobs.append(function.__name__)
+        job = submit(self, function, *arguments)
+        for process in dask.processes[1 : 1 + killed] if len(jobs) == 3 else ():
+            process.kill()
+        return job
+
+    monkeypatch.setattr(cluster.Cluster, "submit", watched)
+    monkeypatch.setattr(cluster, "_WAIT_SECONDS", 3)
+    monkeypatch.setattr(catalogue, "_TITLES_AT_ONCE", 500)
+    monkeypatch.setattr(scorer, "_PAIRS_AT_ONCE", 2000)
+    assert entity_ids(resolve(ROWS, executor=dask.address)) == alone
+    assert set(jobs) == {"title_keys", "read_listings", "_most_similar", "_look_at_excerpt"}
+    assert ("The rest is resolved here" in caplog.text) == (killed == 2)
+
+
+def test_a_scheduler_that_is_not_there_stops_the_start(monkeypatch):
+    monkeypatch.setattr(cluster, "_WAIT_SECONDS", 0.2)
+    with pytest.raises(EntityResError, match="no Dask scheduler"):
+        resolve(ROWS, executor=f"tcp://127.0.0.1:{free_port()}")
+
+
+def shuffled(number):
+    rng = random.Random(number)
+    return " ".join(rng.sample(["Norvik", "Cast Iron", "Skillet", rng.choice(["KT-2800", "KT 2800"]), "28 cm"], 5))
+
+
+@pytest.mark.parametrize(
+    ("row", "entities"),
+    [
+        (lambda n: {"source": f"s{n % 9}", "title": TITLE}, 1),
+        (lambda n: {"source": "s", "title": f"Norvik Spare Part {n}"}, 2000),
+        (lambda n: {"source": f"s{n}", "title": shuffled(n)}, 1),
+    ],
+    ids=["identical", "numbered", "2,000 shops"],
+)
+def test_no_corner_is_quadratic(row, entities):
+    with Run(Config()) as run:
+        run.load(((n, {"id": n} | row(n)) for n in range(2000)), "input", str, print)
+        assert len(run.settle()) == entities
+    assert run.counts.candidate_pairs <= 30 * 2000
