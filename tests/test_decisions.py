@@ -143,5 +143,5 @@ def test_no_sequence_loses_a_record_or_breaks_a_decision(report, entityres, eith
         assert sorted(name for group in groups(survivors) for name in group) == sorted(loaded)
         assert all((ids[a] == ids[b]) == (verdict == "same") for verdict, a, b in standing)
         every_id.update(ids.values())
-        assert set(aliases) == every_id - set(ids.values())
+        assert every_id - set(aliases) == set(ids.values())
         assert set(aliases.values()) <= set(ids.values())

@@ -49,6 +49,11 @@ def test_chinese(profile, one, other, same):
     assert pair({"name": one}, {"name": other}, profile) == pair({"address": one}, {"address": other}, profile) == same
 
 
+def test_a_chain_s_hotline_joins_no_branches():
+    rows = [{"name": "Larkmoor Coffee", "address": f"{n} Quay Road", "phone": "0800 555 0142"} for n in (12, 90, 340)]
+    assert len(resolve(rows, "organization")) == 3
+
+
 def test_the_user_s_own_ignorable_words(tmp_path):
     (tmp_path / "words.toml").write_text('noise = ["旗舰店"]')
     names = {"name": "砚舟茶业"}, {"name": "砚舟茶业旗舰店"}
@@ -155,7 +160,8 @@ def test_every_profile_works_in_a_store_with_explain_and_decisions(report, entit
     assert "Merged: both" in entityres("explain", "--store", "s.db", "a:0", "b:0")[1]
     assert "Not merged" in entityres("explain", "--store", "s.db", "a:0", "b:1")[1]
     report("decide", "different", "a:0", "b:0")
-    assert (len(report("resolve", "--full")), report("review", "--format", "jsonl")) == (41, [])
+    assert len(report("resolve", "--full")) == 41
+    assert {"a:0", "b:0"} not in [{row["a"], row["b"]} for row in report("review", "--format", "jsonl")]
 
 
 @pytest.mark.parametrize(

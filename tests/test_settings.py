@@ -20,7 +20,10 @@ from scrapy_entityres import EntityResError, resolve
         ({"survivorship": {"title": ["no.such_function"]}}, "can't import"),
         ({"ignore_variants": "colours"}, 'Did you mean "colour"?'),
         ({"vocabulary": "absent.toml"}, "can't read"),
-        ({"store": "mysql://user:secret@host/db"}, '"mysql://" is not supported. Give a path, or sqlite:///path.'),
+        (
+            {"store": "mysql://user:secret@host/db"},
+            '"mysql://" is not supported. Give a path, or postgresql://host/database.',
+        ),
     ],
 )
 def test_a_wrong_setting_is_named_with_its_mend(settings, message):

@@ -2,35 +2,23 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from scrapy_entityres.errors import MissingExtra
 
+THUMBNAIL = 16
 MOST_PIXELS = 50_000_000
 MOST_BYTES = 100_000_000
 SUFFIXES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif")
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
 # Below this spread of grey levels a picture is blank, and its hashes are noise.
 _LEAST_CONTRAST = 4
-
-
-class Picture(NamedTuple):
-    average: int
-    difference: int
-    perceptual: int
-    colour: int
-    """The mean red, green and blue, a byte each. The hashes are blind to colour."""
-    file: int
-
-    @classmethod
-    def parse(cls, text: str) -> Picture:
-        return cls(*(int(part, 16) for part in text.split()))
 
 
 class Unreadable(Exception):
@@ -43,7 +31,7 @@ def check_installed() -> None:
 
 
 def fingerprint(path: Path) -> str:
-    """A `Picture` as text, or "" for a blank one."""
+    """aHash, dHash, pHash, a hash of the file and a colour thumbnail, in base64. It is "" for a blank picture."""
     import imagehash
     from PIL import Image, ImageOps
 
@@ -61,7 +49,7 @@ def fingerprint(path: Path) -> str:
             clear = (upright.convert("I").point(lambda v: v / 256) if deep else upright).convert("RGBA")
             clear = clear.resize((128, 128), Image.Resampling.LANCZOS, reducing_gap=3)
         small = Image.alpha_composite(Image.new("RGBA", clear.size, "white"), clear).convert("RGB")
-        file = hashlib.blake2b(path.read_bytes(), digest_size=8).hexdigest()
+        file = hashlib.blake2b(path.read_bytes(), digest_size=8).digest()
     except Unreadable:
         raise
     except Image.DecompressionBombError:
@@ -70,5 +58,8 @@ def fingerprint(path: Path) -> str:
         raise Unreadable("is damaged, or is no image") from None
     if np.asarray(small.resize((32, 32)).convert("L")).std() < _LEAST_CONTRAST:
         return ""
-    hashes = (str(method(small)) for method in (imagehash.average_hash, imagehash.dhash, imagehash.phash))
-    return " ".join([*hashes, bytes(np.asarray(small).mean(axis=(0, 1)).astype(np.uint8)).hex(), file])
+    hashes = (
+        bytes.fromhex(str(method(small))) for method in (imagehash.average_hash, imagehash.dhash, imagehash.phash)
+    )
+    thumbnail = small.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BOX).tobytes()
+    return base64.b64encode(b"".join([*hashes, file, thumbnail])).decode()

@@ -16,7 +16,7 @@ _DATE = re.compile(
 )
 _UNIT = re.compile(r"(?<=\d) (?:[KMGT]i?B|B|bytes?|ms|sec)\b")
 _COLOURS = re.compile(r"\x1b\[[\d;]{0,20}m")
-_URL = re.compile(r"[a-z][a-z+]{1,10}://[^\s'\")\]>,]*+", re.IGNORECASE)
+_URL = re.compile(r"(?:[a-z][a-z+]{1,10}://|\b[a-z]:\\)[^\s'\")\]>,]*+", re.IGNORECASE)
 _PIECES = re.compile(r"([=:,;()\[\]{}<>\"'|#])")
 _VARIABLE = re.compile(
     r"\d"  # A number, a time, an address or an identifier

@@ -51,4 +51,6 @@ class ImageMatching(PlainMatching[Face]):
         if lacking := [side for side, each in (("A", left), ("B", right)) if not self.texts.keys[each]]:
             return [f"The picture of {side} is blank, a placeholder or unreadable" for side in lacking]
         distances = hamming(self.texts.prints[left], self.texts.prints[right])
-        return [f"Their {name}es differ in {bits} of 64 bits" for name, bits in zip(HASHES, distances, strict=False)]
+        lines = [f"Their {name}es differ in {bits} of 64 bits" for name, bits in zip(HASHES, distances, strict=False)]
+        is_alike = self.compare(np.array([left]), np.array([right]))[1]["unlike"][0] < 1
+        return [*lines, f"Their thumbnails {'agree' if is_alike else 'differ'} in colour and detail"]

@@ -10,6 +10,7 @@ from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import BadItem
+from scrapy_entityres.files.spreadsheet import printable
 from scrapy_entityres.fingerprints.digests import digest
 from scrapy_entityres.fingerprints.pictures import Unreadable
 from scrapy_entityres.limits import LONGEST_SOURCE
@@ -61,7 +62,7 @@ class Intake:
                 if picture := self._pictures.read(roles["image"]):
                     roles["picture"] = fields[PICTURE] = picture
             except Unreadable as error:
-                self.faults["unread_images"] = f'the image "{roles["image"][:200]}" {error}'
+                self.faults["unread_images"] = f'the image "{printable(roles["image"][:200])}" {error}'
         layout = self._layouts.get(type(item))
         if layout is None:
             layout = self._layouts[type(item)] = Layout(class_name(item), self._mapped)
@@ -92,9 +93,11 @@ class Intake:
         except AmbiguousDate:
             time, advice = None, "may have its day or its month first (set ENTITYRES_DATE_ORDER to dmy or mdy)"
             if may_wait:
-                raise AmbiguousDate(f'the seen_at "{str(value)[:40]}" {advice}') from None
+                raise AmbiguousDate(f'the seen_at "{printable(str(value)[:40])}" {advice}') from None
         if time is None and not is_placeholder(str(value)):
-            self.faults["unread_times"] = f'the seen_at "{str(value)[:40]}" {advice}, so the time of the run is taken'
+            self.faults["unread_times"] = (
+                f'the seen_at "{printable(str(value)[:40])}" {advice}, so the time of the run is taken'
+            )
         return time or self._writer.started_at
 
     def _handle(self, roles: dict[str, Any]) -> tuple[str, str]:

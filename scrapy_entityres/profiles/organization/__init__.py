@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -16,7 +17,7 @@ from scrapy_entityres.normalize.places import HAS_UNSPACED
 from scrapy_entityres.normalize.text import words_of
 from scrapy_entityres.profiles.base import Members
 from scrapy_entityres.profiles.organization.faces import Address, Face, FaceReader
-from scrapy_entityres.profiles.organization.names import compare_names, name_conflict
+from scrapy_entityres.profiles.organization.names import characters_swapped, compare_names, name_conflict
 from scrapy_entityres.profiles.plain import PlainMatching, PlainProfile, texts_of
 from scrapy_entityres.scoring.network import Features
 from scrapy_entityres.scoring.rivals import among_rivals
@@ -54,7 +55,7 @@ class OrganizationProfile(PlainProfile[Face]):
 
     def is_distinctive(self, faces: Sequence[Face]) -> Array:
         """A record with nothing but an address stands for that address."""
-        return np.array([_is_named(face) or (_is_address(face) and bool(face.address.house)) for face in faces], bool)
+        return np.array([_is_named(face) or _is_address(face) for face in faces], bool)
 
     def matching(self, faces: list[Face], members: Members) -> OrganizationMatching:
         keys = [" ".join(filter(None, (face.name.text, face.address.house, face.address.text))) for face in faces]
@@ -75,7 +76,9 @@ class OrganizationMatching(PlainMatching[Face]):
 
     def doubt(self, left: int, right: int) -> bool:
         """Neighbours share an address, and the firms of one owner a phone."""
-        return self._evidence(left, right)[0] < _LEAST_NAME
+        found = dict(zip(_EVIDENCE, self._evidence(left, right), strict=True))
+        swapped = 0 if found["short_form"] else characters_swapped(self.faces[left].name, self.faces[right].name)
+        return found["name_within"] < _LEAST_NAME or swapped > bool(found["same_address"] or found["same_phone"])
 
     def explain(self, left: int, right: int) -> list[str]:
         found = zip(_EVIDENCE.values(), self._evidence(left, right), strict=True)
@@ -87,6 +90,12 @@ class OrganizationMatching(PlainMatching[Face]):
     def _rarity_of(self) -> dict[str, float]:
         return dict(zip(self.texts.vocabulary, self.rarity.tolist(), strict=True))
 
+    @cached_property
+    def _hotlines(self) -> set[str]:
+        """The phones that answer at several addresses."""
+        seen = {(phone[-7:], face.address.house) for face in self.faces for phone in face.phones if face.address.house}
+        return {phone for phone, houses in Counter(phone for phone, _ in seen).items() if houses > 2}
+
     def _evidence(self, left: int, right: int) -> tuple[float, ...]:
         one, other = self.faces[left], self.faces[right]
         within, whole, is_short_form = compare_names(one.name, other.name, self._rarity_of.__getitem__)
@@ -96,11 +105,16 @@ class OrganizationMatching(PlainMatching[Face]):
         same_phone = any(_is_one_phone(a, b) for a in one.phones for b in other.phones)
         other_postcode = one.postcode and other.postcode and one.postcode != other.postcode
         other_city = one.city and other.city and fuzz.partial_ratio(one.city, other.city) < 80
+        towns = one.address.town, other.address.town
+        is_elsewhere = (other_postcode and other_city) or (all(towns) and fuzz.token_set_ratio(*towns) < 80)
+        if same_address and is_elsewhere and not same_phone:
+            same_address, other_address = False, True
+        is_hotline = other_address and any(phone[-7:] in self._hotlines for phone in one.phones)
         return (
             *(within, whole, whole == 1, is_short_form, within < 0.75 and not is_short_form),
             _is_personal(one) and _is_personal(other) and not (same_phone or same_address),
             *(same_address, same_street, other_address, other_unit),
-            *(same_phone, bool(one.phones and other.phones) and not same_phone),
+            *(same_phone and not is_hotline, bool(one.phones and other.phones) and not same_phone),
             bool(other_postcode or other_city) and not (same_address or other_address or same_phone),
         )
 

@@ -18,6 +18,7 @@ _FIRST_FORM = re.compile(f"^(?:{'|'.join(WORDS['leading_forms'])}) ")
 _UNSPACED_FORM = re.compile("|".join(WORDS["unspaced_forms"]))
 _BRANCH = re.compile(f"(.{{0,20}})(?:{'|'.join(WORDS['branch_marks'])})$")
 _NAMED_BRANCH = re.compile(r"(?:[-–,(]\s?)([^-–,()]{1,40}) (?:branch|filiale|niederlassung)\)?$")
+_BRACKETED_BRANCH = re.compile(f"[-(]([^-()]{{1,20}})(?:{'|'.join(WORDS['branch_marks'])})\\)?$")
 _UNIT = re.compile(f"(?<!\\S)(?:{'|'.join(WORDS['unit_marks'])})(?: ste)? (\\w{{1,6}})(?!\\S)")
 _HOUSE = re.compile(r"(?<!\S)(\d{1,6})[a-z]?(?!\S)")
 _UNSPACED_HOUSE = re.compile(r"(?<!\d)(\d{1,6})号(?![楼院])")
@@ -38,6 +39,8 @@ class Address(NamedTuple):
     """Without its numbers."""
     house: str = ""
     unit: str = ""
+    town: str = ""
+    """The words after the first comma."""
 
 
 class Face(NamedTuple):
@@ -66,7 +69,8 @@ class FaceReader:
 
     def _name(self, text: str) -> Name:
         branch = ""
-        if named := _NAMED_BRANCH.search(text := fold(clean(text))):
+        text = fold(clean(text))
+        if named := _NAMED_BRANCH.search(text) or _BRACKETED_BRANCH.search(text):
             text, branch = text[: named.start()], normalize(named[1])
         key = self._simplifier.plain(text.replace("&", " and "))
         if key in _PLACEHOLDERS:
@@ -75,8 +79,8 @@ class FaceReader:
             marked = _BRANCH.search(key)
             head, *rest = _UNSPACED_FORM.split(key[: marked.end(1)] if marked else key, maxsplit=1)
             if rest and head:
-                return Name(head, rest[0] or "?" * bool(marked), True)
-            return Name("".join([head, *rest]), "?" * bool(marked), bool(rest))
+                return Name(head, rest[0] or branch or "?" * bool(marked), True)
+            return Name("".join([head, *rest]), branch or "?" * bool(marked), bool(rest))
         whole = key = _FIRST_FORM.sub("", _INITIALS.sub(lambda match: match[0].replace(" ", ""), key))
         for _ in range(3):
             key = _LAST_FORM.sub("", key)
@@ -93,7 +97,9 @@ class FaceReader:
         key = _UNIT.sub("", key) if unit and (HAS_DIGIT(unit[1]) or len(unit[1]) == 1) else key
         house = _HOUSE.search(key)
         street = f"{key[: house.start()]} {key[house.end() :]}" if house else key
-        return Address(" ".join(street.split()), house[1].lstrip("0") if house else "", unit[1] if unit else "")
+        parts = [self._simplifier.plain(part) for part in text.split(",")[1:]]
+        town = " ".join(word for part in parts if not _UNIT.search(part) for word in part.split() if word.isalpha())
+        return Address(" ".join(street.split()), house[1].lstrip("0") if house else "", unit[1] if unit else "", town)
 
 
 def _phones(text: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, LCSseq
 
 from scrapy_entityres.normalize.places import HAS_UNSPACED, WORDS
 from scrapy_entityres.normalize.text import words_of
@@ -51,6 +51,12 @@ def name_conflict(one: Name, other: Name) -> str | None:
     return None
 
 
+def characters_swapped(one: Name, other: Name) -> int:
+    """In a script without spaces, how many characters of the shorter name stand where the other has different ones."""
+    is_unspaced = HAS_UNSPACED(one.text) and HAS_UNSPACED(other.text)
+    return min(len(one.text), len(other.text)) - LCSseq.similarity(one.text, other.text) if is_unspaced else 0
+
+
 def _share(words: list[str], others: list[str], rarity: Rarity) -> float:
     joined = "".join(others)
     initials = "".join(other[0] for other in others)
@@ -75,7 +81,7 @@ def _is_spelling(one: str, other: str) -> bool:
 def _abbreviates(short: str, long: str) -> float:
     """A Chinese short name takes its characters from the legal name in order, in few pieces."""
     if not HAS_UNSPACED(short):
-        return 0.9 * (len(short) > 3 and long.replace(" ", "").startswith(short.replace(" ", "")))
+        return 0
     bare = _LATIN_ENDS.sub("", short)
     for text, fit in ((bare, 1.0), (_GENERIC.sub("", bare), 0.9)):
         pieces, rest, at = 0, text, 0

@@ -42,7 +42,7 @@ function drawRow(number) {
   const row = make("tr", {});
   if (charts) {
     const toggle = make("button", { ariaLabel: "Price history", title: "Price history", ariaExpanded: "false" });
-    row.onclick = (event) => event.target.closest("a") || toggleChart(row, toggle, charts[number]);
+    row.addEventListener("click", (event) => event.target.closest("a") || toggleChart(row, toggle, charts[number]));
     row.append(make("td", {}, toggle));
   }
   for (const column of shown) {

@@ -83,7 +83,7 @@ for (const verdict of ["same", "different", "skip"]) {
   byId(verdict).onclick = () => act("/answer", { verdict, a: state.sides[0].name, b: state.sides[1].name });
 }
 byId("undo").onclick = () => act("/undo", {}).then(() => byId("found").hidden || search());
-byId("search").onkeydown = (event) => event.key === "Enter" && search();
+byId("search").addEventListener("keydown", (event) => event.key === "Enter" && search());
 document.onkeydown = (event) => {
   const action = KEYS[event.key.toLowerCase()];
   if (event.key === "Escape") {
