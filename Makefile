@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 OLDEST := $(VENV)-oldest
+# These try the servers, the store and the packaging more than they try Scrapy.
+NOT_ON_OLDEST := test_many_hosts.py test_faults.py test_installed.py
 
 .PHONY: demo test test-oldest lint
 
@@ -13,7 +15,7 @@ test: $(VENV)/.installed-dev
 
 # The crawl tests on the oldest supported Scrapy.
 test-oldest: $(OLDEST)/.installed
-	$(OLDEST)/bin/python -m pytest -n auto tests/crawls
+	$(OLDEST)/bin/python -m pytest -n auto tests/crawls $(addprefix --ignore tests/crawls/,$(NOT_ON_OLDEST))
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -32,5 +34,5 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 
 $(OLDEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(OLDEST)
-	$(OLDEST)/bin/python -m pip install --quiet --editable '.[dev]' 'scrapy==2.13.*'
+	$(OLDEST)/bin/python -m pip install --quiet --editable '.[test]' 'scrapy==2.13.*'
 	touch $@

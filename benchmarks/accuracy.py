@@ -14,7 +14,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from fit import FITTED, fit, prepare_runs
-from labelled import PRODUCT_SETS, SETTINGS, Labelled, Score, entity_by_id, read_set
+from labelled import OTHER_SETS, PRODUCT_SETS, SETTINGS, Labelled, Score, entity_by_id, read_set
 
 from scrapy_entityres import resolve
 
@@ -27,6 +27,7 @@ def output_of(*command: object) -> str:
 
 def ours(labelled: Labelled, folder: Path) -> Score:
     options = [f"--set={name}={value}" for name, value in SETTINGS.get(labelled.name, {}).items()]
+    options += ["--profile", OTHER_SETS.get(labelled.name, "product")]
     lines = output_of("-m", "scrapy_entityres", "resolve", folder / "records.jsonl", *options).split("\n")
     return labelled.score(entity_by_id(json.loads(line) for line in lines if line))
 
@@ -53,13 +54,13 @@ def main() -> None:
     columns = ["Set", "Precision", "Recall", "F1", *["F1, left out"] * arguments.left_out]
     columns += PEERS if arguments.peers else ()
     print(f"| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}")
-    for name in PRODUCT_SETS:
+    for name in (*PRODUCT_SETS, *OTHER_SETS):
         labelled = read_set(folder := arguments.data / name)
         cells = [name, *(f"{value:.3f}" for value in ours(labelled, folder))]
         if arguments.left_out:
             cells.append(f"{left_out(labelled, arguments.data).f1:.3f}" if name in FITTED else "not fitted")
         if arguments.peers:
-            cells += [peer(arguments.peers, method, folder) for method in PEERS]
+            cells += [peer(arguments.peers, method, folder) if name in PRODUCT_SETS else "" for method in PEERS]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 

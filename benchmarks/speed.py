@@ -11,17 +11,19 @@ import argparse
 import json
 import random
 import re
+import sys
 import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+import invented
 from labelled import Row, entity_by_id, read_rows, read_set
 from timed import Measured, entityres, measure
 
 CRAWL = Path(__file__).with_name("crawl.py")
-PARTS = ("peer", "million", "incremental", "crawls", "corners")
+PARTS = ("peer", "million", "incremental", "crawls", "corners", "profiles", "hosts")
 
 
 class Bench:
@@ -82,7 +84,6 @@ class Bench:
         rows, rng = read_rows(self._offers(50_000)), random.Random(0)
         ordinary = self._resolve("50,000 ordinary offers", self._write(rows)).seconds
         title = "Norvik Cast Iron Skillet KT-2800 28 cm"
-        words = sorted({word for row in rows[:9000] for word in row["title"].split() if word.isalpha()})
         corners = {
             "identical titles": [row | {"title": title} for row in rows],
             "identical titles, each with a SKU": [row | {"title": title, "sku": row["id"]} for row in rows],
@@ -93,12 +94,41 @@ class Bench:
         for name, offers in corners.items():
             print(f"=> {self._resolve(f'50,000 {name}', self._write(offers)).seconds / ordinary:.2f} times ordinary")
         ordinary = self._resolve("2,000 ordinary offers", self._offers(2000) / "records.jsonl").seconds
-        shops = (
-            {"source": f"shop{n}", "id": str(n), "title": f"{title} {rng.choice(words)}", "price": rng.randint(30, 36)}
-            for n in range(2000)
+        parts = ["Norvik", "Cast Iron", "Skillet", "KT-2800", "28 cm"]
+        titles = (
+            " ".join([*rng.sample(parts, 5), *rng.sample(["New", "Sale", "Genuine", "Pan", ""], 2)]) for _ in rows
         )
-        crowd = self._resolve("One product in 2,000 shops, each adding a word", self._write(shops))
+        shops = ({"source": f"shop{n}", "id": "1", "title": next(titles), "price": 30 + n % 7} for n in range(2000))
+        crowd = self._resolve("One product in 2,000 shops, each with its own wording", self._write(shops))
         print(f"=> {crowd.seconds / ordinary:.2f} times ordinary")
+
+    def profiles(self) -> None:
+        offers = self._resolve("180,000 offers", self._offers(180_000) / "records.jsonl").seconds
+        planted = invented.addresses(180_000, random.Random(0))
+        for profile in ("text", "organization"):
+            seconds = self._resolve(
+                f"180,000 addresses, {profile}", self._write(planted.rows), "--profile", profile
+            ).seconds
+            print(f"=> {seconds / offers:.2f} times the offers, {planted.score(self._entities())}")
+        times = []
+        for size in (20_000, 200_000):
+            planted = invented.documents(size, random.Random(0))
+            times.append(
+                self._resolve(f"{size:,} documents", self._write(planted.rows), "--profile", "document").seconds
+            )
+        print(f"=> {times[1] / times[0]:.1f} times 20,000 documents, {planted.score(self._entities())}")
+
+    def hosts(self) -> None:
+        sys.path.append(str(Path(__file__).parents[1] / "tests"))
+        from servers import Dask, Postgres
+
+        records = self._offers(100_000) / "records.jsonl"
+        with Postgres() as server:
+            seconds = self._resolve("100,000 offers, PostgreSQL", records, "--store", server.new_database()).seconds
+        print(f"=> {seconds / self._in_sqlite.seconds:.2f} times SQLite")
+        with Dask(workers=2) as cluster:
+            seconds = self._resolve("100,000 offers, Dask", records, "-s", f"executor={cluster.address}").seconds
+        print(f"=> {seconds / self._in_memory.seconds:.2f} times local")
 
     @cached_property
     def _in_memory(self) -> Measured:

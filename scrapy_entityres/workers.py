@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
 
-from scrapy_entityres import cluster
+from scrapy_entityres import remote
 
 T = TypeVar("T")
 
@@ -32,8 +32,8 @@ def processes(module: str, wanted: bool) -> Iterator[Executor | None]:
 
     Loky neither forks a threaded process nor runs the user's script again, as the standard library's pools do.
     """
-    if remote := cluster.current():
-        yield remote
+    if dask := remote.current():
+        yield dask
         return
     executor = None
     if wanted and cores() > 1:
@@ -72,7 +72,7 @@ def in_order(executor: Executor | None, function: Callable[..., T], jobs: Iterab
         except (RuntimeError, OSError):
             executor = None
             under_way.append((None, job))
-        if len(under_way) > 2 * (executor.width if isinstance(executor, cluster.Cluster) else cores()):
+        if len(under_way) > 2 * (executor.width if isinstance(executor, remote.DaskExecutor) else cores()):
             yield _result(function, *under_way.popleft())
     while under_way:
         yield _result(function, *under_way.popleft())

@@ -3,8 +3,10 @@
 import datetime
 import io
 import json
+import resource
 import subprocess
 import sys
+from functools import partial
 
 import openpyxl
 import pyarrow.parquet
@@ -61,8 +63,13 @@ def test_an_unclear_date_is_not_guessed(read):
 
 @pytest.mark.parametrize(
     ("cells", "prices"),
-    [("1.299 12.5", "1.299 12.50"), ("1.299 12,5", "1299.00 12.50"), ("1,299 12,5", "1.299 12.50"), ("1.2E+03 5", "1200.00 5.00")],
-)  # fmt: skip
+    [
+        ("1.299 12.5", "1.299 12.50"),
+        ("1.299 12,5", "1299.00 12.50"),
+        ("1,299 12,5", "1.299 12.50"),
+        ("1.2E+03 5", "1200.00 5.00"),
+    ],
+)
 def test_a_column_settles_its_decimal_mark(read, cells, prices):
     found, _ = read("id;title;price\n1;Whisk;{}\n2;Kettle;{}\n".format(*cells.split()))
     assert [offer["price"] for offer in found] == prices.split()
@@ -139,12 +146,13 @@ def test_a_bad_row_is_reported_and_kept(read, tmp_path, name, content, message, 
 
 
 @pytest.mark.parametrize("form", ["{}\n{}\n{}\n{}", "[{},{},{},{}]"])
-def test_a_huge_title_and_deep_nesting_cost_only_their_rows(tmp_path, form):
+def test_a_huge_title_and_deep_nesting_cost_only_their_rows(tmp_path, monkeypatch, form):
     rows = [json.dumps({"title": title}) for title in ("Whisk", "x " * 5_000_000, "Whisk!")]
     (tmp_path / "in.json").write_text(form.format(*rows, '{"title": "Deep", "a": ' + "[" * 10_000 + "]" * 10_000 + "}"))
-    capped = "import resource, runpy; resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)); runpy.run_module('scrapy_entityres')"
-    command = [sys.executable, "-c", capped.replace("')", "', run_name='__main__')"), "resolve", "in.json"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    cap = partial(resource.setrlimit, resource.RLIMIT_AS, (2**30, 2**30))
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # It reserves address space for every core.
+    command = [sys.executable, "-m", "scrapy_entityres", "resolve", "in.json"]
+    done = subprocess.run(command, cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True, check=True)
     assert len(json_lines(done.stdout)) == 1
     assert ("over 5,000,000 characters" in done.stderr, "nested over 50 levels" in done.stderr) == (True, True)
 

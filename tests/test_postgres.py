@@ -62,7 +62,8 @@ def test_a_connection_that_drops_while_resolving_is_retried(postgres, monkeypatc
 
 
 def test_the_lock_dies_with_its_process(postgres):
-    hold = "import sys; from scrapy_entityres.stores import open_store\nwith open_store(sys.argv[1]).exclusive(): input('.')"
+    hold = "import sys; from scrapy_entityres.stores import open_store\n"
+    hold += "with open_store(sys.argv[1]).exclusive(): input('.')"
     with subprocess.Popen(
         [sys.executable, "-c", hold, postgres], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as held:

@@ -8,7 +8,7 @@ from offers import groups
 
 from scrapy_entityres import EntityResError, resolve
 from scrapy_entityres.blocking import by_size
-from scrapy_entityres.config import COMPARATORS
+from scrapy_entityres.config.values import COMPARATORS
 from scrapy_entityres.runs import settling
 from scrapy_entityres.scoring.comparators import comparator
 
@@ -64,14 +64,18 @@ def test_the_user_s_own_ignorable_words(tmp_path):
     ("one", "other", "same"),
     [
         ("Karla", "Carla", False),
-        ("The quick brown fox jumps over the lazy dog by the river", "A quick brown fox jumped over a lazy dog by the river", True),
+        (
+            "The quick brown fox jumps over the lazy dog by the river",
+            "A quick brown fox jumped over a lazy dog by the river",
+            True,
+        ),
         ("Jonathan Whitmore", "Whitmore, Jonathon", True),
         ("14 Mill Street, Exampleton", "14 Mill St Exampelton", True),
         ("14 Mill Street, Exampleton", "41 Mill Street, Exampleton", False),
         ("14 Oak Street, Exampleton", "14 Elm Street, Exampleton", False),
         ("???", "!!!", False),
     ],
-)  # fmt: skip
+)
 def test_texts(one, other, same):
     assert (len(resolve([one, other], "text")) == 1) == same
 
@@ -126,11 +130,14 @@ def test_a_repost_merges_and_an_article_with_the_same_footer_does_not():
 
 def test_log_lines_are_counted_by_template(entityres, tmp_path):
     lines = [
-        *(f"Mar  {n} 06:55:4{n} Request 7f3a9c2{n}-d04b-58e6-a1c3-00000000abcd from 10.0.0.{n}:80 took {n} ms" for n in (1, 2)),
+        *(
+            f"Mar  {n} 06:55:4{n} Request 7f3a9c2{n}-d04b-58e6-a1c3-00000000abcd from 10.0.0.{n}:80 took {n} ms"
+            for n in (1, 2)
+        ),
         *(f"Can't open {path}" for path in ("/var/data/a", "C:\\Users\\b", "/var/data/a")),
         *(f"Invalid user {name} logged out" for name in ("root", "ann", "bo", "cy")),
         *(f"The worker has {state}" for state in ("started", "stopped", "failed", "paused")),
-    ]  # fmt: skip
+    ]
     (tmp_path / "app.log").write_text("\n".join(lines))
     found = [json.loads(line) for line in entityres("resolve", "app.log", "--profile", "log")[1].splitlines()]
     counts = {each["template"]: each["count"] for each in found if each["count"] > 1}

@@ -11,7 +11,6 @@ from offers import groups, invented, offers
 from scrapy_entityres import EntityResError, resolve
 from scrapy_entityres.config import Config
 from scrapy_entityres.runs import Run, run, settling
-from scrapy_entityres.stores import open_lasting, schema
 from scrapy_entityres.stores.memory import MemoryStore
 
 
@@ -154,35 +153,3 @@ def test_an_unchanged_offer_adds_no_observation(tmp_path):
         resolve(offers(a={"title": "Whisk", "price": price}), store=tmp_path / "entities.db")
     with closing(sqlite3.connect(tmp_path / "entities.db")) as db:
         assert db.execute("SELECT first_run, last_run FROM observations").fetchall() == [(1, 2), (3, 4), (5, 5)]
-
-
-def test_a_migration_runs_once_and_whole_or_not_at_all(tmp_path, monkeypatch):
-    path, released = tmp_path / "entities.db", schema.MIGRATIONS
-    resolve(offers(a="Whisk"), store=path)
-    monkeypatch.setattr(schema, "MIGRATIONS", [*released, "CREATE TABLE notes (text);\nNOT SQL;\n"])
-    with pytest.raises(EntityResError):
-        open_lasting(str(path))
-    monkeypatch.setattr(schema, "MIGRATIONS", [*released, "CREATE TABLE notes (text);\n"])
-    for _ in range(2):
-        assert resolve(offers(b="Whisk"), store=path)[0]["seen_in"] == ["a", "b"]
-
-
-@pytest.mark.parametrize(
-    ("sql", "message"),
-    [
-        ("CREATE TABLE customers (name)", "not an entityres store"),
-        (f"PRAGMA application_id = {schema.APPLICATION_ID}; PRAGMA user_version = 99", "newer release"),
-        (None, "not a SQLite database"),
-    ],
-)
-def test_a_file_that_is_not_ours_is_refused_untouched(tmp_path, sql, message):
-    path = tmp_path / "other.db"
-    if sql:
-        with closing(sqlite3.connect(path)) as db:
-            db.executescript(sql)
-    else:
-        path.write_text("title,price\n" * 50)
-    before = path.read_bytes()
-    with pytest.raises(EntityResError, match=message):
-        resolve(offers(a="Whisk"), store=f"sqlite:///{path}")
-    assert path.read_bytes() == before

@@ -7,7 +7,7 @@ import pytest
 from offers import entity_ids, invented
 from servers import free_port
 
-from scrapy_entityres import EntityResError, cluster, resolve, workers
+from scrapy_entityres import EntityResError, remote, resolve, workers
 from scrapy_entityres.config import Config
 from scrapy_entityres.profiles.product import catalogue, scorer
 from scrapy_entityres.runs import Run
@@ -40,7 +40,7 @@ def test_the_job_of_a_worker_that_dies_is_done_here():
 
 @pytest.mark.parametrize("killed", [0, 1, 2])
 def test_dask_gives_the_same_entities_even_if_workers_die(alone, dask, monkeypatch, caplog, killed):
-    submit, jobs = cluster.Cluster.submit, []
+    submit, jobs = remote.DaskExecutor.submit, []
 
     def watched(self, function, *arguments):
         jobs.append(function.__name__)
@@ -49,8 +49,8 @@ def test_dask_gives_the_same_entities_even_if_workers_die(alone, dask, monkeypat
             process.kill()
         return job
 
-    monkeypatch.setattr(cluster.Cluster, "submit", watched)
-    monkeypatch.setattr(cluster, "_WAIT_SECONDS", 3)
+    monkeypatch.setattr(remote.DaskExecutor, "submit", watched)
+    monkeypatch.setattr(remote, "_WAIT_SECONDS", 3)
     monkeypatch.setattr(catalogue, "_TITLES_AT_ONCE", 500)
     monkeypatch.setattr(scorer, "_PAIRS_AT_ONCE", 2000)
     assert entity_ids(resolve(ROWS, executor=dask.address)) == alone
@@ -59,7 +59,7 @@ def test_dask_gives_the_same_entities_even_if_workers_die(alone, dask, monkeypat
 
 
 def test_a_scheduler_that_is_not_there_stops_the_start(monkeypatch):
-    monkeypatch.setattr(cluster, "_WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(remote, "_WAIT_SECONDS", 0.2)
     with pytest.raises(EntityResError, match="no Dask scheduler"):
         resolve(ROWS, executor=f"tcp://127.0.0.1:{free_port()}")
 

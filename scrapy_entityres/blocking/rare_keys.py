@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from scrapy_entityres import cluster
+from scrapy_entityres import remote
 from scrapy_entityres.arrays import Array, Ragged, distinct, pack, pair_codes, sum_by, unpack
 from scrapy_entityres.blocking.blocker import Candidates, Texts
 from scrapy_entityres.normalize.pieces import HAS_DIGIT
@@ -46,12 +46,12 @@ class RareKeys:
         size, transposed = matrix.shape[0], matrix.T.tocsr()
         share = float(np.interp(np.log10(size + 1), *_SHARE_OF_BEST))
         best, found = np.zeros(size, np.float32), []
-        remote = cluster.current()
-        step = min(_ROWS_AT_ONCE, size // (4 * remote.width) + 1000) if remote else _ROWS_AT_ONCE
+        dask = remote.current()
+        step = min(_ROWS_AT_ONCE, size // (4 * dask.width) + 1000) if dask else _ROWS_AT_ONCE
         starts = range(0, size if matrix.nnz else 0, step)
         factors = ((matrix[start : start + step], transposed) for start in starts)
-        jobs = ((*(_trimmed(*each) if remote else each), self.neighbours + 1) for each in factors)
-        for start, near in zip(starts, in_order(remote, _most_similar, jobs), strict=True):
+        jobs = ((*(_trimmed(*each) if dask else each), self.neighbours + 1) for each in factors)
+        for start, near in zip(starts, in_order(dask, _most_similar, jobs), strict=True):
             other = near.row + start != near.col
             row, column, similarity = near.row[other] + start, near.col[other], near.data[other]
             np.maximum.at(best, row, similarity)

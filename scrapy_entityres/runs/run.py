@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from itertools import chain
 from types import TracebackType
 from typing import Any, Self
 
 from scrapy_entityres.arrays import batched
-from scrapy_entityres.cluster import Cluster
 from scrapy_entityres.clustering.decisions import Decisions
 from scrapy_entityres.config import Config
-from scrapy_entityres.errors import BadItem, InputError
+from scrapy_entityres.errors import StoreError
 from scrapy_entityres.files.decisions import read_decisions
 from scrapy_entityres.fingerprints.pictures import check_installed
 from scrapy_entityres.model import Arrival, Counts, Progress, Record, Survivor, quiet
-from scrapy_entityres.normalize.times import AmbiguousDate, now
+from scrapy_entityres.normalize.times import now
 from scrapy_entityres.profiles import make_profile
+from scrapy_entityres.remote import DaskExecutor
 from scrapy_entityres.runs.deciding import Decider
 from scrapy_entityres.runs.delisting import Delistings, judge_run
 from scrapy_entityres.runs.filing import Filer
 from scrapy_entityres.runs.intake import Intake, describe
+from scrapy_entityres.runs.loading import Reject, admit_all
 from scrapy_entityres.runs.remembering import with_remembered
 from scrapy_entityres.runs.settling import Settled, Settler
 from scrapy_entityres.runs.survivors import SurvivorMaker, entities
@@ -30,8 +32,6 @@ from scrapy_entityres.stores import open_store
 from scrapy_entityres.stores.base import BATCH, shapes_of
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.workers import collector_paused
-
-_FAULTS_SHOWN = 10
 
 
 class Run:
@@ -42,7 +42,7 @@ class Run:
         if config.profile == "image" or config.images:
             check_installed()
         if config.executor:
-            Cluster(config.executor).shutdown()
+            DaskExecutor(config.executor).shutdown()
         self._decisions = read_decisions(config.decisions) if config.decisions else []
         known = Decisions()
         for decision in self._decisions:
@@ -76,7 +76,8 @@ class Run:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
-        self.end("failed" if error else "finished")
+        with suppress(StoreError) if error else nullcontext():  # The first error is the one to tell.
+            self.end("failed" if error else "finished")
 
     def end_input(self, outcome: str) -> None:
         """Say how the input ended. What goes wrong after that doesn't make it less complete."""
@@ -95,50 +96,18 @@ class Run:
     def add(self, arrivals: Sequence[Arrival]) -> None:
         self.store.add(arrivals)
 
-    def load(
-        self,
-        items: Iterable[tuple[int, Any]],
-        default_source: str,
-        place: Callable[[int], str],
-        reject: Callable[[str, str, Any], None],
-    ) -> int:
+    def load(self, items: Iterable[tuple[int, Any]], source: str, place: Callable[[int], str], reject: Reject) -> int:
         """Add numbered items and count them. One that says too little to be matched still becomes a record."""
+
+        def refuse(where: str, reason: str, item: Any) -> None:
+            self.has_errors = True
+            reject(where, reason, item)
+
         count = 0
-        for batch in batched(self._admit_all(items, default_source, place, reject), BATCH):
+        for batch in batched(admit_all(self.intake, items, source, place, refuse, self.warnings.append), BATCH):
             self.add(batch)
             count += len(batch)
         return count
-
-    def _admit_all(
-        self,
-        items: Iterable[tuple[int, Any]],
-        source: str,
-        place: Callable[[int], str],
-        reject: Callable[[str, str, Any], None],
-    ) -> Iterator[Arrival]:
-        intake, waiting, faults = self.intake, list[tuple[int, Any]](), dict[str, list[str]]()
-        for rows, is_last_try in ((items, False), (waiting, True)):
-            for number, item in rows:
-                try:
-                    arrival = intake.admit(item, source, may_wait=True)
-                except AmbiguousDate as error:
-                    if is_last_try:
-                        raise InputError(f"{place(number)}: {error}.") from None
-                    waiting.append((number, item))
-                except BadItem as error:
-                    self.has_errors = True
-                    reject(place(number), str(error), item)
-                else:
-                    if arrival is None:
-                        raise InputError(f"{place(number)} is a {type(item).__name__}, not a mapping or an item.")
-                    while intake.faults:
-                        kind, fault = intake.faults.popitem()
-                        faults.setdefault(kind, []).append(f"{place(number)}: {fault}.")
-                    yield arrival
-        for kind, found in faults.items():
-            self.warnings += found[:_FAULTS_SHOWN]
-            if more := len(found[_FAULTS_SHOWN:]):
-                self.warnings.append(f"There are {more:,} more {kind.replace('_', ' ')}.")
 
     def settle(self, full: bool = False, adopt: bool = False, progress: Progress = quiet) -> list[str]:
         """File and match all that waits in the store, and return the entities that this run touched.

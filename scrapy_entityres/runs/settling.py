@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from scrapy_entityres.cluster import working_on
 from scrapy_entityres.config import Config
 from scrapy_entityres.fingerprints.digests import key_number
 from scrapy_entityres.model import Counts, Lessons, Membership, Progress, Record, Writer, quiet
 from scrapy_entityres.normalize.times import now
 from scrapy_entityres.profiles.base import Profile
+from scrapy_entityres.remote import working_on
 from scrapy_entityres.resolver import resolve_listings
 from scrapy_entityres.runs.index import KEY_SCHEME, Keys
 from scrapy_entityres.runs.naming import name_entities

@@ -14,8 +14,7 @@ from scrapy_entityres.stores import schema
 from scrapy_entityres.stores.codec import encode
 from scrapy_entityres.stores.database import Database, Rows
 
-# Long enough for another process to write the entities of a few million records.
-_WAIT_SECONDS = 120
+_WAIT_SECONDS = 30
 _DIALECT = {"serial": "INTEGER PRIMARY KEY", "unique_serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
             "key": "INTEGER PRIMARY KEY", "by_key": "WITHOUT ROWID", "hashed": ""}  # fmt: skip
 _ADVICE = {
@@ -23,14 +22,16 @@ _ADVICE = {
     "SQLITE_NOTADB": "it is not a SQLite database",
     "SQLITE_CORRUPT": "it is damaged; restore it from a backup",
     "SQLITE_FULL": "the disk is full",
+    "SQLITE_IOERR": "it can't be read or written; the disk may be full or failing",
     "SQLITE_READONLY": "it is read-only",
-    "SQLITE_CANTOPEN": "it can't be opened; check the path and its permissions",
+    "SQLITE_CANTOPEN": "it can't be opened; check the path, and that neither the file nor its folder is read-only",
 }
 
 
 class SqliteDatabase(Database):
     def __init__(self, path: Path, create: bool) -> None:
         self.path, self.name = path, str(path)
+        self._is_resolving = False
         if not create and not path.exists():
             raise StoreError(f"{path}: no such store. A crawl with ENTITYRES_STORE or `entityres resolve` makes one.")
         with self._errors():
@@ -54,7 +55,17 @@ class SqliteDatabase(Database):
             sql = sql.replace("IN ?", "IN (SELECT value FROM json_each(?))")
             parameters = tuple(encode(each) if isinstance(each, list) else each for each in parameters)
         with self._errors():
-            return self._connection.execute(sql, parameters).fetchall()
+            while True:
+                try:
+                    return self._connection.execute(sql, parameters).fetchall()
+                except sqlite3.OperationalError as error:
+                    if not _is_busy(error):
+                        raise
+                    # Writing the entities of millions of records takes longer than the usual wait.
+                    if self._is_resolving or self._connection.in_transaction or not self._another_is_resolving():
+                        # A crawl must not wait that long again for each batch of items.
+                        self._connection.execute("PRAGMA busy_timeout = 100")
+                        raise
 
     def each(self, sql: str, rows: Rows) -> None:
         with self._errors():
@@ -96,11 +107,22 @@ class SqliteDatabase(Database):
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Lock a second, empty database. SQLite's file locks are portable and die with their process."""
-        real = self.path.resolve()
-        with self._errors(), closing(_connect(real.with_name(real.name + "-lock"), 1)) as lock:
+        with self._errors(), closing(self._lock(1)) as lock:
             while not _attempt(lock, "BEGIN EXCLUSIVE"):
                 pass
-            yield
+            self._is_resolving = True
+            try:
+                yield
+            finally:
+                self._is_resolving = False
+
+    def _lock(self, timeout: float) -> sqlite3.Connection:
+        real = self.path.resolve()
+        return _connect(real.with_name(real.name + "-lock"), timeout)
+
+    def _another_is_resolving(self) -> bool:
+        with closing(self._lock(0)) as lock:
+            return not _attempt(lock, "BEGIN EXCLUSIVE")
 
     def _prepare(self) -> None:
         current = self._version() == len(schema.MIGRATIONS)
@@ -144,11 +166,15 @@ def _connect(path: Path, timeout: float) -> sqlite3.Connection:
     return sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
 
 
+def _is_busy(error: sqlite3.Error) -> bool:
+    return error.sqlite_errorname.startswith("SQLITE_BUSY")
+
+
 def _attempt(connection: sqlite3.Connection, sql: str) -> bool:
     try:
         connection.execute(sql)
     except sqlite3.OperationalError as error:
-        if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+        if not _is_busy(error):
             raise
         return False
     return True

@@ -117,6 +117,8 @@ class Shop(scrapy.Spider):
         yield from response.follow_all(css="a")
         for row in response.css("dl"):
             fields = {cell.attrib["class"]: cell.css("::text").get("") for cell in row.css("dd")}
+            if "image_urls" in fields:
+                fields["image_urls"] = [fields["image_urls"]]
             if "title" in fields or not PLAN.get("skip_untitled"):
                 yield MAKERS[PLAN.get("item", "dict")](**fields)
         if page == PLAN.get("link_at"):
@@ -165,6 +167,8 @@ def sabotage(fault):
 
 def main():
     pipelines = {Before: 100, f"scrapy_entityres.{PLAN.get('pipeline', 'EntityResolutionPipeline')}": 500, After: 900}
+    if "IMAGES_STORE" in PLAN:
+        pipelines["scrapy.pipelines.images.ImagesPipeline"] = 1
     settings = {
         "ITEM_PIPELINES": pipelines | ({Slow: 200} if PLAN.get("slow") else {}),
         "FEEDS": {"feed.jsonl": {"format": "jsonlines"}},

@@ -1,5 +1,10 @@
+import base64
+import io
+import random
+
 import pytest
-from offers import invented
+from offers import groups, invented
+from PIL import Image
 
 from scrapy_entityres import resolve
 
@@ -60,3 +65,14 @@ def test_another_profile_in_a_crawl(crawl, serve):
         1,
         2,
     ]
+
+
+def test_what_the_images_pipeline_stored_is_matched(crawl, serve):
+    def address(seed, size):
+        blobs = Image.frombytes("RGB", (7, 7), random.Random(seed).randbytes(147))
+        blobs.resize((size, size), Image.Resampling.BICUBIC).save(saved := io.BytesIO(), "PNG")
+        return f"data:image/png;base64,{base64.b64encode(saved.getvalue()).decode()}"
+
+    rows = [{"id": n, "image_urls": address(*each)} for n, each in enumerate([(1, 90), (1, 60), (2, 90)])]
+    done = crawl(serve(rows), ENTITYRES_PROFILE="image", IMAGES_STORE="pictures")
+    assert groups(done.items) == [["shop:0", "shop:1"], ["shop:2"]]

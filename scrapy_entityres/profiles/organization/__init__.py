@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Indel
 
 from scrapy_entityres.arrays import Array
 from scrapy_entityres.blocking.rare_keys import RareKeys
@@ -105,9 +106,7 @@ class OrganizationMatching(PlainMatching[Face]):
         same_phone = any(_is_one_phone(a, b) for a in one.phones for b in other.phones)
         other_postcode = one.postcode and other.postcode and one.postcode != other.postcode
         other_city = one.city and other.city and fuzz.partial_ratio(one.city, other.city) < 80
-        towns = one.address.town, other.address.town
-        is_elsewhere = (other_postcode and other_city) or (all(towns) and fuzz.token_set_ratio(*towns) < 80)
-        if same_address and is_elsewhere and not same_phone:
+        if same_address and not same_phone and ((other_postcode and other_city) or _in_two_towns(one, other)):
             same_address, other_address = False, True
         is_hotline = other_address and any(phone[-7:] in self._hotlines for phone in one.phones)
         return (
@@ -122,7 +121,7 @@ class OrganizationMatching(PlainMatching[Face]):
 def _words(face: Face) -> Iterable[str]:
     words = words_of(face.name.text)
     if face.address.text:
-        words += [f"{face.address.house}@{word}" for word in words_of(face.address.text)]
+        words += [f"{face.address.house}~{word}" for word in words_of(face.address.text)]
     joined = face.name.text.replace(" ", "")
     return dict.fromkeys([*words, *[f"^{joined[:5]}"] * bool(joined), *(f"+{phone[-7:]}~" for phone in face.phones)])
 
@@ -145,11 +144,18 @@ def _is_one_phone(one: str, other: str) -> bool:
     return one.endswith(other) or other.endswith(one) or (min(len(one), len(other)) > 8 and one[-9:] == other[-9:])
 
 
+def _in_two_towns(one: Face, other: Face) -> bool:
+    sides = (one.address, other.address), (other.address, one.address)
+    return all(ours.town and fuzz.partial_ratio(ours.town, theirs.text) < 85 for ours, theirs in sides)
+
+
 def _compare_addresses(one: Address, other: Address) -> tuple[bool, bool, bool, bool]:
     if not one.text or not other.text:
         return False, False, False, False
     is_unspaced = HAS_UNSPACED(one.text)
     street = (fuzz.partial_ratio if is_unspaced else fuzz.token_set_ratio)(one.text, other.text)
+    if is_unspaced and Indel.distance(one.text, other.text) == 1:
+        street = 100
     has_houses, is_street = bool(one.house and other.house), street >= (92 if is_unspaced else 75)
     same = has_houses and one.house == other.house and is_street
     differs = not same and (has_houses or street < 60)

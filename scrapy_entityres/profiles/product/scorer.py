@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scrapy_entityres import cluster
+from scrapy_entityres import remote
 from scrapy_entityres.arrays import Array, pack, unpack
 from scrapy_entityres.model import Lessons, Progress, quiet
 from scrapy_entityres.profiles.product.catalogue import Listings
@@ -115,8 +115,8 @@ class Scorer:
 
     def first_look(self, pairs: Array, network: Network, progress: Progress = quiet) -> Hopefuls:
         jobs = [(pairs[rows], network) for (rows,) in in_batches(len(pairs))]
-        remote = cluster.current()
-        looks = in_order(remote, _look_at_excerpt, self._excerpts(jobs)) if remote else in_threads(self.look, jobs)
+        dask = remote.current()
+        looks = in_order(dask, _look_at_excerpt, self._excerpts(jobs)) if dask else in_threads(self.look, jobs)
         # The rows that no pair takes are never touched, and so take no memory.
         table = np.empty((len(pairs), len(network.features) + 1), np.uint8)
         columns, size = [], 0

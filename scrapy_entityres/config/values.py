@@ -1,4 +1,4 @@
-"""The settings, parsed once into a frozen object, whichever way they came in."""
+"""What each setting may hold, and how that is read from text or from Python values."""
 
 from __future__ import annotations
 
@@ -7,14 +7,15 @@ import os
 import pkgutil
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from scrapy_entityres.errors import SettingError
 
-PREFIX = "ENTITYRES_"
+NOT_GIVEN = "<function>"
+"""What a store keeps in place of a function."""
 PROFILES = ("product", "organization", "record", "text", "document", "log", "image")
 ROLES = ("id", "source", "title", "price", "currency", "url", "brand", "gtin", "mpn", "sku", "size", "colour",
          "condition", "availability", "description", "author", "format", "seen_at", "address", "phone", "postcode",
@@ -46,102 +47,8 @@ class Source:
     unique: bool | None = None
 
 
-@dataclass(frozen=True)
-class Config:
-    profile: str = "product"
-    store: str | None = field(default=None, repr=False)
-    fields: Mapping[str, str] = field(default_factory=dict)
-    sources: Mapping[str, Source] = field(default_factory=dict)
-    match_threshold: float | None = None
-    review_threshold: float | None = None
-    ignore_variants: tuple[str, ...] = ()
-    blocking: tuple[str, ...] = ()
-    survivorship: Mapping[str, tuple[Rule, ...]] = field(default_factory=dict)
-    vocabulary: tuple[str, ...] = ()
-    run: str | None = None
-    complete: bool = False
-    reference: str | None = None
-    stale_days: float = 7.0
-    currency: str | None = None
-    rates: str | Mapping[str, str] | None = None
-    change_threshold: float = 0.0
-    decisions: str | None = None
-    date_order: str | None = None
-    compare: Mapping[str, Field] = field(default_factory=dict)
-    comparator: Comparison | None = None
-    images: str | None = None
-    executor: str | None = None
-    settle_interval: float = 0.0
-    database: str | None = field(default=None, repr=False)
-    """The one that the input comes from. It is no setting."""
-
-    @classmethod
-    def parse(cls, *layers: Mapping[str, Any]) -> Config:
-        """Later layers win. A name may be `ENTITYRES_STORE` or `store`; a value may be text from a command line."""
-        given = {_short_name(name): value for layer in layers for name, value in layer.items()}
-        parsed = {}
-        for name, value in given.items():
-            try:
-                if value is not None and value != "":
-                    parsed[name] = _PARSERS[name](value)
-            except ValueError as error:
-                raise SettingError(f"{PREFIX}{name.upper()}: {error}") from None
-        config = cls(**parsed)
-        match, review = config.match_threshold, config.review_threshold
-        if match is not None and review is not None and review > match:
-            raise SettingError(f"{PREFIX}REVIEW_THRESHOLD ({review}) is above {PREFIX}MATCH_THRESHOLD ({match}).")
-        if config.settle_interval and (config.complete or not config.store):
-            raise SettingError(f"{PREFIX}SETTLE_INTERVAL needs {PREFIX}STORE, and can't go with {PREFIX}COMPLETE.")
-        return config
-
-    def source(self, name: str) -> Source:
-        return self.sources.get(name, _ANY_SOURCE)
-
-    def saved(self) -> dict[str, Any]:
-        """The settings as JSON for a store, without its own address, and without code: a store must not name any."""
-        rules = {name: [rule for rule in each if isinstance(rule, str)] for name, each in self.survivorship.items()}
-        return {
-            "profile": self.profile,
-            "fields": dict(self.fields),
-            "sources": {name: asdict(source) for name, source in self.sources.items()},
-            "match_threshold": self.match_threshold,
-            "review_threshold": self.review_threshold,
-            "ignore_variants": list(self.ignore_variants),
-            "blocking": list(self.blocking),
-            "survivorship": {name: each for name, each in rules.items() if each},
-            "vocabulary": list(self.vocabulary),
-            "reference": self.reference,
-            "stale_days": self.stale_days,
-            "currency": self.currency,
-            "rates": self.rates,
-            "change_threshold": self.change_threshold,
-            "compare": {
-                name: {"comparator": _saved(each.comparator), "weight": each.weight}
-                for name, each in self.compare.items()
-            },
-            "comparator": _saved(self.comparator),
-        }
-
-
-_ANY_SOURCE = Source()
-_NOT_GIVEN = "<function>"
-
-
-def _saved(choice: Comparison | None) -> str | None:
-    return _NOT_GIVEN if callable(choice) else choice
-
-
 def _not_given(one: str, other: str) -> float:
     raise SettingError("This store was matched with a comparator of your own. Name it again in its setting.")
-
-
-def _short_name(name: str) -> str:
-    short = name.lower().removeprefix(PREFIX.lower())
-    if short not in _PARSERS:
-        nearest = get_close_matches(short, _PARSERS, n=1, cutoff=0)[0]
-        spelt = PREFIX + nearest.upper() if name.isupper() else nearest
-        raise SettingError(f"{name} is not a setting. Did you mean {spelt}?")
-    return short
 
 
 def _one_of(value: Any, names: Collection[str], what: str) -> str:
@@ -234,7 +141,7 @@ def _fields(value: Any) -> dict[str, str]:
 def _source(value: Any) -> Source:
     given = _mapping(value, '{"trust": 2, "currency": "EUR"}')
     options = {
-        _one_of(name, list(asdict(_ANY_SOURCE)), "an option of a source"): each
+        _one_of(name, list(asdict(Source())), "an option of a source"): each
         for name, each in given.items()
         if each is not None
     }
@@ -269,7 +176,7 @@ def _name_or_function(value: Any, names: Collection[str], what: str) -> Any:
 
 
 def _comparator(value: Any) -> Any:
-    return _not_given if value == _NOT_GIVEN else _name_or_function(value, COMPARATORS, "a comparator")
+    return _not_given if value == NOT_GIVEN else _name_or_function(value, COMPARATORS, "a comparator")
 
 
 def _compare(value: Any) -> dict[str, Field]:
@@ -286,7 +193,7 @@ def _compare(value: Any) -> dict[str, Field]:
     return fields
 
 
-_PARSERS: dict[str, Callable[[Any], Any]] = {
+PARSERS: dict[str, Callable[[Any], Any]] = {
     "profile": lambda value: _one_of(value, PROFILES, "a profile"),
     "store": lambda value: None if value in ("memory", ":memory:") else _text(value),
     "fields": _fields,

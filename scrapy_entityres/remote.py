@@ -15,10 +15,10 @@ from scrapy_entityres.errors import MissingExtra, SettingError
 logger = logging.getLogger("scrapy_entityres")
 
 _WAIT_SECONDS = 10
-_CURRENT: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
+_CURRENT: ContextVar[DaskExecutor | None] = ContextVar("executor", default=None)
 
 
-class Cluster(Executor):
+class DaskExecutor(Executor):
     """A job that the cluster can't do counts as broken, and so is done by the caller."""
 
     def __init__(self, address: str) -> None:
@@ -63,32 +63,32 @@ class Cluster(Executor):
 
 
 class _Job:
-    def __init__(self, cluster: Cluster, future: Any) -> None:
-        self._cluster, self._future = cluster, future
+    def __init__(self, executor: DaskExecutor, future: Any) -> None:
+        self._executor, self._future = executor, future
 
     def result(self) -> Any:
-        return self._cluster.result(self._future)
+        return self._executor.result(self._future)
 
 
-def current() -> Cluster | None:
+def current() -> DaskExecutor | None:
     return _CURRENT.get()
 
 
 @contextmanager
 def working_on(address: str | None) -> Iterator[None]:
     """Inside this, the stages hand their batches to the cluster at that address."""
-    cluster = None
+    executor = None
     try:
-        cluster = Cluster(address) if address else None
+        executor = DaskExecutor(address) if address else None
     except SettingError as error:
         logger.warning("%s. Resolving here instead.", error)
-    token = _CURRENT.set(cluster)
+    token = _CURRENT.set(executor)
     try:
         yield
     finally:
         _CURRENT.reset(token)
-        if cluster:
-            cluster.shutdown()
+        if executor:
+            executor.shutdown()
 
 
 def _work(job: bytes) -> bytes:

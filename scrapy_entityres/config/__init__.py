@@ -1,0 +1,108 @@
+"""The settings, parsed once into a frozen object, whichever way they came in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from difflib import get_close_matches
+from typing import Any
+
+from scrapy_entityres.config.values import NOT_GIVEN, PARSERS, Comparison, Field, Rule, Source
+from scrapy_entityres.errors import SettingError
+
+__all__ = ["PREFIX", "Config", "Field", "Rule", "Source"]
+
+PREFIX = "ENTITYRES_"
+
+
+@dataclass(frozen=True)
+class Config:
+    profile: str = "product"
+    store: str | None = field(default=None, repr=False)
+    fields: Mapping[str, str] = field(default_factory=dict)
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    match_threshold: float | None = None
+    review_threshold: float | None = None
+    ignore_variants: tuple[str, ...] = ()
+    blocking: tuple[str, ...] = ()
+    survivorship: Mapping[str, tuple[Rule, ...]] = field(default_factory=dict)
+    vocabulary: tuple[str, ...] = ()
+    run: str | None = None
+    complete: bool = False
+    reference: str | None = None
+    stale_days: float = 7.0
+    currency: str | None = None
+    rates: str | Mapping[str, str] | None = None
+    change_threshold: float = 0.0
+    decisions: str | None = None
+    date_order: str | None = None
+    compare: Mapping[str, Field] = field(default_factory=dict)
+    comparator: Comparison | None = None
+    images: str | None = None
+    executor: str | None = None
+    settle_interval: float = 0.0
+    database: str | None = field(default=None, repr=False)
+    """The one that the input comes from. It is no setting."""
+
+    @classmethod
+    def parse(cls, *layers: Mapping[str, Any]) -> Config:
+        """Later layers win. A name may be `ENTITYRES_STORE` or `store`; a value may be text from a command line."""
+        given = {_short_name(name): value for layer in layers for name, value in layer.items()}
+        parsed = {}
+        for name, value in given.items():
+            try:
+                if value is not None and value != "":
+                    parsed[name] = PARSERS[name](value)
+            except ValueError as error:
+                raise SettingError(f"{PREFIX}{name.upper()}: {error}") from None
+        config = cls(**parsed)
+        match, review = config.match_threshold, config.review_threshold
+        if match is not None and review is not None and review > match:
+            raise SettingError(f"{PREFIX}REVIEW_THRESHOLD ({review}) is above {PREFIX}MATCH_THRESHOLD ({match}).")
+        if config.settle_interval and (config.complete or not config.store):
+            raise SettingError(f"{PREFIX}SETTLE_INTERVAL needs {PREFIX}STORE, and can't go with {PREFIX}COMPLETE.")
+        return config
+
+    def source(self, name: str) -> Source:
+        return self.sources.get(name, _ANY_SOURCE)
+
+    def saved(self) -> dict[str, Any]:
+        """The settings as JSON for a store, without its own address, and without code: a store must not name any."""
+        rules = {name: [rule for rule in each if isinstance(rule, str)] for name, each in self.survivorship.items()}
+        return {
+            "profile": self.profile,
+            "fields": dict(self.fields),
+            "sources": {name: asdict(source) for name, source in self.sources.items()},
+            "match_threshold": self.match_threshold,
+            "review_threshold": self.review_threshold,
+            "ignore_variants": list(self.ignore_variants),
+            "blocking": list(self.blocking),
+            "survivorship": {name: each for name, each in rules.items() if each},
+            "vocabulary": list(self.vocabulary),
+            "reference": self.reference,
+            "stale_days": self.stale_days,
+            "currency": self.currency,
+            "rates": self.rates,
+            "change_threshold": self.change_threshold,
+            "compare": {
+                name: {"comparator": _saved(each.comparator), "weight": each.weight}
+                for name, each in self.compare.items()
+            },
+            "comparator": _saved(self.comparator),
+        }
+
+
+_ANY_SOURCE = Source()
+
+
+def _saved(choice: Comparison | None) -> str | None:
+    return NOT_GIVEN if callable(choice) else choice
+
+
+def _short_name(name: str) -> str:
+    short = name.lower().removeprefix(PREFIX.lower())
+    if short not in PARSERS:
+        nearest = get_close_matches(short, PARSERS, n=1, cutoff=0)[0]
+        spelt = PREFIX + nearest.upper() if name.isupper() else nearest
+        raise SettingError(f"{name} is not a setting. Did you mean {spelt}?")
+    return short

@@ -1,0 +1,52 @@
+"""The items of one file or list through the intake, with the place of every fault."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from scrapy_entityres.errors import BadItem, InputError
+from scrapy_entityres.model import Arrival
+from scrapy_entityres.normalize.times import AmbiguousDate
+from scrapy_entityres.runs.intake import Intake
+
+Reject = Callable[[str, str, Any], None]
+"""Given the place of a bad item, the reason and the item."""
+
+_FAULTS_SHOWN = 10
+
+
+def admit_all(
+    intake: Intake,
+    items: Iterable[tuple[int, Any]],
+    default_source: str,
+    place: Callable[[int], str],
+    reject: Reject,
+    warn: Callable[[str], None],
+) -> Iterator[Arrival]:
+    """An item whose date could be either way round waits until the others have settled the order."""
+    waiting, faults = list[tuple[int, Any]](), Counter[str]()
+    for rows in (items, waiting):
+        for number, item in rows:
+            try:
+                arrival = intake.admit(item, default_source, may_wait=True)
+            except AmbiguousDate as error:
+                if rows is waiting:
+                    raise InputError(f"{place(number)}: {error}.") from None
+                waiting.append((number, item))
+                continue
+            except BadItem as error:
+                reject(place(number), str(error), item)
+                continue
+            if arrival is None:
+                raise InputError(f"{place(number)} is a {type(item).__name__}, not a mapping or an item.")
+            while intake.faults:
+                kind, fault = intake.faults.popitem()
+                faults[kind] += 1
+                if faults[kind] <= _FAULTS_SHOWN:
+                    warn(f"{place(number)}: {fault}.")
+            yield arrival
+    for kind, count in faults.items():
+        if count > _FAULTS_SHOWN:
+            warn(f"There are {count - _FAULTS_SHOWN:,} more {kind.replace('_', ' ')}.")
