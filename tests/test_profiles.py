@@ -105,6 +105,14 @@ def test_weighted_fields_and_a_missing_one():
         resolve([one], "record", compare={"name": 1, "phone": "exact"})
 
 
+def test_small_fields_that_agree_do_not_outweigh_the_name():
+    rows = [
+        {"id": name[:4], "name": name, "town": "Leeds", "born": 1970}
+        for name in ("Martha Quill", "Marhta Quill", "John Ash")
+    ]
+    assert groups(resolve(rows, "record")) == [["input:John"], ["input:Marh", "input:Mart"]]
+
+
 def test_a_function_of_the_user_s_own_compares_raw_values():
     compare = {"code": {"comparator": lambda a, b: float(a[0] == b[0]), "weight": 1}}
     assert [pair({"code": "X1"}, {"code": code}, "record", compare=compare) for code in ("X9", "x1")] == [True, False]

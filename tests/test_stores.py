@@ -130,7 +130,7 @@ def test_a_price_change_causes_no_matching(load, monkeypatch):
 def test_odd_values_and_long_names_are_kept(load):
     odd = {"title": "Whisk \0 \ud83d", "tags": {"a"}, "raw": b"\xff", "cost": Decimal("1.50"), "day": date(2026, 3, 1)}
     url = "https://a.example/" + "".join(map(str, range(3000)))
-    load([odd | {"url": url, "rating": float("nan"), "inner": {"list": [None, 10**30]}}])
+    load([odd | {"url": url, "rating": float("nan"), 7: {(1, 2): 3}, "inner": {"list": [None, 10**30]}}])
     [survivor] = load(offers(b=odd["title"]), survivorship={"*": "most_complete"})
     assert {name: survivor[name] for name in odd} == odd
     assert (survivor["inner"], survivor["source_ids"]) == ({"list": [None, 10**30]}, [f"a.example:{url[8:]}", "b:1"])

@@ -12,6 +12,7 @@ from scrapy_entityres.errors import BadItem
 from scrapy_entityres.limits import DEEPEST, FIELD_TOO_LONG, LONGEST_FIELD, LONGEST_RECORD, RECORD_TOO_LONG, TOO_DEEP
 
 SCALARS = frozenset({str, int, float, bool, type(None)})
+_TEXT = frozenset({str})
 _COLLECTIONS = (list, tuple, set, frozenset)
 
 
@@ -34,11 +35,20 @@ def snapshot(fields: dict[str, Any]) -> dict[str, Any]:
 
     An item past a limit is refused.
     """
+    if not _TEXT.issuperset(map(type, fields)):
+        fields = {str(name): value for name, value in fields.items()}
     values = fields.values()
     if SCALARS.issuperset(map(type, values)) and sum(len(each) for each in values if type(each) is str) < LONGEST_FIELD:
         return fields
     copied: dict[str, Any] = _Copier().copy(fields, 1)
     return copied
+
+
+def with_text_keys(value: Any) -> Any:
+    """JSON has no other keys."""
+    if isinstance(value, dict):
+        return {str(key): with_text_keys(each) for key, each in value.items()}
+    return list(map(with_text_keys, value)) if isinstance(value, list | tuple) else value
 
 
 def class_name(item: Any) -> str:

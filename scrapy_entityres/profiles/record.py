@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from rapidfuzz import fuzz
 
 from scrapy_entityres.arrays import Array, numbered, objects
 from scrapy_entityres.blocking.by_size import WhenFew
@@ -29,6 +30,7 @@ Face = tuple[tuple[str, str], ...]
 
 _LONGEST = 1000
 _RANDOM_PAIRS = 20_000
+_LONGEST_NAME = 100
 _MOST_FIELDS = 50
 
 
@@ -95,6 +97,25 @@ class RecordMatching(PlainMatching[Face]):
             )
         odds = fellegi_sunter.log_odds(self.learned, list(self._fields), levels, is_inside)
         return weigh(odds), features
+
+    def doubt(self, left: int, right: int) -> bool:
+        """Without weights, a town and a year that agree don't make up for a name that doesn't."""
+        if self._is_weighted or self._telling is None:
+            return False
+        column, field = self._telling
+        one, other = column[left], column[right]
+        return bool(one and other) and not callable(field.comparator) and fuzz.token_set_ratio(one, other) < 50
+
+    @cached_property
+    def _telling(self) -> tuple[Array, Field] | None:
+        """The field whose distinct values hold the most text. A long one, such as a remark, names nothing."""
+        fields = [
+            (each, field, {*each.tolist()} - {""})
+            for each, field in zip(self._columns, self._fields.values(), strict=True)
+        ]
+        sizes = [(sum(map(len, values)), place) for place, (*_, values) in enumerate(fields)]
+        short = [(size, place) for size, place in sizes if size <= _LONGEST_NAME * len(fields[place][2])]
+        return fields[max(short)[1]][:2] if short else None
 
     def explain(self, left: int, right: int) -> list[str]:
         table, lines = self._similarities(np.array([left]), np.array([right])), []

@@ -106,7 +106,7 @@ class Explainer:
                 return f"Conflict{through}: {conflict}."
         if score >= self._profile.match_threshold:
             if frozenset(self._listing[each.number] for each in (one, other)) in self._held:
-                return "They differ in a word or two, as two products of one range do, so the pair is left for review."
+                return "They differ in a word or two, as two things of one range do, so the pair is left for review."
             return "The two score well, but their entities as wholes did not, or blocking never paired them."
         if score >= self._profile.review_threshold:
             return "The score is between the two thresholds, so the pair is left for review."

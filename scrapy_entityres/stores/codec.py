@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from scrapy_entityres.normalize.items import build, class_name, fields_of, loaded_class
+from scrapy_entityres.normalize.items import build, class_name, fields_of, loaded_class, with_text_keys
 
 _TAG = "$entityres"
 _OPTIONS = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_NON_STR_KEYS
@@ -29,8 +29,8 @@ def encode(value: Any) -> str:
     try:
         return orjson.dumps(value, _tagged, _OPTIONS).decode()
     except TypeError:
-        # orjson refuses lone surrogates and integers past 64 bits. The space tells `decode` who wrote this.
-        return " " + json.dumps(value, default=_tagged)
+        # orjson refuses lone surrogates, odd keys and integers past 64 bits. The space tells `decode` who wrote this.
+        return " " + json.dumps(with_text_keys(value), default=lambda each: with_text_keys(_tagged(each)))
 
 
 def decode(text: str) -> Any:
