@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
+from scrapy_entityres.fingerprints.digests import digest
 from scrapy_entityres.runs import Run
 from scrapy_entityres.workers import collector_paused
 
@@ -30,9 +32,7 @@ def resolve(records: Iterable[Any], profile: str = "product", **settings: Any) -
 
         rows = enumerate(records, 1)
         if (role := run.profile.matched_roles[0]) in ("text", "image"):
-            rows = enumerate(
-                ({"id": n, role: os.fspath(r)} if isinstance(r, str | os.PathLike) else r for n, r in rows), 1
-            )
+            rows = enumerate(_as_records(records, role, run.store.is_lasting), 1)
         run.load(rows, "input", "record {}".format, keep_aside)
         run.end_input("finished")
         survivors = list(run.survivors(run.settle(adopt=True), refused))
@@ -40,3 +40,14 @@ def resolve(records: Iterable[Any], profile: str = "product", **settings: Any) -
     for warning in run.warnings:
         logging.getLogger("scrapy_entityres").warning(warning)
     return [survivor.fields for survivor in survivors]
+
+
+def _as_records(values: Iterable[Any], role: str, is_lasting: bool) -> Iterator[Any]:
+    """A string is named by its place. In a store it is named by its text, so that another list doesn't replace it."""
+    repeats = Counter[str]()
+    for place, value in enumerate(values, 1):
+        if isinstance(value, str | os.PathLike):
+            text = os.fspath(value)
+            repeats[text] += 1
+            value = {"id": f"{digest(text, 8)}-{repeats[text]}" if is_lasting else place, role: text}
+        yield value

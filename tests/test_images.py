@@ -45,8 +45,8 @@ def test_a_store_needs_the_file_only_once(photo, report, entityres, tmp_path):
     stored = [{"url": "https://a.example/1.png", "path": photo("1.png", 1).name, "checksum": "0"}]
     resolve([{"source": "a", "id": 1, "images": stored}], "image", store="s.db", images=tmp_path)
     (tmp_path / "1.png").unlink()
-    assert groups(resolve([photo("2.jpg", 1, 120)], "image", store="s.db")) == [["a:1", "input:1"]]
-    assert "pHashes differ in" in entityres("explain", "--store", "s.db", "a:1", "input:1")[1]
+    [[first, second]] = groups(resolve([photo("2.jpg", 1, 120)], "image", store="s.db"))
+    assert "pHashes differ in" in entityres("explain", "--store", "s.db", first, second)[1]
 
 
 def test_a_placeholder_merges_nothing(photo):

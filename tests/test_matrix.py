@@ -43,6 +43,12 @@ def test_staleness_counts_from_the_newest_observation(report):
     assert report("matrix", "-s", "stale_days=8")[0]["cheapest"] == "8.00"
 
 
+def test_a_catalogue_that_was_loaded_once_still_gives_my_gap(report):
+    night(1, priced("Whisk", me=8), reference="me")
+    night(20, priced("Whisk", a="€10"))
+    assert [report("matrix")[0][name] for name in ("cheapest", "my_gap", "notes")] == ["10.00", "-2.00", "me: stale"]
+
+
 def test_rates_make_other_currencies_comparable(report, entityres, tmp_path):
     night(1, priced("Whisk", a="€10", b="£8"))
     (tmp_path / "rates.csv").write_text("Currency;Rate\nGBP;1,17\n")

@@ -25,7 +25,7 @@ def test_history_is_kept_as_changes_and_old_feeds_fall_into_place(report):
     assert [(row["since"][8:10], row["until"][8:10], row["price"], row["availability"]) for row in rows] == [
         *(("01", "02", "10.00", None), ("03", "04", "9.00", None), ("05", "05", "9.00", "out_of_stock")),
     ]
-    assert report("history", "a:Whisk") == rows
+    assert report("history", "a:Whisk") == report("history") == rows
 
 
 def test_only_a_complete_run_delists_and_an_offer_can_come_back(report, changes):

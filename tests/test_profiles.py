@@ -96,6 +96,12 @@ def test_a_comparator_ranks_same_near_and_far(name):
     assert pytest.approx(same) == 1 and same >= near >= far and far < 0.6
 
 
+def test_a_second_list_of_strings_adds_to_a_store(report):
+    for lines in (["Whisk", "Whisk"], ["Kettle"], ["Kettle"]):
+        resolve(lines, "text", store="s.db")
+    assert sorted((each["text"], len(each["source_ids"])) for each in report("export")) == [("Kettle", 1), ("Whisk", 2)]
+
+
 def test_weighted_fields_and_a_missing_one():
     compare = {"name": {"comparator": "jaro_winkler", "weight": 0.5}, "address": 0.3, "phone": 0.2}
     one = {"name": "Martha Quill", "address": "5 Quay Road", "phone": "555 0100"}

@@ -66,7 +66,10 @@ def test_a_scheduler_that_is_not_there_stops_the_start(monkeypatch):
 
 def shuffled(number):
     rng = random.Random(number)
-    return " ".join(rng.sample(["Norvik", "Cast Iron", "Skillet", rng.choice(["KT-2800", "KT 2800"]), "28 cm"], 5))
+    return " ".join(
+        rng.sample(["Norvik", "Cast Iron", "Skillet", rng.choice(["KT-2800", "KT 2800"]), "28 cm"], 5)
+        + rng.sample(["New", "Sale", "Genuine"], 2)
+    )
 
 
 @pytest.mark.parametrize(

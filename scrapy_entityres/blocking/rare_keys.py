@@ -11,7 +11,7 @@ from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
 from scrapy_entityres import remote
-from scrapy_entityres.arrays import Array, Ragged, distinct, pack, pair_codes, sum_by, unpack
+from scrapy_entityres.arrays import Array, Ragged, distinct, pack, pair_codes, rank_in_group, spans, sum_by, unpack
 from scrapy_entityres.blocking.blocker import Candidates, Texts
 from scrapy_entityres.normalize.pieces import HAS_DIGIT
 from scrapy_entityres.workers import in_order
@@ -22,6 +22,8 @@ _LEAST_SIMILARITY = 0.06
 # A neighbour must have this share of the best one's similarity, by the log of the number of listings. Chance
 # likenesses multiply with that number, and a fixed share would make the pairs grow faster than it.
 _SHARE_OF_BEST = ((5.0, 5.8), (0.3, 0.5))
+_MANY_WORDINGS = 30
+_HUBS = 12
 _LARGE = 100_000
 _NEARLY_BEST = 0.9
 _ROWS_AT_ONCE = 50_000
@@ -39,7 +41,7 @@ class RareKeys:
 
     def candidates(self, texts: Texts) -> Candidates:
         matrix, crowded, blocks = _weigh(texts)
-        pairs = [*self._nearest(matrix), *_crowd_neighbours(texts, crowded, matrix)]
+        pairs = [*self._nearest(matrix), *_crowd_neighbours(texts, crowded, matrix), _rewordings(texts)]
         return Candidates(distinct(np.concatenate(pairs)), blocks)
 
     def _nearest(self, matrix: Any) -> list[Array]:
@@ -150,3 +152,17 @@ def _crowd_neighbours(texts: Texts, crowded: Array, matrix: Any) -> list[Array]:
     crowded, signature = crowded[order], signature[order]
     steps = [step for step in (1, 2, 5) if step < len(crowded)]
     return [pair_codes(crowded[step:], crowded[:-step])[signature[step:] == signature[:-step]] for step in steps]
+
+
+def _rewordings(texts: Texts) -> Array:
+    """Many listings with the same words in other orders fill each other's lists. So each also meets the same few."""
+    rows = texts.words
+    signature = np.bincount(rows.owners, (_hashes(texts.vocabulary)[0] >> np.uint64(24))[rows.values], len(rows))
+    _, group, sizes = np.unique(signature, return_inverse=True, return_counts=True)
+    listings = np.flatnonzero((sizes[group] > _MANY_WORDINGS) & (rows.lengths > 0))
+    is_worded_anew = [not n or texts.keys[n] != texts.keys[n - 1] for n in listings.tolist()]
+    listings = listings[np.array(is_worded_anew, bool)]
+    listings = listings[np.argsort(group[listings], kind="stable")]
+    rank = rank_in_group(group[listings])
+    one, hub = spans(np.arange(len(listings)) - rank, np.minimum(rank, _HUBS))
+    return pair_codes(listings[one], listings[hub])

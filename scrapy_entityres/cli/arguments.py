@@ -118,7 +118,9 @@ def _prices(commands: _Commands) -> None:
     )
 
     history = commands.with_table("reporting", "history", "Show the prices and stock of one entity or offer over time.")
-    history.add_argument("name", metavar="NAME", help="an entity_id, or a record as source:id")
+    history.add_argument(
+        "name", metavar="NAME", nargs="?", help="an entity_id, or a record as source:id (default: all)"
+    )
 
 
 def _deciding(commands: _Commands) -> None:

@@ -56,7 +56,7 @@ def changes(arguments: Namespace) -> None:
 def history(arguments: Namespace) -> None:
     output = output_of(arguments)
     with _price_store(arguments) as (store, config):
-        table = price_history.history(store, config, find_records(store, arguments.name))
+        table = price_history.history(store, config, find_records(store, arguments.name) if arguments.name else None)
     output.write(table)
 
 

@@ -56,7 +56,10 @@ class Comparison:
 
     @property
     def mine(self) -> Decimal | None:
-        return self.counted.get(self.reference) if self.reference else None
+        """A catalogue that was loaded long ago still says what the user charges."""
+        own = self.by_source.get(self.reference or "")
+        is_usable = own and own.quote.price.kind == "exact" and not own.quote.is_sold_out and own.aside in ("", "stale")
+        return own.amount if own and is_usable else None
 
     @property
     def rivals(self) -> dict[str, Decimal]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.files.spreadsheet import Marked, web_link
@@ -13,7 +14,19 @@ from scrapy_entityres.prices.quotes import Quote, Quoter
 from scrapy_entityres.runs.survivors import entities
 from scrapy_entityres.stores.sql import SqlStore
 
-_COLUMNS = ("source", "id", "title", "since", "until", "price", "currency", "price_kind", "availability", "status")
+_COLUMNS = (
+    "source",
+    "id",
+    "title",
+    "since",
+    "until",
+    "price",
+    "currency",
+    "price_kind",
+    "availability",
+    "status",
+    "entity_id",
+)
 
 
 @dataclass
@@ -51,21 +64,28 @@ def spans(record: Record, quoter: Quoter) -> list[Span]:
     return found
 
 
-def history(store: SqlStore, config: Config, records: Iterable[int]) -> Table:
+def history(store: SqlStore, config: Config, records: Iterable[int] | None) -> Table:
+    """Of these records, or else of every entity in turn."""
     quoter = Quoter(store, config)
-    rows, chart = [], []
-    for record in sorted(store.observations.with_history(records), key=lambda record: record.name):
-        own = spans(record, quoter)
-        steps = [
-            (s.since, s.until, float(s.quote.price.amount)) for s in own if _is_on_sale(s) and s.quote.price.amount
-        ]
-        chart.append(Series(record.source, steps))
-        for span in own:
-            quote, price = span.quote, span.quote.price
-            cells = (span.until, Marked(price.amount, web_link(quote.url)), price.currency or price.sign, price.kind)
-            stated = [None] * 5 if quote.status == "delisted" else [*cells, quote.availability]
-            rows.append([record.source, record.id, quote.title, span.since, *stated, quote.status])
-    return Table("Price history", _COLUMNS, rows, [chart] * len(rows), minor=("price_kind",))
+    groups = with_history(store, store.entity_ids()) if records is None else [store.observations.with_history(records)]
+    rows, charts = [], []
+    for members in groups:
+        chart: list[Series] = []
+        for record in sorted(members, key=lambda record: record.name):
+            own = spans(record, quoter)
+            amounts = ((each, each.quote.price.amount) for each in own if _is_on_sale(each))
+            chart.append(Series(record.source, [(s.since, s.until, float(amount)) for s, amount in amounts if amount]))
+            rows += map(_row, own)
+            charts += [chart] * len(own)
+    return Table("Price history", _COLUMNS, rows, charts, minor=("price_kind", "entity_id"))
+
+
+def _row(span: Span) -> list[Any]:
+    quote, price, record = span.quote, span.quote.price, span.quote.record
+    cells = span.until, Marked(price.amount, web_link(quote.url)), price.currency or price.sign, price.kind
+    stated = [None] * 5 if quote.status == "delisted" else [*cells, quote.availability]
+    entity_id = record.membership and record.membership.entity_id
+    return [record.source, record.id, quote.title, span.since, *stated, quote.status, entity_id]
 
 
 def _is_on_sale(span: Span) -> bool:
