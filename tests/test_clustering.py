@@ -1,7 +1,9 @@
 import random
+from itertools import count
 
 import numpy as np
-from hypothesis import given
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from offers import groups, invented, offers
 
@@ -68,6 +70,20 @@ def test_order_changes_nothing(records, rng):
 def test_every_record_is_in_exactly_one_entity(records):
     survivors = resolve([record | {"id": number} for number, record in enumerate(records)])
     assert sorted(int(name[2:]) for group in groups(survivors) for name in group) == list(range(len(records)))
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_every_store_agrees_and_loading_twice_equals_loading_once(request, tmp_path, kind):
+    server, names = request.getfixturevalue("postgres_server") if kind == "postgres" else None, count()
+
+    @settings(max_examples=12 if server else 40)
+    @given(RECORDS)
+    def check(records):
+        store = server.new_database() if server else tmp_path / f"{next(names)}.db"
+        once, twice = (timeless(resolve(records, store=store)) for _ in range(2))
+        assert once == twice == timeless(resolve(records))
+
+    check()
 
 
 def test_order_changes_nothing_in_a_larger_run():

@@ -7,6 +7,8 @@ import pytest
 from offers import entity_ids, invented, night, priced
 
 from scrapy_entityres import resolve
+from scrapy_entityres.config import Config
+from scrapy_entityres.runs import Run
 
 
 @pytest.fixture
@@ -59,6 +61,15 @@ def test_a_file_with_a_bad_row_delists_nothing(entityres, changes, tmp_path):
     code, _, err = entityres("resolve", "in.jsonl", "--store", "s.db", "-s", "ENTITYRES_COMPLETE=1")
     assert (code, changes()) == (0, [])
     assert "nothing is delisted, since some pages or items failed" in err
+
+
+def test_a_run_that_was_killed_delists_nothing_and_that_is_said_once(entityres, changes):
+    resolve(shop(10), store="s.db")
+    killed = Run(Config(store="s.db", complete=True))
+    killed.load(enumerate(shop(9)), "shop", str, print)
+    killed.store.close()
+    assert "nothing is delisted, since a part of the run has not ended" in entityres("export", "--store", "s.db")[2]
+    assert (changes(), entityres("export", "--store", "s.db")[2]) == ([], "")
 
 
 def test_the_parts_of_a_named_run_are_complete_together(changes):

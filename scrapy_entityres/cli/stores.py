@@ -55,7 +55,7 @@ def settled_store(arguments: Namespace, is_trial: bool = False) -> Iterator[tupl
         if is_waiting or has_new_reference:
             say([f"{'Some items were not matched yet' if is_waiting else 'The reference is new'}. Matching first."])
             with Run(given) as run:
-                run.settle()
+                run.settle(adopt=True)
             say(run.notes + run.warnings)
         yield store, replace(with_remembered(stored_config(arguments), store) if is_trial else config, decisions=None)
 

@@ -120,7 +120,7 @@ class Run:
         def work() -> tuple[Settled, set[str]]:
             with store.exclusive(), collector_paused():
                 progress("filing", 0)
-                self._file(filed)
+                self._file(filed, adopt)
                 self._decide()
                 settled = self.settler.settle(full, progress)
                 settled.changed |= self.decider.uphold(self.settler.turn("decision"))
@@ -153,11 +153,13 @@ class Run:
 
         return store.persist(work)
 
-    def _file(self, filed: list[Sequence[int]]) -> None:
+    def _file(self, filed: list[Sequence[int]], adopt: bool) -> None:
         """Run by run, so that an offer which one run delists comes back in the next."""
         store = self.store
-        unjudged = store.journal.unjudged_runs() if isinstance(store, SqlStore) else []
-        for run in sorted({*store.waiting_runs(), *unjudged}):
+        waiting = store.waiting_runs()
+        # A crawl that was killed never ends, and whoever takes its items over says that it delists nothing.
+        unjudged = store.journal.unjudged_runs(waiting * adopt) if isinstance(store, SqlStore) else []
+        for run in sorted({*waiting, *unjudged}):
             self._filer.delistings = Delistings(store.journal.complete_crawls())
             filed.append(self._filer.file_run(run))
             if run in unjudged and isinstance(store, SqlStore):

@@ -75,11 +75,11 @@ class SqlJournal:
     def coverage(self) -> list[Coverage]:
         return list(map(Coverage._make, self._db.rows(_COVERAGE.format("GROUP BY run, source"))))
 
-    def unjudged_runs(self) -> list[int]:
-        """The runs in which a writer that was said to be complete has ended since they were last judged."""
-        sql = """SELECT DISTINCT run FROM writers WHERE judged = 0 AND outcome IS NOT NULL
+    def unjudged_runs(self, unfinished: Sequence[int] = ()) -> list[int]:
+        """The runs said to be complete in which a writer has ended since they were last judged, or that are given."""
+        sql = """SELECT DISTINCT run FROM writers WHERE judged = 0 AND (outcome != 'paused' OR run IN ?)
                  AND run IN (SELECT run FROM writers WHERE complete = 1) ORDER BY run"""
-        return self._db.column(sql)
+        return self._db.column(sql, list(unfinished))
 
     def claims(self, run: int) -> list[Coverage]:
         """The sources that a run is said to have listed whole."""
