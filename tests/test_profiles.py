@@ -136,6 +136,11 @@ def test_weights_are_estimated_without_labels():
     )
 
 
+def test_neighbours_are_not_taken_for_matches(data):
+    labelled = read_set(data / "fodors_zagats")
+    assert labelled.score(entity_by_id(resolve(labelled.rows, "record"))).precision > 0.95
+
+
 def test_a_repost_merges_and_an_article_with_the_same_footer_does_not():
     text, footer = article(1), article(2, 50)
     assert pair({"text": text}, {"text": f"{article(3, 10)} {text[100:]} {footer}"}, "document")

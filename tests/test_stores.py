@@ -111,6 +111,21 @@ def test_a_few_changes_are_matched_among_their_neighbours_alone(load, address, m
     assert groups(everything(address)[0]) == groups(from_scratch)
 
 
+def test_a_rename_leaves_the_other_entities_alone_and_the_rest_of_a_killed_crawl_does_not(tmp_path):
+    def matched(store, rows, outcome):
+        with Run(Config(store=str(tmp_path / store))) as opened:
+            opened.load(enumerate(rows), "input", str, print)
+            opened.end_input(outcome)
+            opened.settle()
+        return opened.counts.records
+
+    rows = invented(100)
+    for outcome in ("finished", "failed"):
+        matched(outcome, rows[1:], outcome)
+    assert matched("finished", rows, "finished") < 30
+    assert matched("failed", rows, "finished") == 300
+
+
 def test_a_part_that_splits_off_again_gets_its_own_id_back(load, address):
     apart, code = offers(a="Kettle", b="Wasserkocher"), {"gtin": "4018735629041"}
     before = {each["entity_id"]: each["seen_in"] for each in load(apart)}

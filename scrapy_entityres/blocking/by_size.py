@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from sparse_dot_topn import sp_matmul_topn
@@ -12,7 +11,7 @@ from scrapy_entityres.arrays import Array, Ragged, distinct, pack, pair_codes
 from scrapy_entityres.blocking.blocker import Candidates, Texts
 from scrapy_entityres.blocking.hashed import Buckets
 from scrapy_entityres.fingerprints.shingles import characters, in_batches, minhash_bands, shingles
-from scrapy_entityres.fingerprints.vectors import tfidf
+from scrapy_entityres.fingerprints.vectors import gram_vectors
 
 _ALL_PAIRS = 400
 _INDEXED = 10_000
@@ -44,7 +43,7 @@ class BySize:
             return WhenFew().candidates(texts)
         if size > _INDEXED:
             return _LSH.candidates(texts)
-        matrix = _gram_matrix(texts)
+        matrix = gram_vectors(_characters(texts), texts.prints[:, 0])
         near = sp_matmul_topn(matrix, matrix.T.tocsr(), _NEIGHBOURS + 1, _LEAST_COSINE, n_threads=-1).tocoo()
         return Candidates(distinct(pair_codes(near.row, near.col)[near.row != near.col]), matrix.shape[1])
 
@@ -53,12 +52,6 @@ def _characters(texts: Texts) -> Ragged:
     # Doubling the characters of a script without spaces makes a run of three span two of them.
     keys = (key[:_LONGEST] for key in texts.keys)
     return characters([f" {key} " if key[:1] < "\u2e80" else "".join(c + c for c in f" {key} ") for key in keys])
-
-
-def _gram_matrix(texts: Texts) -> Any:
-    grams = shingles(_characters(texts), 3)
-    names, numbers = np.unique(grams.values ^ texts.prints[grams.owners, 0], return_inverse=True)
-    return tfidf(Ragged(grams.starts, numbers).without_repeats(), len(names))
 
 
 def _bands(texts: Texts) -> Array:

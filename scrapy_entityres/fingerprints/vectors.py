@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from scrapy_entityres.arrays import Array, Ragged, sum_by
+from scrapy_entityres.fingerprints.shingles import shingles
 
 _ENTRIES_AT_ONCE = 4_000_000
 
@@ -22,6 +23,15 @@ def tfidf(rows: Ragged, columns: int, weights: Array | None = None) -> Any:
     matrix = sparse.csr_matrix((values, rows.values.copy(), rows.starts), (len(rows), columns))
     matrix.sort_indices()
     return matrix
+
+
+def gram_vectors(characters: Ragged, salts: Array | None = None) -> Any:
+    """Of runs of three characters. Two rows with different salts share none."""
+    grams = shingles(characters, 3)
+    names, numbers = np.unique(
+        grams.values if salts is None else grams.values ^ salts[grams.owners], return_inverse=True
+    )
+    return tfidf(Ragged(grams.starts, numbers).without_repeats(), len(names))
 
 
 def cosines(matrix: Any, left: Array, right: Array) -> Array:

@@ -68,7 +68,8 @@ def history(store: SqlStore, config: Config, records: Iterable[int] | None) -> T
     """Of these records, or else of every entity in turn."""
     quoter = Quoter(store, config)
     groups = with_history(store, store.entity_ids()) if records is None else [store.observations.with_history(records)]
-    rows, charts = [], []
+    rows: list[list[Any]] = []
+    charts: list[list[Series]] = []
     for members in groups:
         chart: list[Series] = []
         for record in sorted(members, key=lambda record: record.name):

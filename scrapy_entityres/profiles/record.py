@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from scrapy_entityres.blocking.by_size import WhenFew
 from scrapy_entityres.blocking.rare_keys import RareKeys
 from scrapy_entityres.config import Config, Field
 from scrapy_entityres.errors import SettingError
+from scrapy_entityres.fingerprints.shingles import characters
+from scrapy_entityres.fingerprints.vectors import cosines, gram_vectors
 from scrapy_entityres.model import Observation, Record
 from scrapy_entityres.normalize.identifiers import is_placeholder
 from scrapy_entityres.normalize.roles import Mapped, field_texts
@@ -31,6 +33,9 @@ Face = tuple[tuple[str, str], ...]
 _LONGEST = 1000
 _RANDOM_PAIRS = 20_000
 _LONGEST_NAME = 100
+_STEEPNESS = 30
+_LEAST_COSINE = 0.3
+_LIKELY_COSINE = 0.6
 _MOST_FIELDS = 50
 
 
@@ -87,13 +92,27 @@ class RecordMatching(PlainMatching[Face]):
             return log_odds(mean + 1e-6), features
         sources, levels = self.first_sources, fellegi_sunter.levels(table)
         is_inside = sources[left] == sources[right]
-        weigh = partial(among_rivals, left, right, sources=sources)
+        features["cosine"] = cosine = cosines(gram_vectors(characters(self.texts.keys)), left, right)
+
+        def weigh(odds: Array) -> Array:
+            """The model takes the fields as independent, but one town brings one area code and one postcode.
+
+            So a pair must also share what is rare in the two records as wholes.
+            """
+            return among_rivals(left, right, np.minimum(odds, _STEEPNESS * (cosine - _LEAST_COSINE)), sources)
+
         if "weights" not in self.learned:
             drawn = np.random.default_rng(0).integers(max(len(self.faces), 1), size=(2, _RANDOM_PAIRS))
             drawn = drawn[:, drawn[0] != drawn[1]][:, : len(self.faces) ** 2]
             by_chance = fellegi_sunter.levels(self._similarities(*drawn))
             self.learned = fellegi_sunter.estimate(
-                list(self._fields), levels, is_inside, by_chance, len(self.faces), weigh
+                list(self._fields),
+                levels,
+                is_inside,
+                by_chance,
+                len(self.faces),
+                _STEEPNESS * (cosine - _LIKELY_COSINE),
+                weigh,
             )
         odds = fellegi_sunter.log_odds(self.learned, list(self._fields), levels, is_inside)
         return weigh(odds), features

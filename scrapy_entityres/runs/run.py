@@ -120,9 +120,9 @@ class Run:
         def work() -> tuple[Settled, set[str]]:
             with store.exclusive(), collector_paused():
                 progress("filing", 0)
-                self._file(filed, adopt)
+                is_partial = self._file(filed, adopt) or self._outcome not in (None, "finished")
                 self._decide()
-                settled = self.settler.settle(full, progress)
+                settled = self.settler.settle(full, progress, is_partial)
                 settled.changed |= self.decider.uphold(self.settler.turn("decision"))
                 own = store.touched(self.writer)
                 is_all = full or len(own) == store.size()
@@ -153,8 +153,8 @@ class Run:
 
         return store.persist(work)
 
-    def _file(self, filed: list[Sequence[int]], adopt: bool) -> None:
-        """Run by run, so that an offer which one run delists comes back in the next."""
+    def _file(self, filed: list[Sequence[int]], adopt: bool) -> bool:
+        """Run by run, so that an offer which one run delists comes back in the next. Tells if any was unfinished."""
         store = self.store
         waiting = store.waiting_runs()
         # A crawl that was killed never ends, and whoever takes its items over says that it delists nothing.
@@ -166,6 +166,8 @@ class Run:
                 notes, warnings = judge_run(store, run, self.config.stale_days)
                 self.notes += notes
                 self.warnings += warnings
+        parts = [part for run in waiting for part in store.journal.parts(run)] if isinstance(store, SqlStore) else []
+        return any(part.outcome != "finished" for part in parts)
 
     def _decide(self) -> None:
         if self._decisions:

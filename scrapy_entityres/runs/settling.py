@@ -22,6 +22,8 @@ from scrapy_entityres.stores.base import Settlement, Store, Turn
 
 # Below this size a full resolve is about as quick as a partial one.
 _SMALL_STORE = 5000
+# Below this one, a few records change the lessons.
+_TINY_STORE = 200
 # Once this share of the store has changed since the last full resolve, its lessons are out of date.
 _MOST_CHANGE = 0.2
 
@@ -44,30 +46,29 @@ class Settler:
     def turn(self, cause: str = "resolve", decision: int | None = None) -> Turn:
         return Turn(cause, now(), self._profile.match_threshold, self._profile.review_threshold, decision)
 
-    def settle(self, full: bool = False, progress: Progress = quiet) -> Settled:
+    def settle(self, full: bool = False, progress: Progress = quiet, is_partial_input: bool = False) -> Settled:
+        """A few changes are matched among their neighbours, so that no other entity shifts with the run's lessons."""
         store, state = self._store, self._store.state()
-        if full or state.get("recipe") != self._recipe:
-            return self._settle_all(self.turn(), store.is_lasting, progress)
-        pending = store.pending()
-        if state["changes"] + len(pending) > (_MOST_CHANGE * state["records"] if store.size() > _SMALL_STORE else 0):
-            return self._settle_all(self.turn(), store.is_lasting, progress)
-        if not pending:
-            return Settled()
-        records = store.records(pending)
-        if not {record.source for record in records} <= set(state["source_names"]):
-            return self._settle_all(self.turn(), store.is_lasting, progress)
-        return self.settle_near(records, self.turn(), progress)
+        is_due = full or state.get("recipe") != self._recipe
+        pending = [] if is_due else store.pending()
+        if not is_due:
+            is_cheap = store.size() <= (_SMALL_STORE if state.get("provisional") else min(_TINY_STORE, _SMALL_STORE))
+            is_due = state["changes"] + len(pending) > (0 if is_cheap else _MOST_CHANGE * state["records"])
+        records = [] if is_due else store.records(pending)
+        if is_due or not {record.source for record in records} <= set(state["source_names"]):
+            return self._settle_all(self.turn(), store.is_lasting, progress, is_partial_input)
+        return self.settle_near(records, self.turn(), progress) if records else Settled()
 
     def settle_for_now(self) -> None:
         """Give every pending record an entity, in a time that doesn't grow with the store."""
         store, state = self._store, self._store.state()
         if state.get("recipe") != self._recipe or _SMALL_STORE >= store.size() >= 2 * state["records"]:
-            self._settle_all(self.turn(), True, quiet)
+            self._settle_all(self.turn(), True, quiet, is_provisional=True)
         elif pending := store.pending():
             self.settle_near(store.records(pending), self.turn())
 
     def reopen(self, records: Iterable[int], turn: Turn) -> None:
-        """Match the entities of these records afresh, in the way that the next run would."""
+        """Match the entities of these records afresh, and a small store whole."""
         if self._store.size() > _SMALL_STORE:
             self.settle_near(self._store.records(records), turn)
         else:
@@ -106,7 +107,8 @@ class Settler:
         store.settle(self._writer, Settlement(turn, moved, aliases, state=state, revived=store.retired(targets)))
         return {entity for flow in flows for entity in flow} - emptied
 
-    def _settle_all(self, turn: Turn, indexed: bool, progress: Progress) -> Settled:
+    def _settle_all(self, turn: Turn, indexed: bool, progress: Progress, is_provisional: bool = False) -> Settled:
+        """A provisional resolve saw a part of a crawl, and a small store is matched afresh when the rest comes."""
         store = self._store
         scenes = Scenes(store, self._profile, self._config)
         with working_on(self._config.executor):
@@ -115,7 +117,7 @@ class Settler:
             resolution = resolve_listings(scene.matching, self._profile, bonds, (), scenes.tuning, progress)
         size, sources = store.size(), sorted(scene.matching.members.sources)
         state = {"turn": scenes.state.get("turn", 0) + 1, "recipe": self._recipe, "records": size, "changes": 0,
-                 "source_names": sources, "reference": self._config.reference}  # fmt: skip
+                 "source_names": sources, "reference": self._config.reference, "provisional": is_provisional}  # fmt: skip
         lessons, keys = Lessons(), None
         if indexed:
             lessons, keys = scene.matching.lessons(), Keys(scene.matching, self._profile)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from scrapy_entityres.arrays import Array
 from scrapy_entityres.scoring.network import probability
@@ -27,24 +28,28 @@ def levels(similarities: Array) -> Array:
 
 
 def estimate(
-    fields: Sequence[str], seen: Array, is_inside: Array, by_chance: Array, size: int, weigh: Callable[[Array], Array]
+    fields: Sequence[str],
+    seen: Array,
+    is_inside: Array,
+    by_chance: Array,
+    size: int,
+    first_guess: Array,
+    weigh: Callable[[Array], Array],
 ) -> dict[str, Any]:
     """`seen` and `by_chance` have a row of levels for each field. `is_inside` marks the pairs from one source.
 
-    `weigh` lowers the log odds of the pairs that have better rivals, which would otherwise pass for matches.
+    `first_guess` holds log odds. `weigh` lowers those of the pairs that would otherwise pass for matches.
     """
     u = np.array([_shares(row, None, _PRIOR_U, 10 * _PRIOR_PAIRS) for row in by_chance]).reshape(-1, _MISSING)
-    m, start = np.tile(_PRIOR_M, (len(fields), 1)), -np.log(size + 10.0)
-    learned: dict[str, Any] = {"prior": [start, start]}
+    odds, learned = first_guess, dict[str, Any]()
     for _ in range(_ROUNDS):
-        # More agreement is never worse evidence.
-        weights = np.column_stack([np.maximum.accumulate(np.log(m / u), axis=1), np.zeros(len(fields))])
-        learned["weights"] = dict(zip(fields, weights.round(3).tolist(), strict=True))
-        chance = probability(weigh(log_odds(learned, fields, seen, is_inside)))
+        chance = probability(weigh(odds))
         m = np.array([_shares(row, chance, _PRIOR_M, _PRIOR_PAIRS) for row in seen]).reshape(-1, _MISSING)
+        learned["weights"] = {name: [*_weights(*each), 0.0] for name, *each in zip(fields, m, u, strict=True)}
         found = np.array([chance[~is_inside].sum(), chance[is_inside].sum()])
         # At most about one match for each record, or a crowd of look-alikes would vouch for itself.
-        learned["prior"] = (start + np.log(np.minimum((found + 5) / (size / 2 + 5), 1))).round(3).tolist()
+        learned["prior"] = np.log(np.minimum((found + 5) / (size / 2 + 5), 1) / (size + 10)).round(3).tolist()
+        odds = log_odds(learned, fields, seen, is_inside)
     return learned
 
 
@@ -54,6 +59,12 @@ def log_odds(learned: dict[str, Any], fields: Sequence[str], seen: Array, is_ins
         if name in learned["weights"]:
             odds = odds + np.array(learned["weights"][name])[row]
     return odds
+
+
+def _weights(m: Array, u: Array) -> list[float]:
+    """Less agreement is never better evidence, so levels that would make it so are pooled."""
+    ratios = isotonic_regression(m / u, weights=u).x
+    return list(np.log(ratios).round(3).tolist())
 
 
 def _shares(row: Array, weights: Array | None, prior: Array, strength: float) -> Array:
