@@ -24,7 +24,7 @@ from scrapy_entityres.stores.base import Settlement, Store, Turn
 _SMALL_STORE = 5000
 # Below this one, a few records change the lessons.
 _TINY_STORE = 200
-# Once this share of the store has changed since the last full resolve, its lessons are out of date.
+# Once the store has grown by this share since the last full resolve, or as much changes at once, its lessons are old.
 _MOST_CHANGE = 0.2
 
 
@@ -53,7 +53,8 @@ class Settler:
         pending = [] if is_due else store.pending()
         if not is_due:
             is_cheap = store.size() <= (_SMALL_STORE if state.get("provisional") else min(_TINY_STORE, _SMALL_STORE))
-            is_due = state["changes"] + len(pending) > (0 if is_cheap else _MOST_CHANGE * state["records"])
+            change = max(len(pending), store.size() - state["records"]) / max(state["records"], 1)
+            is_due = state["changes"] + len(pending) > 0 if is_cheap else change > _MOST_CHANGE
         records = [] if is_due else store.records(pending)
         if is_due or not {record.source for record in records} <= set(state["source_names"]):
             return self._settle_all(self.turn(), store.is_lasting, progress, is_partial_input)
@@ -116,8 +117,15 @@ class Settler:
             bonds = scenes.bonds(scene.matching)
             resolution = resolve_listings(scene.matching, self._profile, bonds, (), scenes.tuning, progress)
         size, sources = store.size(), sorted(scene.matching.members.sources)
-        state = {"turn": scenes.state.get("turn", 0) + 1, "recipe": self._recipe, "records": size, "changes": 0,
-                 "source_names": sources, "reference": self._config.reference, "provisional": is_provisional}  # fmt: skip
+        state = {
+            "turn": scenes.state.get("turn", 0) + 1,
+            "recipe": self._recipe,
+            "records": size,
+            "changes": 0,
+            "source_names": sources,
+            "reference": self._config.reference,
+            "provisional": is_provisional,
+        }
         lessons, keys = Lessons(), None
         if indexed:
             lessons, keys = scene.matching.lessons(), Keys(scene.matching, self._profile)
