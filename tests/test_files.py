@@ -102,6 +102,19 @@ def test_a_workbook(read):
     assert len(read(saved.getvalue(), "--sheet", "Prices", name="shop.xlsx")[0]) == 1
 
 
+def test_a_formula_without_a_value_is_reported(read):
+    book = openpyxl.Workbook()
+    for row in (["title", "price"], ["Whisk", "=2*3"]):
+        book.active.append(row)
+    book.save(saved := io.BytesIO())
+    assert "a formula has no saved value" in read(saved.getvalue(), name="shop.xlsx")[1]
+
+
+@pytest.mark.parametrize("cell", ["Whisk, large", '"Whisk, large"'])
+def test_one_column_saved_with_either_separator(read, cell):
+    assert {offer["title"] for offer in read(f"title\n{cell}\nKettle\n")[0]} == {"Whisk, large", "Kettle"}
+
+
 def test_scrapy_s_xml_and_parquet(read):
     items = [{"id": "1", "title": ["Crème", "Whisk"], "price": "€3"}, {"id": "2", "title": ["Kettle"], "price": None}]
     exporter = XmlItemExporter(xml := io.BytesIO())
@@ -135,8 +148,9 @@ def test_scrapy_s_xml_and_parquet(read):
             "record 3: not valid JSON",
             "Pa",
         ),
+        ("a.json", '// Pan\n[\n{"id":1,\n"title":"W"},\n{"id":2,"title":"K"}]', "record 1: not valid JSON", "Pan"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_row_is_reported_and_kept(read, tmp_path, name, content, message, kept):
     found, err = read(content, name=name)

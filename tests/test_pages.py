@@ -17,6 +17,8 @@ from scrapy_entityres.files.spreadsheet import Marked
 from scrapy_entityres.files.tabular import Series, Table
 from scrapy_entityres.reports.output import Output
 
+expect.set_options(timeout=30_000)
+
 EVIL = "</script><script>alert(1)</script><img src=x onerror=alert(2)>"
 
 

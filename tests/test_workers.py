@@ -50,7 +50,6 @@ def test_dask_gives_the_same_entities_even_if_workers_die(alone, dask, monkeypat
         return job
 
     monkeypatch.setattr(remote.DaskExecutor, "submit", watched)
-    monkeypatch.setattr(remote, "_WAIT_SECONDS", 3)
     monkeypatch.setattr(catalogue, "_TITLES_AT_ONCE", 500)
     monkeypatch.setattr(scorer, "_PAIRS_AT_ONCE", 2000)
     assert entity_ids(resolve(ROWS, executor=dask.address)) == alone

@@ -77,6 +77,11 @@ def _find_header(head: list[str], reading: Reading) -> tuple[int, str]:
         number, _, cells = max(splits[: 3 * len(_SEPARATORS)], key=lambda split: len(split[2]), default=(0, "", []))
         raise reading.no_header(reading.place(number + 1), "column", cells)
     widest = max(sum(map(bool, cells)) for _, _, cells in headers)
+    if widest == 1:  # One column shows no separator, and the one that the file was saved with is quoted in it.
+        number = headers[0][0]
+        rows = range(number + 1, len(head))
+        own = [separator for at, separator, _ in headers if at == number]
+        return number, min(own, key=lambda separator: sum(len(_split(head[n : n + 1], separator)) for n in rows))
     number, separator, _ = max(
         headers, key=lambda split: (2 * sum(map(bool, split[2])) > widest, -split[0], len(split[2]))
     )

@@ -86,7 +86,7 @@ def _parse(data: BinaryIO, reading: Reading, stack: ExitStack) -> Rows:
     if suffix in (".csv", ".tsv") or (first[:1] not in "[{" and not is_named):
         return csv_rows(lines, reading) if first else iter(())
     is_one_line = first.startswith("{") and (first.endswith("}") or (suffix != ".json" and first != "{"))
-    if is_one_line or not first.startswith(("[", "{")):
+    if is_one_line or (not first.startswith(("[", "{")) and suffix != ".json"):
         return _checked(json_lines(lines, reading), reading)
     text.seek(0)
     return _checked(json_document(text.read(), reading), reading)

@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any, BinaryIO
+from zipfile import ZipFile
 
 from scrapy_entityres.errors import EntityResError, InputError, MissingExtra
 from scrapy_entityres.files.reading import Reading, Rows
 from scrapy_entityres.files.tables import HEADER_WITHIN, table_rows, text_of
 
+_UNSAVED = re.compile(rb'(?<!t="str")><f>[^<]{0,9000}</f>(?:<v ?/>|<v></v>)?</c>').search
 _CURRENCY = re.compile(r'\[\$([^\]-]{1,4})[\]-]|"\s?([A-Z]{3}|zł|kr)\s?"|(?<!\[)([$€£¥₽₹])')
 
 
@@ -23,6 +26,8 @@ def xlsx_rows(data: BinaryIO, reading: Reading) -> Rows:
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(data, read_only=True, data_only=True)
             sheet, start = _find_header(book, reading)
+        if _has_unsaved_formula(data):
+            reading.note(f"{reading.name}: a formula has no saved value, and is read as empty. Save the file in Excel.")
         rows = islice(enumerate(_values(sheet), 1), start, None)
         header = next(rows)[1]
         # A note to the right of the table has no header cell above it.
@@ -65,6 +70,17 @@ def _find_header(book: Any, reading: Reading) -> tuple[Any, int]:
         titles = ", ".join(f'"{sheet.title}"' for sheet, _ in found)
         raise InputError(f"{reading.name}: the sheets {titles} all hold a table. Pick one with --sheet.")
     return found[0]
+
+
+def _has_unsaved_formula(data: BinaryIO) -> bool:
+    """A library that writes a formula doesn't work it out."""
+    with ZipFile(data) as archive:
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                chunks = iter(partial(part.read, 1 << 22), b"") if name.startswith("xl/worksheets/") else ()
+                if any(map(_UNSAVED, chunks)):
+                    return True
+    return False
 
 
 def _values(sheet: Any) -> Iterator[list[Any]]:
