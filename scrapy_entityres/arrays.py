@@ -98,6 +98,14 @@ def look_up(ordered: Array, values: Array, wanted: Array, default: float = 0.0) 
     return result
 
 
+def root(parents: list[int] | dict[int, int], node: int) -> int:
+    """The end of one chain of parents, which is halved on the way."""
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
 def roots(parents: Array) -> Array:
     """The end of each chain of parents."""
     while not np.array_equal(above := parents[parents], parents):
@@ -151,6 +159,12 @@ class Ragged:
     @property
     def owners(self) -> Array:
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    @property
+    def firsts(self) -> Array:
+        """The first value of each row. No row may be empty."""
+        firsts: Array = self.values[self.starts[:-1]]
+        return firsts
 
     def row(self, number: int) -> Array:
         return self.values[self.starts[number] : self.starts[number + 1]]

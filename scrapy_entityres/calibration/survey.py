@@ -48,7 +48,7 @@ class Survey:
             self._labels.append(
                 clusters.agglomerate(scored.left, scored.right, scored.values * ~scored.held, threshold)
             )
-        first = members.numbers[members.rows.values[members.rows.starts[:-1]]]
+        first = members.numbers[members.rows.firsts]
         together, weights = self._together(members.numbers)
         near = scored.values >= THRESHOLDS[0]
         self.pairs = distinct(

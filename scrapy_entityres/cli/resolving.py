@@ -46,7 +46,8 @@ def resolve(arguments: Namespace) -> None:
             rows = ((each.source, each.id, *each.membership) for each in run.store.scan() if each.membership)
             write_table(arguments.files[0], arguments.write_table, rows)
         if arguments.output or not arguments.write_table:
-            write_rows(arguments.output, _rows(run.store, run.maker(), touched, progress), run.maker().columns)
+            maker = run.maker()
+            write_rows(arguments.output, _rows(run.store, maker, touched, progress), maker.columns)
     say([summarize(run.counts, run.store.is_lasting), *run.notes])
     if config.store:
         say([f"Wrote the {len(touched):,} entities that run {run.writer.run} touched. `entityres export` writes all."])

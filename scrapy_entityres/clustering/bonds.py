@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, components
+from scrapy_entityres.arrays import Array, components, root
 
 
 class Bonds:
@@ -56,8 +56,4 @@ class Bonds:
         return joined
 
     def _root(self, listing: int) -> int:
-        parent = self._parent
-        while parent[listing] != listing:
-            parent[listing] = parent[parent[listing]]
-            listing = parent[listing]
-        return listing
+        return root(self._parent, listing)

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, components, distinct, pack, pair_codes, roots, unpack
+from scrapy_entityres.arrays import Array, components, distinct, pack, pair_codes, root, roots, unpack
 from scrapy_entityres.clustering.bonds import Bonds
 
 # What an unscored pair counts for, as a share of a scored one, at a score of 0. Blocking skips most pairs of a
@@ -45,11 +45,7 @@ class Clusters:
         """The exact key by which each listing first joined another."""
 
     def root(self, listing: int) -> int:
-        parent = self._parent
-        while parent[listing] != listing:
-            parent[listing] = parent[parent[listing]]
-            listing = parent[listing]
-        return listing
+        return root(self._parent, listing)
 
     def labels(self) -> Array:
         return roots(np.array(self._parent, np.int32))

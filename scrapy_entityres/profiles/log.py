@@ -65,7 +65,7 @@ class LogMatching(PlainMatching[str]):
         return [f"The template of {side} is: {self.faces[each][:300]}" for side, each in (("A", left), ("B", right))]
 
     def _shapes(self) -> Iterable[tuple[int, str]]:
-        """Each template with one word blanked. The first and the last often say what happened, as a verb does."""
+        """Each template with one word blanked that may be a name: it is quoted, or follows a word such as "user"."""
         for listing, face in enumerate(self.faces):
             words = face.split()
             if len(words) <= _LONGEST and sum(MASK not in word for word in words) > _LEAST_FIXED:

@@ -82,7 +82,8 @@ class PlainProfile(ABC, Generic[F]):
         alone = stand_alone(names, sources, apart, [self.config.reference, *self.unique_sources])
         face, different = numbered(faces)
         ranks = np.argsort(sorted(range(len(different)), key=different.__getitem__))[face] if faces else face
-        own = np.where(alone | ~self.is_distinctive(faces), np.arange(len(faces)) + 1, 0)
+        is_distinctive = self.is_distinctive(faces)
+        own = np.where(alone | ~is_distinctive, np.arange(len(faces)) + 1, 0)
         order = np.lexsort((own, ranks))
         starts = np.flatnonzero(run_starts(ranks[order]) | run_starts(own[order]))
         source_numbers, source_names = numbered(sources)
@@ -90,7 +91,7 @@ class PlainProfile(ABC, Generic[F]):
         members = Members(rows, np.array(numbers, np.int64), names, source_names, source_numbers)
         firsts = order[starts]
         matching = self.matching([faces[first] for first in firsts.tolist()], members)
-        matching.is_distinctive = self.is_distinctive(faces)[firsts]
+        matching.is_distinctive = is_distinctive[firsts]
         matching.raw_keys, matching.normalized_keys = len(faces), len(different)
         return matching
 
@@ -134,7 +135,7 @@ class PlainMatching(ABC, Generic[F]):
     @cached_property
     def first_sources(self) -> Array:
         rows = self.members.rows
-        sources: Array = self.members.source_numbers[rows.values[rows.starts[:-1]]]
+        sources: Array = self.members.source_numbers[rows.firsts]
         return sources
 
     def score(self, pairs: Array, revise: Revise | None, progress: Progress) -> Scores:

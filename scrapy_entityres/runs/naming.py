@@ -52,7 +52,7 @@ def name_entities(scene: Scene, resolution: Resolution, salt: str, store: Store)
         if new == old and number not in scene.pending:
             del memberships[number]
 
-    first = members.numbers[members.rows.values[members.rows.starts[:-1]]]
+    first = members.numbers[members.rows.firsts]
     left, right = first[resolution.doubts.left], first[resolution.doubts.right]
     columns = np.minimum(left, right), np.maximum(left, right), resolution.doubts.values.astype(np.float64).round(3)
     doubts = list(map(Doubt, *(column.tolist() for column in columns)))

@@ -57,7 +57,7 @@ class Habits:
             name: np.sqrt(sum_by(sources.owners, values[sources.values], len(sources)) / sources.lengths)
             for name, values in (("repeats", self.repeats), ("matched", self.matched))
         }
-        return means | {"first_source": sources.values[sources.starts[:-1]]}
+        return means | {"first_source": sources.firsts}
 
     def features(self, left: Array, right: Array, by_listing: Features, same_source: Array) -> Features:
         features = {}

@@ -111,7 +111,7 @@ def read_catalogue(
         alone = stand_alone(entries.names, entries.sources, apart, [config.reference])
         rows = collapse(keys, entries.details, places, alone)
         pictures = _pictures(entries, keys, rows) if any(entries.pictures) else []
-        firsts = rows.values[rows.starts[:-1]].tolist()
+        firsts = rows.firsts.tolist()
         keys, details = ([column[first] for first in firsts] for column in (keys, entries.details))
         titles = list(map(min, _by_listing(entries.titles, rows)))
         descriptions = (
