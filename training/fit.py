@@ -23,6 +23,9 @@ _LEAST_MATCHES = 15
 _SHIFT = 0.5
 # Labels that come from barcodes count one product under two barcodes as two, so they understate how often pairs match.
 _MATCH_WEIGHT = 1.6
+# A model is too sure of itself on shops that it has never seen. This is the slope of a logistic regression of the
+# labels on the log odds of the sets that were left out.
+_SHARPNESS = 0.8
 
 
 def fit(runs: Sequence[TrainingRun]) -> Model:
@@ -48,7 +51,14 @@ def fit(runs: Sequence[TrainingRun]) -> Model:
         rest = _selected(run, kept)
         found = _context_examples(rest, run.scorer.context(rest.pairs, own[kept]), own[kept])
         examples.append(found._replace(weights=found.weights * (1 + (_MATCH_WEIGHT - 1) * found.same)))
-    return Model(pair, first, with_trees(train(examples, _CONTEXT), examples))
+    return Model(pair, first, _scaled(with_trees(train(examples, _CONTEXT), examples), _SHARPNESS))
+
+
+def _scaled(network: Network, factor: float) -> Network:
+    """Give a network whose log odds are this multiple of another's."""
+    weights, biases = (part * np.float32(factor) for part in network.layers[-1])
+    trees = network.trees and network.trees._replace(values=network.trees.values * np.float32(factor))
+    return network._replace(layers=(*network.layers[:-1], (weights, biases)), trees=trees)
 
 
 def _context_examples(run: TrainingRun, context: Context, odds: Array) -> Examples:

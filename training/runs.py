@@ -26,7 +26,7 @@ from scrapy_entityres.text.fingerprints.digests import digest
 from scrapy_entityres.text.fingerprints.spellings import incidence
 from training.dealers import invented_dealers
 from training.invented import invented_clerks, invented_grocers, invented_shops, invented_spares
-from training.shapes import shapes
+from training.shapes import COPY, shapes
 
 # The sets that may be fitted, in the groups that are left out together. Each group has sets of several kinds.
 GROUPS = (
@@ -128,6 +128,7 @@ def _compare(family: str, labelled: Labelled, weight: float, origins: dict[str, 
         return (alike / (rows.lengths[pairs.left] * rows.lengths[pairs.right])).astype(np.float32)
 
     same = share_alike([labelled.truth[each] for each in ids])
+    ids = [each.partition(COPY)[0] for each in ids]
     is_unlabelled = share_alike([origins.get(each, each) for each in ids]) > 0.5
     if labelled.pairs:
         listing = dict(zip(ids, rows.owners.tolist(), strict=True))

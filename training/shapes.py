@@ -19,6 +19,8 @@ from training.siblings import with_ranges, with_siblings
 _OPTIONAL = ("description", "price", "brand", "mpn", "size")
 _PART = 1800
 _SMALL_RUNS = 21
+# A copy of a record has the record's id, this mark and a number.
+COPY = "#copy"
 
 
 def shapes(whole: Labelled, rng: random.Random) -> list[tuple[Labelled, float]]:
@@ -47,7 +49,9 @@ def _shapes(whole: Labelled, rng: random.Random) -> Iterator[tuple[Labelled, flo
     yield _damaged(_part(named, rng), rng), 0.06
     yield _damaged(_part(_matched_only(named), rng), rng), 0.05
     yield _without(_damaged(_part(_matched_only(named), rng), rng), "source"), 0.04
-    yield _with_part_numbers(_thinned(_part(named, rng), rng, 0.7), rng), 0.04
+    yield _lopsided(_part(named, rng, 2 * _PART), rng), 0.04
+    yield _with_part_numbers(_lopsided(_part(named, rng, 2 * _PART), rng), rng), 0.07
+    yield _damaged(_branched(_part(_matched_only(named), rng, 900), rng), rng), 0.09
     yield _unspaced(_part(named, rng, 1200)), 0.03
     yield _one_shop(named, rng), 0.06
     yield with_ranges(_part(_one_shop(named, rng), rng, 250), rng), 0.03
@@ -105,6 +109,16 @@ def _dealt_to_shops(labelled: Labelled, rng: random.Random, shops: int) -> Label
     return _with_rows(labelled, rows)
 
 
+def _branched(labelled: Labelled, rng: random.Random) -> Labelled:
+    """Turn each shop into several that share most of its range, as chains do that copy one supplier's titles."""
+    rows, truth = [], {}
+    for branch in range(rng.randint(3, 4)):
+        for row in (row for row in labelled.rows if rng.random() < 0.6):
+            rows.append(row | {"id": f"{row['id']}{COPY}{branch}", "source": f"{row['source']}{branch}"})
+            truth[rows[-1]["id"]] = labelled.truth[row["id"]]
+    return replace(labelled, rows=rows, truth=truth)
+
+
 def _one_shop(labelled: Labelled, rng: random.Random) -> Labelled:
     """Take one shop's catalogue, which lists each product once."""
     source = rng.choice(labelled.rows)["source"]
@@ -112,15 +126,33 @@ def _one_shop(labelled: Labelled, rng: random.Random) -> Labelled:
     return _without(_part(_with_rows(labelled, list(once.values())), rng), "source")
 
 
+def _lopsided(labelled: Labelled, rng: random.Random) -> Labelled:
+    """Set a small shop against a large one, which lacks half of its products but has their siblings."""
+    sources = Counter(row["source"] for row in labelled.rows)
+    large, rows = sources.most_common(1)[0][0], []
+    fates: dict[str, float] = defaultdict(rng.random)
+    for row in labelled.rows:
+        fate = fates[labelled.truth[row["id"]]]
+        if fate > 0.2 if row["source"] == large else fate < 0.35:
+            rows.append(row)
+    return _with_rows(labelled, rows)
+
+
 def _with_part_numbers(labelled: Labelled, rng: random.Random) -> Labelled:
-    """Give the longest code of a title as its part number, and sometimes take it out of the title."""
+    """Give most offers a part number: the code that their product's titles share, or a number of the shop's own."""
+    codes: dict[str, Counter[str]] = defaultdict(Counter)
+    for row in labelled.rows:
+        words = (word for word in row.get("title", "").split() if len(word) > 5 and word.isascii())
+        codes[labelled.truth[row["id"]]].update(word for word in words if is_code(word.lower()))
     rows = []
     for row in labelled.rows:
-        words = row.get("title", "").split()
-        code = max((word for word in words if is_code(word.lower()) and word.isascii()), key=len, default="")
-        if len(code) > 5 and "mpn" not in row and rng.random() < 0.8:
-            title = " ".join(word for word in words if word != code or rng.random() < 0.5)
-            rows.append(row | {"mpn": code, "title": title})
+        found = codes[labelled.truth[row["id"]]]
+        code = max(found, key=lambda word: (found[word], len(word)), default="")
+        if code and "mpn" not in row and rng.random() < 0.8:
+            title = " ".join(word for word in row.get("title", "").split() if word != code or rng.random() < 0.5)
+            rows.append(
+                row | {"mpn": code if rng.random() < 0.92 else str(rng.randrange(10**4, 10**7)), "title": title}
+            )
         else:
             rows.append(row)
     return _with_rows(labelled, rows)

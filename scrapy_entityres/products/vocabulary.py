@@ -15,7 +15,7 @@ DATA = Path(__file__).parent / "data"
 TABLES = ("colour", "tier", "condition", "accessory", "binding", "audience", "platform", "edition", "variant",
           "synonym", "number", "ordinal", "unit", "availability")  # fmt: skip
 LISTS = ("noise", "stop", "for", "with", "to", "bundle", "pack", "pack_of", "count", "generation", "volume", "size",
-         "placeholder", "error_page", "company", "without", "kit", "worn", "generic")  # fmt: skip
+         "placeholder", "error_page", "company", "without", "kit", "worn", "generic", "shade")  # fmt: skip
 # The base units, with the kind of quantity that each measures.
 BASE_UNITS = {"ml": "volume", "g": "weight", "mm": "length", "mb": "capacity", "w": "power", "v": "voltage",
               "mah": "battery", "mhz": "frequency", "mp": "resolution", "%": "strength", "iu": "dose",

@@ -1,15 +1,12 @@
 """A shop may give one title to several products, such as the sizes of a pack. Such a title is no exact key."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
-
-import numpy as np
 
 from scrapy_entityres.products.listings.columns import RecordColumns
 
 _LEAST_RECORDS = 100
 _MOST_REPEATED = 0.3
-_SAME_PRICE = 0.05
 
 
 def sources_listing_once(sources: Sequence[str], keys: Sequence[str]) -> list[str]:
@@ -26,9 +23,7 @@ def sources_listing_once(sources: Sequence[str], keys: Sequence[str]) -> list[st
 
 
 def shared_titles(records: RecordColumns, keys: Sequence[str], listing_once: Collection[str]) -> set[str]:
-    """Give the titles that one of those sources has several times, and not at one price."""
-    counts, prices = Counter(zip(records.sources, keys, strict=True)), defaultdict(list)
-    for place, title in enumerate(zip(records.sources, keys, strict=True)):
-        if counts[title] > 1 and title[0] in listing_once and not records.delisted[place]:
-            prices[title].append(records.log_prices[place])
-    return {key for (_, key), each in prices.items() if len(each) > 1 and not np.ptp(each) <= _SAME_PRICE}
+    """Give the titles that one of those sources has several times. Even at one price, they are mostly siblings."""
+    titles = zip(records.sources, keys, records.delisted, strict=True)
+    counts = Counter((source, key) for source, key, is_delisted in titles if source in listing_once and not is_delisted)
+    return {key for (_, key), count in counts.items() if count > 1}

@@ -21,7 +21,9 @@ def competition_features(
     odds = np.clip(np.tile(log_odds, 2), _NO_COMPETITOR, 8)
     chance = probability(odds)
     directed = _in_same_source(one, other, odds, np.tile(cosine, 2), sources) | _through_thirds(one, other, chance)
-    directed["margin"] = (odds - _best_other(one, odds, _NO_COMPETITOR)) / 4
+    # A better candidate in a third shop is no competitor, so that the margin means the same in a run of many shops.
+    inside = np.where(np.tile(same_source, 2), odds, _NO_COMPETITOR)
+    directed["margin"] = (odds - np.maximum(_best_other(one, inside, _NO_COMPETITOR), directed.pop("competitor"))) / 4
     directed["others"] = np.log1p(np.maximum(sum_by(one, chance, len(sources))[one] - chance, 0))
     cosines, size = np.tile(cosine, 2), len(sources)
     directed["cosine_margin"] = 2 * (cosines - _best_other(one, cosines, 0))
@@ -80,6 +82,7 @@ def _in_same_source(one: Array, other: Array, odds: Array, cosine: Array, source
     competitor = max_by(edge, _best_other(group, odds[edge], _NO_COMPETITOR), len(one), _NO_COMPETITOR)
     crowd = max_by(edge, np.bincount(group, np.exp(odds[edge]))[group], len(one))
     return {
+        "competitor": competitor,
         "shop_rival": probability(competitor),
         "shop_margin": np.tanh((odds - competitor) / 3),
         "shop_share": np.exp(odds) / (crowd + 0.1),

@@ -19,6 +19,8 @@ _CONTRAST = 0.4
 # These three are in the units of the model's features: a code of five characters, a word of two, and titles whose
 # common start and end cover this share of the shorter.
 _STRONG_CODE, _SHORT, _SAME_ENDS = 0.5, 0.4, 0.6
+# This is a code of six characters.
+_LONG_CODE = 0.59
 # Between sources of 150 listings or fewer, competing candidates and word statistics say too little to
 # overrule a swapped word.
 _SMALL_SOURCES = 0.4
@@ -53,6 +55,11 @@ def sibling_limits(inputs: Inputs, unstated_pack_share: float) -> tuple[Array, A
     is_added = pair["unstated_accessory_differs"] | (pair["unstated_extra_differs"] & ~has_code)
     other_goods = (pair["unstated_pack_differs"] & ~is_usual) | (is_added & is_small)
     other_goods &= (pair["priced"] == 0) | (gap >= _SAME_PRICE)
+
+    # "RPS 379123-001" and "RPS 380622-001" are two parts. Codes that differ only at the end may be one code.
+    one_scheme = np.minimum(pair["short_code_same_scheme"], pair["long_code_same_scheme"]) >= _LONG_CODE
+    other_code = one_scheme & (pair["short_code_same_start"] + pair["long_code_same_start"] == 0)
+    other_goods |= other_code & (pair["code_length"] < _LONG_CODE)
 
     is_unexplained = is_small & (names.max(axis=0) > 0) & ~has_code
     ceiling = np.where(is_unexplained, _UNEXPLAINED, np.inf).astype(np.float32)

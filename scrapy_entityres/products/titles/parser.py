@@ -274,6 +274,10 @@ class _Parse:
                 self._state(section, value, "")
             elif is_added:
                 self._state("extra", "with", "")
+        elif section == "colour" and section in self.parser.ignored:
+            shade = self._peek(at - 1)  # "Space Grey" is ignored whole.
+            if shade in self.parser.vocabulary.sections["shade"] and self.text[-1:] == [shade]:
+                del self.words[-1:], self.text[-1]
         elif section == "tier":
             self._read_tier(value, text)
         elif value != "new":
