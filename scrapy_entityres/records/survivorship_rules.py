@@ -1,7 +1,7 @@
 """These survivorship rules choose one value among several. Each breaks the ties of the one before."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,10 +20,14 @@ _MERITS: dict[str, Callable[[Config, Any, Observation], Any]] = {
     # The items of one crawl carry different times, and none of them is better for being a minute younger.
     "newest_crawl": lambda config, value, seen: (seen.seen_at[:10], seen.run),
     "most_trusted": lambda config, value, seen: config.source(seen.source).trust,
-    "most_complete": lambda config, value, seen: len(seen.fields) - sum(map(is_empty, seen.fields.values())),
+    "most_complete": lambda config, value, seen: _filled(seen.fields.values()),
 }
 RECORD_RULES = frozenset({"newest", "newest_crawl", "most_trusted", "most_complete"})
 """These look at the record alone, so they rank the records in the same way for every field."""
+
+
+def _filled(values: Iterable[Any]) -> int:
+    return len([value for value in values if (value.strip() if type(value) is str else not is_empty(value))])
 
 
 def ranked(observations: Sequence[Observation], rules: Sequence[str], config: Config) -> list[Observation]:
