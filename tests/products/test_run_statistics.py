@@ -104,3 +104,35 @@ def test_two_product_pages_of_one_shop_stay_apart_in_every_size():
 def test_a_size_field_in_the_wrong_unit_is_no_conflict():
     assert merged(*({"title": "Morvan Shampoo Nettle", "size": size} for size in ("400 kg", "400 g")))
     assert not merged({"title": "Morvan Rice", "size": "5 kg"}, {"title": "Morvan Rice", "size": "500 g"})
+
+
+def test_a_title_that_a_shop_repeats_at_one_price_is_no_exact_key():
+    titles = groceries(150)
+    rows = shop("a", titles, price="3.00") + shop("b", titles, price="3.10")
+    rows += [{"source": "a", "id": f"cut{n}", "title": "Morvan Hair Colour Crea", "price": "6.90"} for n in range(6)]
+    survivors = resolve(rows)
+    assert together(survivors, "a:0", "b:0")
+    assert len({entity_ids(survivors)[f"a:cut{n}"] for n in range(6)}) == 6
+
+
+def test_one_description_under_two_part_numbers_is_two_products():
+    titles = groceries(200)
+    described = "Torvo 1000W Redundant Power Supply for Rack Servers DL380 ML350"
+    rows = shop("a", titles) + shop("b", titles)
+    rows += [
+        {"source": source, "id": name, "title": f"{code} {described}{more}"}
+        for source, name, code, more in (
+            ("a", "x", "379123-001", ""),
+            ("b", "y", "380622-001", ", wholesale price"),
+            ("c", "x", "379123-001", ", wholesale price"),
+        )
+    ]
+    survivors = resolve(rows)
+    assert together(survivors, "a:x", "c:x")
+    assert not together(survivors, "a:x", "b:y")
+
+
+def test_an_ignored_colour_is_ignored_with_its_shade():
+    titles = "Nova 12 128GB Space Grey", "Nova 12 128 GB Midnight Black"
+    assert merged(*titles, ignore_variants=["colour"])
+    assert not merged(*titles)
