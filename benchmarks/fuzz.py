@@ -21,10 +21,15 @@ with atheris.instrument_imports(include=["scrapy_entityres"]):
     from scrapy_entityres.files.read import read_rows
     from scrapy_entityres.files.read.input_file import InputFile
     from scrapy_entityres.products import identifiers
-    from scrapy_entityres.products.offers.prices import read_price
+    from scrapy_entityres.products.offers.prices import Notation, read_shipping, read_terms
     from scrapy_entityres.products.offers.unit_prices import QuantityReader
-    from scrapy_entityres.profiles import make_profile, urls
+    from scrapy_entityres.profiles import make_profile
     from scrapy_entityres.records.journal import WriteSession
+    from scrapy_entityres.records.names import urls
+    from scrapy_entityres.records.observations import Record
+    from scrapy_entityres.records.offers.rows import with_parents
+    from scrapy_entityres.records.offers.shown import as_shown
+    from scrapy_entityres.records.roles import OFFERS
     from scrapy_entityres.runs.ingest import Ingester
     from scrapy_entityres.stores.codec import decode, encode
     from scrapy_entityres.text import normalize as text
@@ -32,7 +37,8 @@ with atheris.instrument_imports(include=["scrapy_entityres"]):
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"
 MEASURER = QuantityReader(Config())
-INTAKE = Ingester(Config(), make_profile(Config()), WriteSession(1, 1, "2026-01-01T00:00:00Z"))
+PROFILE = make_profile(Config())
+INGESTER = Ingester(Config(), PROFILE, WriteSession(1, 1, "2026-01-01T00:00:00Z"))
 FOLDER = tempfile.TemporaryDirectory()
 
 
@@ -46,17 +52,20 @@ def titles(data: bytes) -> None:
 
 def prices(data: bytes) -> None:
     raw = data.decode("utf-8", "surrogateescape")
-    for price in (read_price(raw), read_price(raw.split("|"), "USD", "de", ",")):
-        assert price.amount is None or price.amount >= 0
+    for value, notation in ((raw, Notation()), (raw.split("|"), Notation(raw[-4:], "de", ","))):
+        terms = read_terms(value, notation)
+        for price in filter(None, (*terms[:4], read_shipping(value, notation, terms.price))):
+            assert price.amount is None or price.amount >= 0
 
 
 def files(data: bytes) -> None:
     (path := Path(FOLDER.name) / "input").write_bytes(data)
-    reading = InputFile(str(path), lambda names: "title" in names, reject=lambda place, reason, raw: None)
+    reading = InputFile(str(path), INGESTER.mappings.is_header, keeps_attributes=True, reject=lambda *details: None)
     with suppress(EntityResError):
-        for _, row in read_rows(reading):
-            if staged := INTAKE.admit(row, "input"):
-                decode(encode(staged.observation.fields))
+        for _, row in with_parents(read_rows(reading), (OFFERS,), lambda row: False):
+            for staged in INGESTER.admit(row, "input"):
+                decode(encode(as_shown(staged.observation).fields))
+                PROFILE.summarize([Record("input", staged.base_id, [staged.observation])])
 
 
 def seeds(target: str) -> list[bytes]:
@@ -74,7 +83,10 @@ def seeds(target: str) -> list[bytes]:
     line = b'{"title": ["Whisk"], "offers": {"price": 3.5}, "url": "https://a.example/p?x=1", "gtin": 4006381333931}'
     feed = b"<?xml version='1.0'?><items><item><title>Whisk</title><tags><value>a</value></tags></item></items>"
     tables = [table.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252", "gb18030")]
-    return [*tables, line, b"[%b,\n%b]" % (line, line), feed, gzip.compress(line), saved.getvalue()]
+    items = [json.loads(each) for path in CASES.glob("*items.jsonl") for each in path.read_bytes().splitlines()]
+    shops = [json.dumps(case["item"]).encode() for case in items]
+    shops += [path.read_bytes() for path in sorted((CASES / "files").iterdir()) if ".expected" not in path.name]
+    return [*shops, *tables, line, b"[%b,\n%b]" % (line, line), feed, gzip.compress(line), saved.getvalue()]
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ class _Commands:
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = make_parser()
     arguments, rest = parser.parse_known_args(argv)
-    if arguments.command == "resolve":  # argparse takes positionals from one place only.
+    if arguments.command in ("resolve", "inspect"):  # argparse takes positionals from one place only.
         arguments.files += [each for each in rest if each == "-" or not each.startswith("-")]
         rest = [each for each in rest if each not in arguments.files]
     if rest:
@@ -75,23 +75,32 @@ def make_parser() -> argparse.ArgumentParser:
 
 def _resolving(commands: _Commands) -> None:
     resolve = commands.add("resolving", "resolve", "Match the records of files, and whatever waits in the store.")
-    resolve.add_argument(
-        "files", nargs="*", metavar="FILE", help="CSV, XLSX, JSON, JSON Lines, XML or Parquet; - is standard input"
-    )
-    resolve.add_argument("--profile", metavar="P", help="the kind of data (default: product)")
+    inspect = commands.add("inspecting", "inspect", "Show how files would be read, and store nothing.")
+    for each, count in ((resolve, "*"), (inspect, "+")):
+        each.add_argument(
+            "files",
+            nargs=count,
+            metavar="FILE",
+            help="CSV, XLSX, JSON, JSON Lines, XML or Parquet; - is standard input",
+        )
+        each.add_argument("--profile", metavar="P", help="the kind of data (default: product)")
+        each.add_argument("--encoding", **_ENCODING)
+        each.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+        rows = each.add_mutually_exclusive_group()
+        rows.add_argument(
+            "--table", metavar="T", help="FILE is a SQLite file or a postgresql:// address: read this table"
+        )
+        rows.add_argument("--query", metavar="SQL", help="or the result of this query")
     resolve.add_argument("--full", action="store_true", help="match the whole store afresh")
-    resolve.add_argument("--encoding", **_ENCODING)
-    resolve.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
-    rows = resolve.add_mutually_exclusive_group()
-    rows.add_argument("--table", metavar="T", help="FILE is a SQLite file or a postgresql:// address: read this table")
-    rows.add_argument("--query", metavar="SQL", help="or the result of this query")
     resolve.add_argument("--write-table", metavar="T", help="write each record's entity to this table there")
     resolve.add_argument("--rejects", metavar="F", help="where to keep bad rows (default: beside the output)")
 
     export = commands.add("resolving", "export", "Write every entity of a store.")
     export.add_argument("--aliases", action="store_true", help="write each retired ID with its current one instead")
     for each in (resolve, export):
-        each.add_argument("-o", "--output", metavar="OUT", help="a .jsonl, .json or .csv file (default: stdout)")
+        each.add_argument(
+            "-o", "--output", metavar="OUT", help="a .jsonl, .json, .csv or .parquet file (default: stdout)"
+        )
 
     copy = commands.add("resolving", "copy", "Copy a store into a new one, with its IDs, history and decisions.")
     copy.add_argument("target", metavar="TARGET", help="a postgresql:// address, or a path")
@@ -105,6 +114,7 @@ def _prices(commands: _Commands) -> None:
     matrix = commands.with_prices("matrix", "Show products down and shops across, with the cheapest and your gap.")
     matrix.add_argument("--as-of", metavar="DATE", help="the prices at the end of that day, or at that time")
     matrix.add_argument("--long", action="store_true", help="one offer a row")
+    matrix.add_argument("--with-shipping", action="store_true", help="compare what a buyer pays with shipping")
     matrix.add_argument(
         "--only",
         choices=("matched", "unmatched", "not-carried"),

@@ -2,7 +2,6 @@
 
 import re
 from argparse import Namespace
-from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,11 @@ from scrapy_entityres.files.read.input_file import InputFile, Row, Rows
 from scrapy_entityres.files.sql import query_rows, quoted
 from scrapy_entityres.files.write.rejects import Rejects
 from scrapy_entityres.progress import Progress
-from scrapy_entityres.records.roles import role_fields
+from scrapy_entityres.records.offers.rows import with_parents
+from scrapy_entityres.records.offers.table import MONEY_ROLES
+from scrapy_entityres.records.roles import Mapped, read_roles, role_fields
 from scrapy_entityres.runs.loading import load
+from scrapy_entityres.runs.mappings import source_named
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.text.fingerprints.pictures import SUFFIXES
 
@@ -22,8 +24,21 @@ _THREE_PLACES = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _OTHER_PLACES = re.compile(r"\d+([.,])(?:\d\d?|\d{4,})")
 
 
+def check_inputs(arguments: Namespace) -> None:
+    """Refuse inputs that can't be read, before any work is done."""
+    if arguments.table or arguments.query or getattr(arguments, "write_table", None):
+        if len(arguments.files) != 1 or not (arguments.table or arguments.query):
+            raise InputError("Name one database, and --table or --query: entityres resolve shops.db --table offers")
+        return
+    for path in arguments.files:
+        if "://" in path:
+            raise InputError(f"{path}: not a file. For a database, add --table or --query.")
+        if path != "-" and not Path(path).exists():
+            raise InputError(f"{path}: no such file.")
+
+
 def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progress: Progress) -> None:
-    mapped, profile, before = tuple(run.config.fields.items()), run.profile, rejects.count
+    profile, mappings, before = run.profile, run.ingester.mappings, rejects.count
     query = arguments.query or (arguments.table and f"SELECT * FROM {quoted(arguments.table)}")
     size = Path(path).stat().st_size if path != "-" and not query else 0
     is_folder = not query and Path(path).is_dir() and profile.needs_pictures
@@ -35,11 +50,12 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
 
     reading = InputFile(
         path,
-        is_header=lambda names: profile.is_header(names, mapped),
+        is_header=mappings.is_header,
         expected=profile.matched_roles[0],
         encoding=arguments.encoding,
         sheet=arguments.sheet,
         lines_as="text" if profile.bare_role == "text" else None,
+        keeps_attributes=profile.has_prices,
         reject=reject,
         set_aside=rejects.add,
         note=run.warnings.append,
@@ -48,9 +64,19 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
     rows = query_rows(query, reading) if query else _pictures_in(reading) if is_folder else read_rows(reading)
     source = (arguments.table or "query") if query else source_name(path)
     if profile.has_prices:
-        rows = _with_decimals(rows, reading, lambda row: role_fields(row, mapped, ["price"]))
+        mapped = mappings.of_source(source)
+        rows = with_parents(rows, mapped, lambda row: _is_stored(run, row, source))
+        rows = _with_decimals(rows, reading, mapped)
     if not load(run, rows, source, reading.place, reject) and rejects.count > before:
         raise InputError("\n".join([f"{reading.name}: none of its rows could be read.", *rejects.summary()]))
+
+
+def _is_stored(run: Run, row: Row, source: str) -> bool:
+    """The first release made a record of a row that is only a parent, and such a record must not be delisted."""
+    if not run.store.size():
+        return False
+    roles = read_roles(row, mapped := run.ingester.mappings.for_item(row, source))
+    return bool(run.store.named([f"{source_named(row, roles, mapped, source)}:{run.profile.naming.base_id(roles)[0]}"]))
 
 
 def _pictures_in(reading: InputFile) -> Rows:
@@ -61,28 +87,30 @@ def _pictures_in(reading: InputFile) -> Rows:
     return enumerate(({"id": name, "image": name} for name in names), 1)
 
 
-def _with_decimals(rows: Rows, reading: InputFile, price_columns: Callable[[Row], set[str]]) -> Rows:
+def _with_decimals(rows: Rows, reading: InputFile, mapped: Mapped) -> Rows:
     """Read "1.299" by its column's other prices: beside "12.5" it is a little over one, and not over a thousand."""
     columns: set[str] | None = None
     marks: set[str] = set()
-    waiting: list[tuple[int, Row, str]] = []
+    waiting: list[tuple[int, Row, dict[str, str]]] = []
     for number, row in rows:
         if not reading.is_table:
             yield number, row
             continue
-        columns = price_columns(row) if columns is None else columns
+        columns = role_fields(row, mapped, MONEY_ROLES) if columns is None else columns
         cells = {name: cell.strip() for name in columns if isinstance(cell := row.get(name), str)}
         marks.update(found[1] for cell in cells.values() if (found := _OTHER_PLACES.fullmatch(cell)))
-        if name := next((name for name, cell in cells.items() if _THREE_PLACES.fullmatch(cell)), None):
-            waiting.append((number, row, name))
+        if doubtful := {name: cell for name, cell in cells.items() if _THREE_PLACES.fullmatch(cell)}:
+            waiting.append((number, row, doubtful))
         else:
             yield number, row
-    for number, row, name in waiting:
-        text = row[name].strip()
-        yield number, row | {name: Decimal(text.replace(",", "."))} if marks == {text[-4]} else row
-    if waiting and len(marks) != 1:
-        number, row, name = waiting[0]
+    for number, row, cells in waiting:
+        yield (
+            number,
+            row | {name: Decimal(text.replace(",", ".")) for name, text in cells.items() if marks == {text[-4]}},
+        )
+    if waiting and len(marks) != 1 and "decimal_mark" not in read_roles(waiting[0][1], mapped):
+        number, _, cells = waiting[0]
         reading.note(
-            f'{reading.place(number)}: a price such as "{row[name]}" is read as over a thousand, unless the source '
-            "has a decimal_mark in ENTITYRES_SOURCES."
+            f'{reading.place(number)}: a price such as "{min(cells.values())}" is read as over a thousand, '
+            "unless the source has a decimal_mark in ENTITYRES_SOURCES."
         )

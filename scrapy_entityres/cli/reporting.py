@@ -33,7 +33,7 @@ def matrix(arguments: Namespace) -> None:
     output = output_of(arguments)
     moment = Moment(time=end_of(arguments.as_of, "--as-of")) if arguments.as_of else NOW
     with _price_store(arguments) as (store, config):
-        found = Matrix(store, config, moment, arguments.only)
+        found = Matrix(store, config, moment, arguments.only, arguments.with_shipping)
         table = found.long() if arguments.long else found.wide(with_charts=output.kind == "html")
     output.write(table)
 

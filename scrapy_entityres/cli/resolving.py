@@ -7,17 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scrapy_entityres.cli.inputs import load_file
+from scrapy_entityres.cli.inputs import check_inputs, load_file
 from scrapy_entityres.cli.progress import progress_bar
 from scrapy_entityres.cli.settings import setting_layers
 from scrapy_entityres.cli.stores import locked_store, say, stored_config
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.sql import check_table, write_table
-from scrapy_entityres.files.write import check_output, write_rows
+from scrapy_entityres.files.write import check_output, parquet, write_rows
 from scrapy_entityres.files.write.rejects import Rejects
 from scrapy_entityres.postgres import is_postgres
+from scrapy_entityres.products.offers.summary import OFFER_TYPES
 from scrapy_entityres.profiles import make_profile
+from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.progress import Progress
 from scrapy_entityres.reports import explain as explanation
 from scrapy_entityres.runs.pending import resolve_pending
@@ -46,7 +48,7 @@ def resolve(arguments: Namespace) -> None:
             write_table(arguments.files[0], arguments.write_table, rows)
         if arguments.output or not arguments.write_table:
             maker = survivor_maker(run)
-            write_rows(arguments.output, _rows(run.store, maker, touched, progress), maker.columns)
+            _write(arguments.output, _rows(run.store, maker, touched, progress), maker.columns, run.profile)
     say(summarize(run.counts, run.store.is_persistent), *run.notes)
     if config.store:
         say(f"Wrote the {len(touched):,} entities that run {run.session.run} touched. `entityres export` writes all.")
@@ -54,14 +56,14 @@ def resolve(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    check_output(arguments.output)
+    _check_output(arguments.output)
     with locked_store(arguments) as (store, config), progress_bar() as progress:
         if arguments.aliases:
             rows = ({"alias": alias, "entity_id": entity} for alias, entity in sorted(store.aliases().items()))
-            write_rows(arguments.output, rows, ["alias", "entity_id"])
+            _write(arguments.output, rows, ["alias", "entity_id"])
             return
-        maker = SurvivorMaker(config, make_profile(config), store.field_names())
-        write_rows(arguments.output, _rows(store, maker, store.entity_ids(), progress), maker.columns)
+        maker = SurvivorMaker(config, profile := make_profile(config), store.field_names())
+        _write(arguments.output, _rows(store, maker, store.entity_ids(), progress), maker.columns, profile)
 
 
 def copy(arguments: Namespace) -> None:
@@ -76,19 +78,31 @@ def explain(arguments: Namespace) -> None:
         print(explanation.explain(store, config, arguments.first, arguments.second))
 
 
+def _check_output(path: str | None) -> None:
+    check_output(path, (".jsonl", ".json", ".csv", ".parquet"))
+    if _is_parquet(path):
+        parquet.check_installed()
+
+
+def _is_parquet(path: str | None) -> bool:
+    return Path(path or "").suffix.lower() == ".parquet"
+
+
+def _write(
+    path: str | None, rows: Iterator[dict[str, Any]], columns: list[str], profile: Profile | None = None
+) -> None:
+    if path and _is_parquet(path):
+        parquet.write_parquet(path, rows, columns, {"offers": OFFER_TYPES} if profile and profile.has_prices else {})
+    else:
+        write_rows(path, rows, columns)
+
+
 def _check_files(arguments: Namespace) -> None:
-    check_output(arguments.output)
-    if arguments.table or arguments.query or arguments.write_table:
-        if len(arguments.files) != 1 or not (arguments.table or arguments.query):
-            raise InputError("Name one database, and --table or --query: entityres resolve shops.db --table offers")
-        if arguments.write_table:
-            check_table(arguments.files[0], arguments.write_table)
-        return
-    for path in arguments.files:
-        if "://" in path:
-            raise InputError(f"{path}: not a file. For a database, add --table or --query.")
-        if path != "-" and not Path(path).exists():
-            raise InputError(f"{path}: no such file.")
+    _check_output(arguments.output)
+    check_inputs(arguments)
+    if arguments.write_table:
+        check_table(arguments.files[0], arguments.write_table)
+    for path in () if arguments.table or arguments.query else arguments.files:
         if arguments.output and Path(arguments.output).resolve() == Path(path).resolve() != Path("-").resolve():
             raise InputError(f"{path}: the output would replace this input. Name another file after -o.")
 

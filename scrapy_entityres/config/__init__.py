@@ -21,7 +21,7 @@ class Config:
 
     profile: str = "product"
     store: str | None = field(default=None, repr=False)
-    fields: Mapping[str, str] = field(default_factory=dict)
+    fields: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
     sources: Mapping[str, Source] = field(default_factory=dict)
     match_threshold: float | None = None
     review_threshold: float | None = None

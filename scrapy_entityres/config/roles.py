@@ -4,6 +4,11 @@ from typing import Literal, NamedTuple
 
 PICTURE = "$picture"
 """The field that holds the fingerprint of an item's picture. It is stored with the item, and never shown."""
+PART = "$offer"
+"""The field that says which of an item's several offers this copy of it holds."""
+INHERITED = "$inherited"
+"""The field that names the columns which a row of a table took from its parent row."""
+HIDDEN = frozenset({PICTURE, PART, INHERITED})
 
 
 class Role(NamedTuple):
@@ -12,27 +17,29 @@ class Role(NamedTuple):
     names: str
     """The usual names, best first, in lower case and without separators. A dot reaches into a nested field."""
     read_as: Literal["first", "joined", "paragraphs", "nested", "nested_list", "every", "price", "time"] = "first"
-    """Which function of `records.roles` reads the value. "first" takes the first text of a list."""
+    """Which function of `records.values` reads the value. "first" takes the first text of a list."""
     of_offer: bool = False
     """Whether a survivor takes this field from the same offer as its price."""
 
 
-# A new name for a role that `records.names` reads would rename the stored records that have such a field.
+# A new name for a role that `records.names` reads would rename the stored records that have such a field. The further
+# names of products' fields are in records/offers/names.toml, and a store knows its records under both readings.
 ROLES = {
     "id": Role("id", of_offer=True),
     "source": Role("source", of_offer=True),
     "title": Role("title name productname producttitle itemname itemtitle booktitle", "joined"),
     "price": Role(
-        "saleprice currentprice finalprice specialprice price productprice offerprice offers.price offer.price "
-        "offers.lowprice offers.pricespecification.price regularprice",
+        "saleprice currentprice finalprice specialprice price productprice offerprice regularprice",
         "price",
         of_offer=True,
     ),
-    "currency": Role(
-        "currency pricecurrency currencycode price.currency price.currencycode offers.pricecurrency "
-        "offer.pricecurrency offer.currency offers.currency offers.pricespecification.pricecurrency currencyraw",
-        of_offer=True,
-    ),
+    "sale_price": Role("", "price", of_offer=True),
+    "regular_price": Role("", "price", of_offer=True),
+    "member_price": Role("", "price", of_offer=True),
+    "shipping": Role("", "price", of_offer=True),
+    "tax_included": Role("", of_offer=True),
+    "seller": Role("", of_offer=True),
+    "currency": Role("currency pricecurrency currencycode currencyraw", of_offer=True),
     "url": Role("canonicalurl producturl url link productlink offers.url offer.url", of_offer=True),
     "brand": Role("brand brandname manufacturer"),
     "gtin": Role(
@@ -45,9 +52,7 @@ ROLES = {
     "condition": Role("condition itemcondition offers.itemcondition offer.condition"),
     "multipack": Role("multipack"),
     "variant": Role("variant varianttitle variantname"),
-    "availability": Role(
-        "availability instock stock stockstatus offers.availability offer.availability", of_offer=True
-    ),
+    "availability": Role("availability instock stock stockstatus", of_offer=True),
     "description": Role("description productdescription", "joined"),
     "author": Role("author authors", "joined"),
     "format": Role("format bookformat binding"),

@@ -5,7 +5,7 @@ import os
 import pkgutil
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,16 @@ class Source:
     currency: str | None = None
     decimal_mark: str | None = None
     unique: bool | None = None
+    fields: Mapping[str, str | tuple[str, ...]] | None = None
+    tax_included: bool | None = None
+    tax_rate: float | None = None
+    shipping: float | None = None
+
+    def over(self, earlier: "Source") -> "Source":
+        """Give these options, and those of `earlier` that they leave out. The first four are replaced together."""
+        given = {name: value for name, value in vars(self).items() if value != getattr(Source, name)}
+        first = {name: getattr(self, name) for name in ("trust", "currency", "decimal_mark", "unique")}
+        return replace(earlier, **given | ({} if first.keys().isdisjoint(given) else first)) if given else self
 
 
 def _not_given(one: str, other: str) -> float:
@@ -134,8 +144,14 @@ def _list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
 
 
-def _fields(value: Any) -> dict[str, str]:
-    return {_one_of(role, ROLES, "a role"): _text(path) for role, path in _mapping(value, '{"title": "name"}').items()}
+def _fields(value: Any) -> dict[str, str | tuple[str, ...]]:
+    fields: dict[str, str | tuple[str, ...]] = {}
+    for spelt, path in _mapping(value, '{"title": "name"}').items():
+        role, is_list = _one_of(spelt, ROLES, "a role"), isinstance(path, list | tuple)
+        if is_list and (not path or role not in ("title", "variant")):
+            raise ValueError(f"{role} must name one field, not {path!r}. Only a title or a variant joins several.")
+        fields[role] = tuple(map(_text, path)) if is_list else _text(path)
+    return fields
 
 
 def _source(value: Any) -> Source:
@@ -145,12 +161,32 @@ def _source(value: Any) -> Source:
         for name, each in given.items()
         if each is not None
     }
-    currency, mark, unique = (options.get(name) for name in ("currency", "decimal_mark", "unique"))
-    if mark not in (None, ".", ","):
+    if (mark := options.get("decimal_mark")) not in (None, ".", ","):
         raise ValueError(f'decimal_mark must be "." or ",", not {mark!r}.')
-    if unique is not None and not isinstance(unique, bool):
-        raise ValueError(f"unique must be true or false, not {unique!r}.")
-    return Source(_number(options.get("trust", 0)), None if currency is None else _currency(currency), mark, unique)
+    for name in ("unique", "tax_included"):
+        if not isinstance(options.get(name, False), bool):
+            raise ValueError(f"{name} must be true or false, not {options[name]!r}.")
+    readers: dict[str, Callable[[Any], Any]] = {
+        "trust": _number,
+        "currency": _currency,
+        "fields": _fields,
+        "tax_rate": _tax_rate,
+        "shipping": _charge,
+    }
+    return Source(**options | {name: read(options[name]) for name, read in readers.items() if name in options})
+
+
+def _tax_rate(value: Any) -> float:
+    rate = _number(value.removesuffix("%") if isinstance(value, str) else value)
+    if not (rate == 0 or 1 <= rate <= 100):
+        raise ValueError(f"tax_rate must be in percent, such as 20, not {value!r}.")
+    return rate
+
+
+def _charge(value: Any) -> float:
+    if not 0 <= (charge := _number(value)) < 1e12:
+        raise ValueError(f"shipping must be an amount such as 4.99, or 0 if it is free, not {value!r}.")
+    return charge
 
 
 def _blocker(value: Any) -> str:

@@ -23,15 +23,15 @@ class GroupCommit(Generic[T]):
         self._is_busy = False
         self._committing = self._is_held = self._has_failed = False
 
-    async def submit(self, staged: StagedItem) -> T | None:
-        """The commit's result for this item, or None if the commit failed."""
+    async def submit(self, offers: Sequence[StagedItem]) -> Sequence[T] | None:
+        """Give the commit's result for each of an item's offers, or None if the commit failed."""
         place = len(self._batch)
-        self._batch.append(staged)
+        self._batch += offers
         if not self._is_busy:
             self._is_busy = True
             call_later(0, lambda: deferred_from_coro(self._drain()))
         results = await self._outcome.wait()
-        return None if results is None else results[place]
+        return None if results is None else results[place : place + len(offers)]
 
     async def idle(self) -> None:
         """Wait for the commit that is under way. The caller's next step comes before the next commit."""

@@ -75,6 +75,7 @@ class Pipeline:
         self._begin(following)
         try:
             await self._resolve_interval(ended)
+            ended.warnings += ended.ingester.price_check.warnings()
             self._report(ended)
             await self._announce_changes(ended)
         finally:
@@ -91,19 +92,19 @@ class Pipeline:
     def _is_pause(self, reason: str) -> bool:
         return self._job is not None and reason != "finished"
 
-    def _admit(self, item: Any) -> StagedItem | None:
-        """None for an item that is not a record of the profile, which is counted and left alone."""
+    def _admit(self, item: Any) -> list[StagedItem]:
+        """Stage an item, or each of its offers. One that is no record of the profile is counted and left alone."""
         spider = self._crawler.spider
         ingester = self._run.ingester
         try:
             staged = ingester.admit(item, spider.name if spider else "crawl")
         except Exception as error:  # Whatever one item holds, the crawl goes on.
             self._warn_once("rejected", f"An item passes through unmatched, since {error}")
-            return None
+            return []
         while ingester.faults:
             stat, fault = ingester.faults.popitem()
             self._warn_once(stat, f"In an item, {fault}")
-        if staged is None or not self._run.profile.is_record(staged.observation):
+        if not any(self._run.profile.is_record(each.observation) for each in staged):
             if not self._stats.get_value("entityres/passed_through"):
                 logger.info(
                     "An item with no %(role)s passes through untouched. If it should be matched, name that field: "
@@ -111,7 +112,7 @@ class Pipeline:
                     {"role": self._run.profile.matched_roles[0]},
                 )
             self._count("passed_through")
-            return None
+            return []
         self._count("items")
         return staged
 
@@ -159,8 +160,7 @@ class Pipeline:
     def _report(self, run: Run) -> None:
         for note in run.notes:
             logger.info(note)
-        for warning in run.warnings:
-            logger.warning(warning)
+        _log_warnings(run)
         for name, value in asdict(run.counts).items():
             self._stats.set_value(f"entityres/{name}", value)
         logger.info(summarize(run.counts, run.store.is_persistent))
@@ -169,11 +169,17 @@ class Pipeline:
         await self._intervals.stop()
         try:
             self._end_input(reason)
+            _log_warnings(self._run)
             self._run.end("paused" if self._is_pause(reason) else reason)
         except StoreError as error:
             logger.error("The end of the run could not be recorded: %s", error)
         if self._session_file and not self._is_pause(reason):
             self._session_file.unlink(missing_ok=True)
+
+
+def _log_warnings(run: Run) -> None:
+    while run.warnings:
+        logger.warning(run.warnings.pop(0))
 
 
 def has_gaps(stats: Mapping[str, Any]) -> bool:

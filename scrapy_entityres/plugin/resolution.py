@@ -15,7 +15,8 @@ from scrapy_entityres.plugin.engine import EngineHook
 from scrapy_entityres.plugin.loop import in_thread
 from scrapy_entityres.plugin.pipeline import Pipeline, logger
 from scrapy_entityres.postgres import redacted
-from scrapy_entityres.records.items import loaded_class
+from scrapy_entityres.records.items import fields_of, loaded_class, snapshot
+from scrapy_entityres.records.names import offer_suffix
 from scrapy_entityres.records.observations import Record, StagedItem, Survivor
 from scrapy_entityres.runs.backup import ItemBackup
 from scrapy_entityres.runs.pending import resolve_pending
@@ -31,6 +32,12 @@ class Held(DropItem):
 
     def __init__(self) -> None:
         super().__init__("held until the crawl ends, to be merged with its matches", log_level="DEBUG")
+
+
+def _key(source: str, name: str, roles: dict[str, Any]) -> int:
+    """Give a number that a record shares with the items that it was made from."""
+    suffix = offer_suffix(roles)
+    return hash((source, name.removesuffix(f"#{suffix}"), suffix))
 
 
 def _is_readable(run: Run) -> bool:
@@ -60,17 +67,17 @@ class EntityResolutionPipeline(Pipeline):
 
     async def process_item(self, item: Any, spider: Spider | None = None) -> Any:
         staged = self._admit(item)
-        if staged is None:
+        if not staged:
             return item
         if self._is_closing:
             self._count("late")
-            self._late.append(staged)
-            return self._alone(staged)
+            self._late += staged
+            return self._alone(item, staged)
         if not self._run.store.is_persistent:
-            self._run.store.add([staged])
+            self._run.store.add(staged)
         elif not await self._commits.submit(staged):
             self._count("not_stored")
-            return self._alone(staged)
+            return self._alone(item, staged)
         # Until the survivors are counted, the log and any monitor would show a crawl that finds nothing.
         self._held_count += 1
         self._stats.inc_value("item_scraped_count")
@@ -120,14 +127,15 @@ class EntityResolutionPipeline(Pipeline):
             maker = survivor_maker(run)
             self._field_names = dict.fromkeys(run.store.field_names())
             for members in entities(run.store, touched):
-                emitted.update(hash((record.source, record.id)) for record in members)
+                emitted.update(_key(record.source, record.id, record.roles) for record in members)
                 yield from self._made(maker, members)
         except Exception:
             self._log_failure("Resolving failed. Each item comes out as a survivor of its own.")
             if not run.store.is_persistent or (run.is_resumed and not emitted and _is_readable(run)):
                 yield from unresolved(run)
                 return
-            rest = [each for each in backup if hash((each.observation.source, each.base_id)) not in emitted]
+            keyed = ((_key(each.observation.source, each.base_id, each.observation.roles), each) for each in backup)
+            rest = [each for key, each in keyed if key not in emitted]
             maker = SurvivorMaker(run.config, run.profile, self._field_names | field_names_of(rest))
             yield from maker.unmatched(rest)
 
@@ -148,10 +156,9 @@ class EntityResolutionPipeline(Pipeline):
             logger.exception(message)
         self._count("errors")
 
-    def _alone(self, staged: StagedItem) -> Any:
-        run = self._run
-        maker = SurvivorMaker(run.config, run.profile, self._field_names | staged.observation.fields)
-        return self._as_item(maker.unmatched([staged])[0])
+    def _alone(self, item: Any, offers: list[StagedItem]) -> Any:
+        run, fields = self._run, snapshot(fields_of(item) or {})
+        return self._as_item(SurvivorMaker(run.config, run.profile, self._field_names | fields).whole(fields, offers))
 
     def _as_item(self, survivor: Survivor) -> Any:
         fields, name = survivor

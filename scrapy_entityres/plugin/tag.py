@@ -5,10 +5,10 @@ from typing import Any
 
 from scrapy import Spider
 
-from scrapy_entityres.config.roles import PICTURE
 from scrapy_entityres.plugin.classes import as_item
 from scrapy_entityres.plugin.loop import in_thread
 from scrapy_entityres.plugin.pipeline import Pipeline, logger
+from scrapy_entityres.records.items import fields_of, snapshot
 from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.runs.pending import resolve_pending, tag_items
 
@@ -18,15 +18,15 @@ class EntityTagPipeline(Pipeline):
 
     async def process_item(self, item: Any, spider: Spider | None = None) -> Any:
         staged = self._admit(item)
-        if staged is None:
+        if not staged:
             return item
-        tag = await self._commits.submit(staged)
-        if tag is None:
+        fields = snapshot(fields_of(item) or {})
+        tags = await self._commits.submit(staged)
+        if tags is None:
             self._count("not_stored")
-        fields = {name: value for name, value in staged.observation.fields.items() if name != PICTURE}
-        if fields.get("entity_id") is not None:
-            fields["original_entity_id"] = fields["entity_id"]
-        return as_item(type(item), fields | {"entity_id": tag}, ("entity_id",))
+        added = {"entity_id": tags and tags[0]} | ({"entity_ids": tags and list(tags)} if len(staged) > 1 else {})
+        fields |= {f"original_{name}": fields[name] for name in added if fields.get(name) is not None}
+        return as_item(type(item), fields | added, tuple(added))
 
     async def _store(self, staged_items: list[StagedItem]) -> Sequence[str]:
         return await in_thread(tag_items, self._run, self._of_this_run(staged_items))

@@ -3,6 +3,7 @@
 from scrapy_entityres.arrays import Array
 from scrapy_entityres.products.conflicts import Conflicts
 from scrapy_entityres.products.listings.catalogue import Catalogue
+from scrapy_entityres.products.listings.columns import OPTION
 
 Places = dict[tuple[int, str], set[str]]
 
@@ -25,7 +26,7 @@ class ProductRules:
         """A barcode beats every rule. A part number or a shared SKU beats only a shop's own SKUs and pages."""
         if key == "gtin":
             return True
-        if key not in ("mpn", "sku") and self._has_places and self.listed_apart(one, other):
+        if self._has_places and self.listed_apart(one, other, OPTION if key in ("mpn", "sku") else ""):
             return False
         ours, theirs = self._variants_of(one), self._variants_of(other)
         return not any(
@@ -41,10 +42,11 @@ class ProductRules:
         found: Array = by_record[self._catalogue.places.clashing(by_record)]
         return found
 
-    def listed_apart(self, one: int, other: int) -> str | None:
-        """A source that gives the two clusters different SKUs or pages."""
+    def listed_apart(self, one: int, other: int, kind: str = "") -> str | None:
+        """Name a source that gives the two clusters different places, of a kind that starts with `kind`."""
         fewer, more = sorted((self._places_of(one), self._places_of(other)), key=len)
-        found = next((key for key, values in fewer.items() if key in more and values.isdisjoint(more[key])), None)
+        shared = (key for key in fewer if key in more and key[1].startswith(kind))
+        found = next((key for key in shared if fewer[key].isdisjoint(more[key])), None)
         return found and self._catalogue.members.sources[found[0]]
 
     def join(self, kept: int, absorbed: int) -> None:

@@ -7,7 +7,7 @@ from itertools import combinations, compress
 from scrapy_entityres.products.conflicts import differences
 from scrapy_entityres.products.listings.catalogue import Catalogue
 from scrapy_entityres.products.listings.shared_ids import is_spread
-from scrapy_entityres.text.normalize import HAS_DIGIT
+from scrapy_entityres.text.normalize import HAS_DIGIT, normalize
 
 _MOST_COMPARED = 12
 KINDS = ("gtin", "mpn", "sku", "url", "title")
@@ -26,7 +26,8 @@ def exact_keys(catalogue: Catalogue, kind: str) -> Iterable[tuple[int, str]]:
             if HAS_DIGIT(mpn) or len(mpn) > 4
         )
     if kind == "title":
-        return compress(enumerate(catalogue.texts.keys), catalogue.texts.keys)
+        titles = enumerate(zip(catalogue.texts.keys, catalogue.details, strict=True))
+        return ((n, f"{key}\t{normalize(each.variant)}" if each.variant else key) for n, (key, each) in titles if key)
     values = catalogue.skus if kind == "sku" else catalogue.urls
     return compress(zip(catalogue.members.listings.tolist(), values, strict=True), values) if any(values) else ()
 

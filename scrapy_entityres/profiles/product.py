@@ -18,7 +18,8 @@ from scrapy_entityres.products.titles.parser import title_parser
 from scrapy_entityres.progress import Progress, quiet
 from scrapy_entityres.records import names
 from scrapy_entityres.records.observations import Observation, Record
-from scrapy_entityres.records.roles import Mapped, role_fields
+from scrapy_entityres.records.offers.fields import has_price
+from scrapy_entityres.records.roles import OFFERS, Mapped, role_fields
 from scrapy_entityres.text.fingerprints.digests import shipped_digest
 
 # What else is ignored with a kind of variant, because it is another way to state the same difference.
@@ -32,9 +33,9 @@ class ProductProfile:
 
     naming = names.PRODUCTS
     matched_roles: tuple[str, ...] = ("title", "brand", "gtin", "mpn", "size", "colour", "condition", "author",
-                                      "format", "multipack", "variant")  # fmt: skip
+                                      "format", "multipack", "variant", "seller")  # fmt: skip
     added_fields: tuple[str, ...] = ("prices", "offers")
-    implied_roles: Mapped = ()
+    implied_roles: Mapped = (OFFERS,)
     bare_role: str | None = None
     has_prices = True
     needs_pictures = False
@@ -59,7 +60,7 @@ class ProductProfile:
         if "title" in roles or "mpn" in roles or barcodes(Record("", "", [observation])):
             return True
         # A selector that found no title must not make the offer vanish from the prices.
-        return "price" in roles and bool(role_fields(observation.fields, observation.layout.fields, ["title", "sku"]))
+        return has_price(roles) and bool(role_fields(observation.fields, observation.layout.fields, ["title", "sku"]))
 
     def read(
         self,

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from scrapy_entityres.config import Config, Rule
-from scrapy_entityres.config.roles import ROLES
 from scrapy_entityres.memo import Memo
 from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.observations import Layout, Observation
-from scrapy_entityres.records.roles import role_fields
+from scrapy_entityres.records.offers.inheritance import OFFER_ROLES
+from scrapy_entityres.records.offers.plans import plan_for
+from scrapy_entityres.records.roles import OFFERS, role_fields
 from scrapy_entityres.records.survivorship_rules import DEFAULT_RULES, RECORD_RULES, choose, ranked
 
-# One shop's price under another's link would be a lie, so these come together from one observation.
-_OFFER_ROLES = [name for name, role in ROLES.items() if role.of_offer]
+# One shop's price under another's link would be a lie, so these and an offer's roles come from one observation.
 _OFFER_NAMES = re.compile("price|currency", re.IGNORECASE)
 
 
@@ -35,6 +36,8 @@ class FieldChooser:
         best_first = ranked(observations, self._record_rules, config)
         shapes = dict.fromkeys([(tuple(each.fields), each.layout) for each in best_first])
         tied = frozenset[str]().union(*map(self._offer_fields.__getitem__, shapes))
+        if config.reference:
+            tied -= self._only_in_reference(observations)
         lead = self._lead(observations, best_first[0], tied) if specific else best_first[0]
         chosen = {}
         for name in dict.fromkeys([name for names, _ in shapes for name in names]):
@@ -52,6 +55,13 @@ class FieldChooser:
                 values = (each.fields.get(name) for each in best_first)
                 chosen[name] = next((value for value in values if not is_empty(value)), lead.fields.get(name))
         return lead, chosen
+
+    def _only_in_reference(self, observations: Sequence[Observation]) -> set[str]:
+        """Give the fields without an offer's role, such as "Cost Price", that no other source has a value for."""
+        own = [each for each in observations if each.source == self._config.reference]
+        names = {name for each in own for name in each.fields.keys() - _role_fields(tuple(each.fields), each.layout)}
+        others = [each.fields for each in observations if each.source != self._config.reference]
+        return {name for name in names if all(is_empty(fields.get(name)) for fields in others)}
 
     def _with_ties(self, rules: Sequence[Rule]) -> Sequence[Rule]:
         """A field's own rules, with ties broken by the record. Without any, the "*" rules in full."""
@@ -74,5 +84,12 @@ class FieldChooser:
 
 def _offer_fields(shape: tuple[tuple[str, ...], Layout]) -> frozenset[str]:
     names, layout = shape
-    tied = role_fields(names, layout.fields, _OFFER_ROLES) | {name for name in names if _OFFER_NAMES.search(str(name))}
+    tied = _role_fields(names, layout) | {name for name in names if _OFFER_NAMES.search(str(name))}
     return frozenset(tied - role_fields(names, layout.fields, ["title"]))
+
+
+@lru_cache(maxsize=1024)
+def _role_fields(names: tuple[str, ...], layout: Layout) -> set[str]:
+    """Give the fields that have an offer's role, or hold its variant or its seller's offer."""
+    lists = plan_for(names, layout.fields).lists if OFFERS in layout.fields else ()
+    return role_fields(names, layout.fields, OFFER_ROLES) | {name for name, _ in lists}

@@ -13,10 +13,14 @@ from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.items import SCALARS, class_name, fields_of, snapshot
 from scrapy_entityres.records.journal import WriteSession
 from scrapy_entityres.records.limits import LONGEST_SOURCE
-from scrapy_entityres.records.names import source_of, storable
+from scrapy_entityres.records.names import storable
 from scrapy_entityres.records.observations import Layout, Observation, StagedItem
-from scrapy_entityres.records.roles import read_roles
+from scrapy_entityres.records.offers.nesting import split_offers
+from scrapy_entityres.records.offers.sales import is_sale_running
+from scrapy_entityres.records.roles import Mapped, read_roles
+from scrapy_entityres.runs.mappings import Mappings, source_named
 from scrapy_entityres.runs.pictures import Pictures
+from scrapy_entityres.runs.price_check import PriceCheck
 from scrapy_entityres.text.fingerprints.digests import digest
 from scrapy_entityres.text.fingerprints.pictures import Unreadable
 from scrapy_entityres.text.placeholders import is_placeholder
@@ -29,8 +33,10 @@ class Ingester:
     def __init__(self, config: Config, profile: Profile, session: WriteSession) -> None:
         self._session = session
         self._naming = naming = profile.naming
-        self._mapped = tuple(sorted(config.fields.items())) + profile.implied_roles
-        self._layouts: dict[type, Layout] = {}
+        self.mappings = Mappings(config, profile)
+        self._has_offers = profile.has_prices
+        self.price_check = PriceCheck(config)
+        self._layouts: dict[tuple[type, Mapped], Layout] = {}
         self._sources = Memo(_source_name)
         self._date_order = config.date_order
         self.times = TimeReader(config.date_order)
@@ -46,27 +52,36 @@ class Ingester:
             self._pictures.start_file(folder)
         self.times = TimeReader(self._date_order)
 
-    def admit(self, item: Any, default_source: str, may_wait: bool = False) -> StagedItem | None:
-        """Stage an item, or give None if the value is no item. One past a limit raises `BadItem`.
+    def admit(self, item: Any, default_source: str, may_wait: bool = False) -> list[StagedItem]:
+        """Stage an item, or each of its offers. A value that is no item gives none, and one past a limit `BadItem`.
 
         With `may_wait`, an ambiguous date raises `AmbiguousDate`, since a later item may show the order.
         """
         fields = fields_of(item)
         if fields is None:
-            return None
+            return []
         fields = snapshot(fields)
-        roles = read_roles(fields, self._mapped)
+        mapped = self.mappings.for_item(fields, default_source)
+        layout = self._layouts.get((type(item), mapped))
+        if layout is None:
+            layout = self._layouts[type(item), mapped] = Layout(class_name(item), mapped)
+            self.classes[layout.item_class] = type(item)
+        if not self._has_offers:
+            return [self._stage(fields, layout, default_source, may_wait)]
+        staged = [self._stage(each, layout, default_source, may_wait) for each in split_offers(fields, mapped)]
+        for each in staged:
+            self._check(each.observation)
+        return staged
+
+    def _stage(self, fields: dict[str, Any], layout: Layout, default_source: str, may_wait: bool) -> StagedItem:
+        roles = read_roles(fields, layout.fields)
         if self._pictures and "image" in roles:
             try:
                 if picture := self._pictures.read(roles["image"]):
                     roles["picture"] = fields[PICTURE] = picture
             except Unreadable as error:
                 self.faults["unread_images"] = f'the image "{printable(roles["image"][:200])}" {error}'
-        layout = self._layouts.get(type(item))
-        if layout is None:
-            layout = self._layouts[type(item)] = Layout(class_name(item), self._mapped)
-            self.classes[layout.item_class] = type(item)
-        source = self._sources[source_of(roles, default_source)]
+        source = self._sources[source_named(fields, roles, layout.fields, default_source)]
         seen_at = self._time(roles["seen_at"], may_wait) if "seen_at" in roles else self._session.started_at
         observation = Observation(source, fields, roles, layout, self._session.run, seen_at, seen_at)
         base_id, kind = self._naming.base_id(roles)
@@ -75,13 +90,24 @@ class Ingester:
             base_id = f"{base_id}-{self._repeats[source, base_id]}"
         return StagedItem(base_id, kind, self._session.number, observation)
 
+    def _check(self, offer: Observation) -> None:
+        self.price_check.add(offer)
+        if "sale_price" in offer.roles and is_sale_running(offer.roles, offer.seen_at) is None:
+            self.faults["unread_sale_dates"] = (
+                "the sale's dates can't be read, or may have their day or their month first, so the sale price is "
+                "ignored. Write them as 2026-03-25"
+            )
+
     def unchecked(self, item: Any, default_source: str, place: str) -> StagedItem:
         """Stage a refused item for output only, with all its fields but only the roles that are safe to read."""
         fields = fields_of(item) or {}
-        plain = {name: value for name, value in fields.items() if type(value) in SCALARS and len(str(value)) < 2000}
-        roles = read_roles(plain, self._mapped)
-        time, layout = self._session.started_at, Layout(class_name(item), self._mapped)
-        source = source_of(roles, default_source)[:LONGEST_SOURCE]
+        plain = {
+            str(name): value for name, value in fields.items() if type(value) in SCALARS and len(str(value)) < 2000
+        }
+        mapped = self.mappings.for_item(plain, default_source)
+        roles = read_roles(plain, mapped)
+        time, layout = self._session.started_at, Layout(class_name(item), mapped)
+        source = source_named(plain, roles, mapped, default_source)[:LONGEST_SOURCE]
         observation = Observation(storable(source), fields, roles, layout, self._session.run, time, time)
         base_id, kind = self._naming.base_id(roles)
         return StagedItem(digest(place, 8) if kind == "hash" else base_id, kind, self._session.number, observation)

@@ -55,14 +55,14 @@ def _admit_all(
             except BadItem as error:
                 reject(place(number), str(error), item)
                 continue
-            if staged is None:
+            if not staged:
                 raise InputError(f"{place(number)} is a {type(item).__name__}, not a mapping or an item.")
             while ingester.faults:
                 kind, fault = ingester.faults.popitem()
                 faults[kind] += 1
                 if faults[kind] <= _FAULTS_SHOWN:
                     warn(f"{place(number)}: {fault}.")
-            yield staged
+            yield from staged
     for kind, count in faults.items():
         if count > _FAULTS_SHOWN:
             warn(f"There are {count - _FAULTS_SHOWN:,} more {kind.replace('_', ' ')}.")

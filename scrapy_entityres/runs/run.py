@@ -57,7 +57,7 @@ class Run:
         if resumed:
             store.journal.set_outcome(resumed, None)
         self.profile = make_profile(self.config)
-        self.ingester = Ingester(config, self.profile, self.session)
+        self.ingester = Ingester(self.config, self.profile, self.session)
         self.counts = Counts()
         self.notes: list[str] = []
         self.warnings: list[str] = []
@@ -80,6 +80,7 @@ class Run:
         """Say how the input ended. What goes wrong after that doesn't make it less complete."""
         if self.outcome is None:
             self.outcome = "errors" if self.has_errors and outcome == "finished" else outcome
+            self.warnings += self.ingester.price_check.warnings()
             self.store.journal.set_outcome(self.session, self.outcome)
 
     def end(self, outcome: str) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from scrapy_entityres.config import Config
+from scrapy_entityres.config import Config, Source
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.stores.base import Store
 
@@ -15,7 +15,8 @@ def with_remembered(config: Config, store: Store) -> Config:
             f'ENTITYRES_PROFILE: this store holds records of the "{profile}" profile, not "{config.profile}". '
             "Name that profile, or another store."
         )
-    known = {name: source for each in saved for name, source in each.get("sources", {}).items()}
+    sources: dict[str, Source] = {}
+    for given in (*(Config.parse({"sources": each.get("sources", {})}) for each in saved), config):
+        sources |= {name: source.over(sources.get(name, source)) for name, source in given.sources.items()}
     reference = config.reference or next(filter(None, (each.get("reference") for each in reversed(saved))), None)
-    sources = {**Config.parse({"sources": known}).sources, **config.sources}
     return replace(config, sources=sources, reference=None if reference == "none" else reference)

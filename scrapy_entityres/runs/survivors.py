@@ -7,10 +7,11 @@ from typing import Any
 
 from scrapy_entityres.arrays import batched
 from scrapy_entityres.config import Config
-from scrapy_entityres.config.roles import PICTURE
+from scrapy_entityres.config.roles import HIDDEN
 from scrapy_entityres.matching.clustering.entity_ids import new_id
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.observations import Membership, Record, StagedItem, Survivor
+from scrapy_entityres.records.offers.shown import as_shown
 from scrapy_entityres.records.survivorship import FieldChooser
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.upsert import identity
@@ -38,23 +39,33 @@ class SurvivorMaker:
         self._profile = profile
         self._chooser = FieldChooser(config)
         self._added = ("entity_id", "seen_in", "source_ids", *profile.added_fields)
-        names = [name for name in field_names if name != PICTURE]
+        names = [name for name in field_names if name not in HIDDEN]
         self._renamed = {name: _free_name(name, names) for name in self._added}
         self._blank = dict.fromkeys(["entity_id", *(self._renamed.get(name, name) for name in names)])
         self.columns = list(self._blank | dict.fromkeys(self._added))
 
     def make(self, members: Sequence[Record]) -> Survivor:
-        lead, chosen = self._chooser.choose([seen for record in members for seen in reversed(record.observations)])
+        observations = [as_shown(seen) for record in members for seen in reversed(record.observations)]
+        lead, chosen = self._chooser.choose(observations)
         return self._survivor(members, chosen, lead.layout.item_class)
 
     def alone(self, record: Record) -> Survivor:
         """A survivor for a record that could not be resolved. Its ID is no entity's, so it overwrites none."""
         record = replace(record, membership=Membership(new_id(f"alone {record.name}")))
-        fields = {name: value for seen in record.observations for name, value in seen.fields.items()}
+        fields = {name: value for seen in record.observations for name, value in as_shown(seen).fields.items()}
         return self._survivor([record], fields, record.observations[-1].layout.item_class)
 
     def unmatched(self, staged_items: Iterable[StagedItem]) -> list[Survivor]:
         """Give a survivor for each record among items that no store has taken."""
+        return list(map(self.alone, self._records_of(staged_items)))
+
+    def whole(self, fields: dict[str, Any], offers: Sequence[StagedItem]) -> Survivor:
+        """Give one survivor for an item that no store has taken, with its own fields and all of its offers."""
+        first, *others = self._records_of(offers)
+        first.membership = Membership(new_id(f"alone {first.name}"))
+        return self._survivor([first, *others], fields, first.observations[-1].layout.item_class)
+
+    def _records_of(self, staged_items: Iterable[StagedItem]) -> list[Record]:
         records: dict[tuple[str, str, str], Record] = {}
         names: set[tuple[str, str]] = set()
         for staged in staged_items:
@@ -63,13 +74,14 @@ class SurvivorMaker:
                 records[key] = Record(source, f"{base_id}#{described}" if (source, base_id) in names else base_id, [])
                 names.add((source, base_id))
             records[key].observations.append(staged.observation)
-        return list(map(self.alone, records.values()))
+        return list(records.values())
 
     def _survivor(self, members: Sequence[Record], chosen: dict[str, Any], item_class: str) -> Survivor:
         if not self._renamed.keys().isdisjoint(chosen):
             chosen = {self._renamed.get(name, name): value for name, value in chosen.items()}
         fields = self._blank | chosen
-        fields.pop(PICTURE, None)
+        for name in HIDDEN.intersection(chosen):
+            del fields[name]
         fields["entity_id"] = members[0].membership and members[0].membership.entity_id
         fields["seen_in"] = sorted({record.source for record in members})
         fields["source_ids"] = [record.name for record in members]

@@ -4,13 +4,15 @@ from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 
+from scrapy_entityres.records.crawls import of_one_crawl
 from scrapy_entityres.records.items import SCALARS
-from scrapy_entityres.records.names import Naming, is_alike
-from scrapy_entityres.records.observations import CRAWL_HOURS, Observation, Record, StagedItem
+from scrapy_entityres.records.names import Naming, is_alike, offer_suffix
+from scrapy_entityres.records.observations import Observation, Record, StagedItem
+from scrapy_entityres.records.offers.sales import is_sale_running
 from scrapy_entityres.records.roles import role_fields
 from scrapy_entityres.runs.delisting import Delistings
+from scrapy_entityres.runs.offer_names import name_offers
 from scrapy_entityres.stores.base import Store
-from scrapy_entityres.text.times import hours_between
 
 
 class Upserter:
@@ -35,7 +37,8 @@ class Upserter:
             records_of = [Record(each.observation.source, each.base_id, [each.observation]) for each in staged_items]
             self._store.upsert(staged_items, records_of, ())
             return records_of
-        self._tell_apart(staged_items, names, known)
+        settled = name_offers(staged_items, names, known, self._store, self._naming)
+        self._tell_apart(staged_items, names, known, settled)
         additions: dict[str, list[Observation]] = defaultdict(list)
         for name, staged in zip(names, staged_items, strict=True):
             additions[name].append(staged.observation)
@@ -54,11 +57,13 @@ class Upserter:
         self._store.upsert(staged_items, records_of, older)
         return records_of
 
-    def _tell_apart(self, staged_items: Sequence[StagedItem], names: list[str], known: dict[str, Record]) -> None:
+    def _tell_apart(
+        self, staged_items: Sequence[StagedItem], names: list[str], known: dict[str, Record], settled: set[int]
+    ) -> None:
         """Add a hash to the names of different items under one base id, and load the records of those names."""
         groups: dict[str, list[int]] = defaultdict(list)
         for place, name in enumerate(names):
-            if staged_items[place].id_kind != "hash":
+            if staged_items[place].id_kind != "hash" and place not in settled:
                 groups[name].append(place)
         own_names: dict[int, str] = {}
         contested: set[int] = set()
@@ -95,13 +100,13 @@ class Upserter:
             content = _content(seen)
             same = current.get(content)
             newest = next(reversed(current.values()), None)
-            if newest and _age(seen) < _age(newest) and not _of_one_crawl(seen, newest):
+            if newest and _age(seen) < _age(newest) and not of_one_crawl(seen, newest):
                 history += [] if same and same.first_seen <= seen.seen_at else [seen]
                 continue
             if same:
                 same.run, same.seen_at = max(same.run, seen.run), max(same.seen_at, seen.seen_at)
             current[content] = current.pop(content, seen)
-            while not _of_one_crawl(next(iter(current.values())), current[content]):
+            while not of_one_crawl(next(iter(current.values())), current[content]):
                 history.append(current.pop(next(iter(current))))
         order = sorted(current, key=lambda content: (current[content].seen_at, len(current[content].roles), content))
         record.observations = [current[content] for content in order]
@@ -122,8 +127,15 @@ def _repeats(last: Observation, seen: Observation) -> bool:
     """Tell quickly whether an item only repeats the last observation, which is the commonest case."""
     if last.run > seen.run or last.seen_at > seen.seen_at or last.layout != seen.layout:
         return False
+    if "sale_price" in seen.roles and _is_on_sale(last) != _is_on_sale(seen):
+        return False
     times = dict.fromkeys(_time_fields(seen))
     return SCALARS.issuperset(map(type, seen.fields.values())) and last.fields | times == seen.fields | times
+
+
+def _is_on_sale(seen: Observation) -> bool | None:
+    """An unchanged item shows another price once its sale has started or ended."""
+    return "sale_price" in seen.roles and is_sale_running(seen.roles, seen.seen_at)
 
 
 def _time_fields(seen: Observation) -> set[str]:
@@ -134,20 +146,15 @@ def _age(observation: Observation) -> tuple[str, int]:
     return observation.seen_at, observation.run
 
 
-def _of_one_crawl(one: Observation, other: Observation) -> bool:
-    if one.run != other.run:
-        return False
-    return not (one.is_dated or other.is_dated) or abs(hours_between(one.seen_at, other.seen_at)) < CRAWL_HOURS
-
-
 def _content(observation: Observation) -> str:
     """What an observation says, apart from when."""
     fields, times = observation.fields, _time_fields(observation)
     values = ((name, sorted(value, key=repr) if isinstance(value, set) else value) for name, value in fields.items())
     stated = sorted((str(name), repr(value)) for name, value in values if name not in times)
-    return f"{stated!r}{observation.layout.fields!r}"
+    return f"{stated!r}{observation.layout.fields!r}{_is_on_sale(observation)}"
 
 
 def identity(staged: StagedItem, naming: Naming) -> tuple[str, str, str]:
     """Give what tells an item's record from all others: its source, its ID and a digest of what it describes."""
-    return staged.observation.source, staged.base_id, naming.suffix(staged.observation.roles)
+    roles = staged.observation.roles
+    return staged.observation.source, staged.base_id, naming.suffix(roles) + offer_suffix(roles)

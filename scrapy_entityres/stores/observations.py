@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from scrapy_entityres.memo import Memo
 from scrapy_entityres.records.observations import Layout, Membership, Observation, Record, StagedItem
-from scrapy_entityres.records.roles import read_roles
+from scrapy_entityres.records.roles import OFFERS, read_roles
 from scrapy_entityres.stores.base import BATCH, field_names_of
 from scrapy_entityres.stores.codec import decode, encode
 from scrapy_entityres.stores.database import Database
+from scrapy_entityres.stores.journal import SqlJournal
 
 _STAGED = "source, handle, handle_kind, writer, run, layout, seen_at, fields"
 _OBSERVATION = "record, layout, first_run, first_seen, last_run, last_seen, place, fields"
@@ -34,8 +35,9 @@ class Sighting(NamedTuple):
 class Observations:
     """This writes staged items and records as rows, and reads them back with their roles."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, journal: SqlJournal) -> None:
         self._db = db
+        self._journal = journal
         self._layouts = Memo(self._read_layout)
         self._layout_numbers = Memo[Layout, int](db.intern)
 
@@ -148,6 +150,10 @@ class Observations:
 
     def _read_layout(self, number: int) -> Layout:
         item_class, fields = self._db.interned(number)
-        layout = Layout(item_class, tuple((role, path) for role, path in fields))
+        mapped = tuple((role, path) for role, path in fields)
+        # The first release's layouts don't say that they hold offers, but the profile of their store does.
+        if OFFERS not in mapped and self._journal.settings()[-1]["profile"] == "product":
+            mapped += (OFFERS,)
+        layout = Layout(item_class, mapped)
         self._layout_numbers[layout] = number
         return layout

@@ -28,7 +28,7 @@ class SqlStore(Store):
         self.db = db
         self.journal = SqlJournal(db)
         self.ledger = Ledger(db)
-        self.observations = Observations(db)
+        self.observations = Observations(db, self.journal)
 
     def close(self) -> None:
         self.db.close()

@@ -6,6 +6,7 @@ from decimal import Decimal
 AMOUNT = (
     r"(?:\d{1,5}(?:\.\d{1,4})?[万만亿]\d{0,4}(?:,\d{3})?"
     r"|\d{1,3}(?:[ ']\d{3}){1,4}(?!\d)(?:[.,]\d{1,3})?"
+    r"|\d{1,15}[.,]\d{7,60}"
     r"|\d{1,15}(?:[.,]\d{1,6}){0,5}"
     r"|(?<![\w.])[.,]\d{2})(?!\d)"
 )
@@ -23,7 +24,15 @@ def read_amount(text: str, decimals: int, decimal_mark: str | None) -> Decimal |
     if marks and _ends_in_fraction(text, marks, decimals, decimal_mark):
         whole, _, fraction = text.rpartition(marks[-1])
     whole = re.sub(r"[., ']", "_", whole)
-    return Decimal(f"{whole.replace('_', '') or 0}.{fraction or 0}") if _GROUPED.fullmatch(whole) else None
+    if not _GROUPED.fullmatch(whole):
+        return None
+    amount = Decimal(f"{whole.replace('_', '') or 0}.{fraction or 0}")
+    return without_noise(amount) if len(fraction) > 6 else amount
+
+
+def without_noise(amount: float | Decimal) -> Decimal:
+    """Drop the digits that binary arithmetic adds to a price. Twelve significant ones hold all the others."""
+    return round(Decimal(f"{amount:.12g}"), 8)
 
 
 def _ends_in_fraction(text: str, marks: list[str], decimals: int, decimal_mark: str | None) -> bool:

@@ -83,7 +83,7 @@ def test_a_setting_beats_the_config_file_which_beats_the_project(tmp_path):
         (None, ["resolve", "absent.csv"], "absent.csv: no such file"),
         (None, ["export", "--store", "absent.db"], "absent.db: no such store"),
         (None, ["export"], "--store"),
-        (b"Artikel;Preis\nBesen;3", ["resolve", "in"], 'in, line 1: no title column among "Artikel", "Preis". Name it'),
+        (b"Ware;Preis\nBesen;3", ["resolve", "in"], 'in, line 1: no title column among "Ware", "Preis". Name it'),
         (b'{"Artikel": "Besen"}', ["resolve", "in"], 'no title field among "Artikel"'),
         (b"title\nWhisk", ["resolve", "in", "-o", "out.xls"], "can't write this format"),
         (b"title\nWhisk", ["resolve", "in", "-o", "in"], "would replace this input"),

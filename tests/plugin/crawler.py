@@ -119,6 +119,8 @@ class Shop(scrapy.Spider):
             fields = {cell.attrib["class"]: cell.css("::text").get("") for cell in row.css("dd")}
             if "image_urls" in fields:
                 fields["image_urls"] = [fields["image_urls"]]
+            if "variants" in fields:
+                fields["variants"] = json.loads(fields["variants"])
             if "title" in fields or not PLAN.get("skip_untitled"):
                 yield MAKERS[PLAN.get("item", "dict")](**fields)
         if page == PLAN.get("link_at"):

@@ -71,3 +71,31 @@ def test_a_misspelt_setting_stops_the_start(serve, crawl):
     done = crawl(serve(ROWS), ENTITYRES_STOER="entities.db")
     assert "ENTITYRES_STOER is not a setting. Did you mean ENTITYRES_STORE?" in done.log
     assert not done.yielded
+
+
+SIZES = [{"sku": "S", "title": "50 ml", "price": "7.00"}, {"sku": "L", "title": "150 ml", "price": "16.00"}]
+CREAMS = [
+    {"source": "a", "title": "Norvik Hand Cream", "variants": json.dumps(SIZES)},
+    {"source": "b", "title": "Norvik Hand Cream 150ml", "kosten": "15,50 €"},
+]
+
+
+@pytest.mark.parametrize("store", [None, "entities.db"])
+def test_each_variant_comes_out_and_a_source_without_prices_is_named(serve, crawl, store):
+    done = crawl(serve(CREAMS), ENTITYRES_STORE=store)
+    assert sorted((item["prices"], item["seen_in"]) for item in done.items) == [
+        (["16.00"], ["a", "b"]),
+        (["7.00"], ["a"]),
+    ]
+    assert done.log.count('b: no offer has a readable price. The field "kosten" looks like one') == 1
+
+
+def test_a_tagged_item_stays_whole_and_names_each_variant_s_entity(serve, crawl):
+    cream, other = crawl(serve(CREAMS), pipeline="EntityTagPipeline").items
+    assert (cream["variants"], cream["entity_id"]) == (SIZES, cream["entity_ids"][0])
+    assert cream["entity_ids"][0] != cream["entity_ids"][1] == other["entity_id"]
+
+
+def test_an_item_that_the_store_refuses_comes_out_with_all_its_variants(serve, crawl):
+    [cream] = crawl(serve(CREAMS[:1]), ENTITYRES_STORE="entities.db", fault="store").items
+    assert (cream["variants"], cream["prices"]) == (SIZES, ["7.00", "16.00"])

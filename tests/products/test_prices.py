@@ -1,4 +1,6 @@
+import json
 from decimal import Decimal
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -62,3 +64,47 @@ def test_any_amount_is_read_back_in_any_locale(cents, marks, pattern):
     amount = Decimal(cents) / 100
     found = offer(pattern.format(f"{amount:,.2f}".translate(str.maketrans(",.", marks))))
     assert (Decimal(found["price"]), found["currency"]) == (amount, "EUR")
+
+
+@pytest.mark.parametrize(
+    ("raw", "wanted"),
+    [
+        ("Regular price $20.00 Sale price $15.00 Unit price / per", {"price": "15.00", "regular_price": "20.00"}),
+        ("Běžná cena 890 Kč", {"price": "890.00", "regular_price": None}),
+        ("£24.00 Ex Tax: £20.00", {"price": "24.00", "tax_included": True}),
+        ("Prix HT : 20,00 € Prix TTC : 24,00 €", {"price": "24.00", "tax_included": True}),
+        ("1.234,56 TL + KDV", {"price": "1234.56", "tax_included": False}),
+        ("30,00 € 22,00 € inkl. MwSt., zzgl. Versand", {"price": "22.00", "regular_price": "30.00", "shipping": None}),
+        ("24,00 € (inkl. 3,83 € MwSt.)", {"price": "24.00", "tax_included": True}),
+        ("19,99 € inkl. 19% MwSt. zzgl. 4,95 € Versand", {"price": "19.99", "shipping": "4.95"}),
+        ("19,99 € inkl. Versand", {"shipping": "0", "tax_included": None}),
+        ("£19.99 Free delivery over £50", {"price": "19.99", "shipping": None}),
+        ("£59.99 Free delivery over £50", {"price": "59.99", "shipping": "0"}),
+        ("£18.00 with Clubcard £24.00", {"price": "24.00", "member_price": "18.00"}),
+        ("Members £18.00", {"price": None}),
+        ("129,00 zł 109,00 zł najniższa cena z 30 dni przed obniżką", {"price": "129.00", "regular_price": None}),
+        ("Prezzo più basso negli ultimi 30 giorni: 19,99 € 24,99 €", {"price": "24.99"}),
+        ("29,99 € 30-Tage-Bestpreis: 24,99 €", {"price": "29.99"}),
+        ("R$ 499,00 em até 10x sem juros de R$ 49,90", {"price": "499.00"}),
+        ("10 cuotas de $ 1.500", {"price": None}),
+        ("1 299 99 €", {"price": "1299.99"}),
+        ("£10 £20", {"price": "10.00", "regular_price": "20.00"}),
+        ("19,99 €¹", {"price": "19.99"}),
+        ("199 руб. 90 коп.", {"price": "199.90"}),
+        ("Rp 1,5 jt", {"price": "1500000"}),
+        ("ALL 1500", {"price": "1500", "currency": "ALL"}),
+        ("Top 10", {"price": None}),
+    ],
+)
+def test_all_the_terms_in_a_price_s_text_are_read(raw, wanted):
+    found = offer(raw)
+    assert {key: found[key] for key in wanted} == wanted
+
+
+def test_every_current_iso_code_is_a_currency():
+    codes = sorted(
+        json.loads(files("scrapy_entityres.text").joinpath("data", "currencies.json").read_text("utf-8"))["decimals"]
+    )
+    survivors = resolve({"id": code, "title": code, "price": f"1500 {code}"} for code in codes)
+    assert len(codes) > 170
+    assert sorted(offer["currency"] for each in survivors for offer in each["offers"]) == codes

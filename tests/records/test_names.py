@@ -8,7 +8,7 @@ import pytest
 from scrapy_entityres import resolve
 from scrapy_entityres.config.roles import ROLES, Role
 from scrapy_entityres.profiles.product import ProductProfile
-from scrapy_entityres.records import roles
+from scrapy_entityres.records import lookups, roles
 from scrapy_entityres.text import normalize
 
 RELEASED = json.loads((Path(__file__).parents[1] / "released" / "record-names.json").read_text("utf-8"))
@@ -28,12 +28,13 @@ def test_the_roles_that_name_a_record_are_found_in_the_same_fields():
     assert {role: ROLES[role].names for role in RELEASED["fields"]} == RELEASED["fields"]
 
 
-def test_a_new_role_is_one_table_entry_and_renames_nothing(monkeypatch):
+def test_a_new_role_is_one_table_entry_and_renames_nothing(monkeypatch, request):
     item = {"title": "Whisk", "Maker-Country": "Norway", "Land": "Norge"}
     before = names([item])
     monkeypatch.setitem(ROLES, "origin", Role("origin makercountry"))
     monkeypatch.setattr(ProductProfile, "matched_roles", (*ProductProfile.matched_roles, "origin"))
-    monkeypatch.setattr(roles, "_paths", roles._paths.__wrapped__)
+    lookups.usual_lookups.cache_clear()
+    request.addfinalizer(lookups.usual_lookups.cache_clear)
     assert roles.read_roles(item)["origin"] == "Norway"
     assert roles.read_roles(item, (("origin", "Land"),))["origin"] == "Norge"
     assert names([item]) == names([item], fields={"origin": "Land"}) == before

@@ -24,6 +24,7 @@ from scrapy_entityres.files.read.xlsx import xlsx_rows
 from scrapy_entityres.files.read.xml import xml_rows
 
 _TABLES, _JSON_LINES = (".csv", ".tsv"), (".jsonl", ".jl", ".ndjson")
+_XML_STARTS = ("<?xml", "<items", "<yml_catalog", "<!doctype yml_catalog", "<shop", "<offers", "<rss", "<feed")
 _NOT_READ = {b"\xd0\xcf\x11\xe0": "an old or locked Excel file. Save it as XLSX or CSV, without a password",
              b"SQLite format": "a SQLite database. Name a table in it with --table",
              b"%PDF": "a PDF file. Give CSV, XLSX, JSON, JSON Lines, XML or Parquet"}  # fmt: skip
@@ -81,7 +82,7 @@ def _parse(data: BinaryIO, reading: InputFile, stack: ExitStack) -> Rows:
     head = io.StringIO(start.decode(named or unicode, "replace"), None)
     line = next((line for line in head if line.strip() and not line.startswith("```")), "")
     first, suffix = line.strip(), Path(reading.path.removesuffix(".gz")).suffix.lower()
-    if suffix == ".xml" or first.startswith(("<?xml", "<items")):
+    if suffix == ".xml" or first.lower().startswith(_XML_STARTS):
         return _checked(xml_rows, data, reading)
     is_named = suffix in (*_TABLES, *_JSON_LINES, ".json")
     is_plain = bool(reading.lines_as) and not is_named and not first.startswith(('{"', '[{"'))

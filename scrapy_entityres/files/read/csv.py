@@ -28,7 +28,7 @@ def _cells(lines: Iterator[str], done: int, separator: str, reading: InputFile) 
     """Give each row's line number and cells. After a row that isn't valid CSV, reading resumes at its second line."""
     again: deque[str] = deque()
     taken: list[str] = []
-    rereads = 0
+    rereads, width = 0, 0
 
     def feed() -> Iterator[str]:
         while (line := again.popleft() if again else next(lines, None)) is not None:
@@ -46,7 +46,10 @@ def _cells(lines: Iterator[str], done: int, separator: str, reading: InputFile) 
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=separator != "\t", strict=True):
                 if any(not line.isascii() and UNDECODED(line) for line in taken):
                     reading.bad(done + 1, NOT_TEXT, "".join(taken))
+                elif len(taken) > 1 and _are_rows(taken, cells, separator, width):
+                    yield from enumerate((line.rstrip("\r\n").split(separator) for line in taken), done + 1)
                 elif not taken[0].startswith("```"):
+                    width = width or len(cells)
                     yield done + 1, cells
                 done += len(taken)
                 taken.clear()
@@ -61,6 +64,13 @@ def _cells(lines: Iterator[str], done: int, separator: str, reading: InputFile) 
             rereads += len(taken) > 100
             again.extendleft(reversed(taken[1:]))
             taken.clear()
+
+
+def _are_rows(lines: list[str], cells: list[str], separator: str, width: int) -> bool:
+    """Tell whether the lines between two stray quotes are whole rows, and not one cell with line breaks."""
+    is_prose = separator != "\t" and any("\n" in cell and f"{separator} " in cell for cell in cells)
+    is_wide = width > (1 if separator == "\t" else 2)
+    return is_wide and not is_prose and all(line.count(separator) == width - 1 for line in lines if line.strip())
 
 
 def _find_header(head: list[str], reading: InputFile) -> tuple[int, str]:

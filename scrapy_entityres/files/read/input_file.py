@@ -43,6 +43,8 @@ class InputFile:
     sheet: str | None = None
     lines_as: str | None = None
     """The field that each line of a plain text file becomes."""
+    keeps_attributes: bool = False
+    """Whether the attributes of the XML elements inside a record become fields."""
     reject: Callable[[str, str, Any], None] = refuse
     """Given the place of a bad row, the reason and the row."""
     set_aside: Callable[[str, str, Any], None] = refuse

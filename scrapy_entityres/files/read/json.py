@@ -17,10 +17,13 @@ from scrapy_entityres.files.read.input_file import NOT_TEXT, UNDECODED, InputFil
 from scrapy_entityres.records.limits import LONGEST_RECORD, RECORD_TOO_LONG, TOO_DEEP
 
 WINDOW = 1 << 18
+_DEEPEST_WRAPPER = 4
 _DECODER = json.JSONDecoder(strict=False)
 _STRING = r'"(?:[^"\\\n]++|\\.?)*+"?'
 _TOKEN = re.compile(_STRING + r'|[\[\]{}]|[^"\[\]{}]++')
 _STRING_OR_LAST_COMMA = re.compile(_STRING + r"|,\s*+[\]}]")
+# orjson would turn an integer of over 64 bits into a float, and two ids into one.
+_LONG_NUMBER = re.compile(r"[0-9]{19}").search
 _FILLER = "\ufeff \t\r\n\x1a,"
 
 
@@ -36,7 +39,7 @@ def json_lines(text: TextIO, reading: InputFile) -> Rows:
 def _line_rows(text: TextIO, reading: InputFile) -> Rows:
     for number, line in enumerate(lines_of(text), 1):
         try:
-            row = orjson.loads(line) if len(line) <= LONGEST_RECORD else None
+            row = orjson.loads(line) if len(line) <= LONGEST_RECORD and not _LONG_NUMBER(line) else None
         except ValueError:
             row = None
         if type(row) is not dict and (line := line.strip(_FILLER)) and not line.startswith("```"):
@@ -76,10 +79,24 @@ def _records(text: TextIO, reading: InputFile) -> Iterator[tuple[str, Row | str]
         found = row if row and len(raw) <= LONGEST_RECORD and (raw.isascii() or not UNDECODED(raw)) else _decode(raw)
         if may_wrap and not in_wrapper and isinstance(found, dict):
             inner = _wrapped_list(found, reading)
-            may_wrap, in_wrapper = bool(inner), is_open
+            may_wrap, in_wrapper = bool(inner), is_open and raw.endswith("]}")
             yield from (("", each) for each in inner or [found])
+            if is_open and not in_wrapper:
+                yield from _rest_of_keyed(tokens)
         else:
             yield raw, found
+
+
+def _rest_of_keyed(tokens: Iterator[tuple[str, Row | None]]) -> Iterator[tuple[str, Row | str]]:
+    """Give the further records of an object that holds each under its id."""
+    key = ""
+    for raw, _ in tokens:
+        if raw.startswith('"'):
+            key = raw
+        elif raw.startswith("{"):
+            entry = f"{{{key}: {_rest_of_object(raw, tokens, None)[0] if raw == '{' else raw}}}"
+            found = _decode(entry)
+            yield entry, found if isinstance(found, str) else _with_ids(found)[0]
 
 
 def _tokens(text: TextIO) -> Iterator[tuple[str, Row | None]]:
@@ -115,6 +132,10 @@ def _rest_of_object(start: str, tokens: Iterator[tuple[str, Any]], reading: Inpu
             row, next_try = _decode(closed := kept.getvalue() + "]}"), 2 * size
             if isinstance(row, dict) and _wrapped_list(row, reading) is list(row.values())[-1]:
                 return closed, True
+        if reading and depth == 1 and token.endswith("}") and WINDOW < size < LONGEST_RECORD:
+            if isinstance(row := _decode(closed := kept.getvalue() + "}"), dict) and _keyed_records(row, reading):
+                return closed, True
+            reading = None
     return kept.getvalue()[: LONGEST_RECORD + 1], False
 
 
@@ -140,7 +161,29 @@ def _record_lists(row: Row, reading: InputFile) -> list[list[Row]]:
     return [each for each in lists if any(reading.is_header(list(inner)) for inner in each)]
 
 
-def _wrapped_list(row: Row, reading: InputFile) -> list[Row] | None:
-    """Give the records of a wrapper such as `{"count": 2, "products": [...]}`."""
-    lists = _record_lists(row, reading)
-    return lists[0] if len(lists) == 1 and (len(row) == 1 or not reading.is_header(list(row))) else None
+def _wrapped_list(row: Row, reading: InputFile, depth: int = 0) -> list[Row] | None:
+    """Give the records of a wrapper such as `{"count": 2, "products": [...]}`, or of a wrapper inside one."""
+    if len(row) > 1 and reading.is_header(list(row)):
+        return None
+    if lists := _record_lists(row, reading):
+        return lists[0] if len(lists) == 1 else None
+    if (keyed := _keyed_records(row, reading)) or reading.is_header(list(row)) or depth == _DEEPEST_WRAPPER:
+        return keyed
+    if isinstance(edges := row.get("edges"), list):  # GraphQL puts each record in a node.
+        return _wrapped_list({"": [each.get("node") for each in edges if isinstance(each, dict)]}, reading)
+    inner = [_wrapped_list(each, reading, depth + 1) for each in row.values() if isinstance(each, dict)]
+    return next(filter(None, inner)) if sum(map(bool, inner)) == 1 else None
+
+
+def _keyed_records(row: Row, reading: InputFile) -> list[Row] | None:
+    """Give the records of an object such as `{"104": {...}, "233": {...}}`."""
+    if not all(isinstance(each, dict) for each in row.values()) or reading.is_header(list(row)):
+        return None
+    records = sum(reading.is_header(list(each)) for each in row.values())
+    return _with_ids(row) if 2 * records > len(row) else None
+
+
+def _with_ids(keyed: Row) -> list[Row]:
+    """A record's key is its id, unless it has one or the key is a word such as "product"."""
+    is_named = len(keyed) == 1 and min(keyed).isalpha()
+    return [each if is_named or "id" in map(str.lower, each) else {"id": key} | each for key, each in keyed.items()]

@@ -1,16 +1,21 @@
 """This module reads records from the one sheet of an Excel workbook that holds a table."""
 
+import locale
 import re
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import compress, islice
 from typing import Any, BinaryIO
 
 from scrapy_entityres.errors import EntityResError, InputError
 from scrapy_entityres.files.read.header import HEADER_WITHIN, table_rows, text_of
 from scrapy_entityres.files.read.input_file import InputFile, Rows
+from scrapy_entityres.text.currencies import currency_of_country, decide, is_sign
+from scrapy_entityres.text.normalize import fold
 
-_CURRENCY = re.compile(r'\[\$([^\]-]{1,4})[\]-]|"\s?([A-Z]{3}|zł|kr)\s?"|(?<!\[)([$€£¥₽₹])')
+_WITH_LOCALE = re.compile(r"\[\$([^\]-]+)(?:-([\w-]+))?\]")
+_NOT_SHOWN = re.compile(r'\[[^\]]*\]|[_*].|["\\()\s-]|[#0?][#0?.,]*|General')
 
 
 def xlsx_rows(data: BinaryIO, reading: InputFile) -> Rows:
@@ -81,6 +86,21 @@ def _value(cell: Any) -> Any:
     shape = cell.number_format or ""
     if isinstance(value, int) and len(shape) > 1 and not shape.strip("0"):
         return str(value).zfill(len(shape))
-    if currency := _CURRENCY.search(shape):
-        return f"{value:.{2 if round(value, 2) == value else 4}f} {currency[currency.lastindex or 0]}"
+    if currency := _currency(shape):
+        return f"{value:.{2 if round(value, 2) == value else 4}f} {currency}"
     return value
+
+
+@lru_cache(maxsize=256)
+def _currency(number_format: str) -> str | None:
+    """Give the currency that a format shows. In `[$$-409]` and `[$kr-sv-SE]`, the locale says which one a sign is."""
+    positive = number_format.partition(";")[0]
+    stated = _WITH_LOCALE.search(positive)
+    sign = stated[1].strip() if stated else _NOT_SHOWN.sub("", positive)
+    if not is_sign(sign):
+        return None
+    place = (stated and stated[2]) or ""
+    place = locale.windows_locale.get(int(place, 16) & 0xFFFF, "") if re.fullmatch("[0-9A-Fa-f]+", place) else place
+    code = currency_of_country(place[-2:])
+    is_needed = code and decide([fold(sign)], None, "")[0] != code == decide([fold(sign)], code, "")[0]
+    return code if is_needed else sign

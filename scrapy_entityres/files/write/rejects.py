@@ -13,8 +13,9 @@ _SHOWN = 10
 class Rejects:
     """This adds each rejected row to a file at once, since the store may keep the others whatever happens next."""
 
-    def __init__(self, path: str | Path) -> None:
-        self._path = Path(path)
+    def __init__(self, path: str | Path | None) -> None:
+        """Without a path, the rows are only counted."""
+        self._path = None if path is None else Path(path)
         self.shown: list[str] = []
         self.count = 0
 
@@ -22,6 +23,8 @@ class Rejects:
         self.count += 1
         if self.count <= _SHOWN:
             self.shown.append(f"{place}: {reason}.")
+        if self._path is None:
+            return
         try:
             line = dumps({"place": place, "reason": reason, "row": raw})
         except (RecursionError, ValueError):
@@ -36,4 +39,5 @@ class Rejects:
 
     def summary(self) -> list[str]:
         rows = "1 row was" if self.count == 1 else f"{self.count:,} rows were"
-        return [*self.shown, f"{rows} rejected, and added to {self._path}."] if self.count else []
+        kept = f", and added to {self._path}" if self._path else ""
+        return [*self.shown, f"{rows} rejected{kept}."] if self.count else []

@@ -19,12 +19,15 @@ from scrapy_entityres.records.names.urls import (
     canonical_url,
 )
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.text.normalize import normalize
 from scrapy_entityres.text.placeholders import is_placeholder
 
 # Only this much of a field is matched. The survivor keeps all of it.
 _LONGEST_TITLE = 1000
 _LONGEST_DESCRIPTION = 600
 _LONGEST_DETAIL = 200
+OPTION = "title:"
+"""The start of the kind of place that a size or variant field gives under one title."""
 _DETAILS = ("brand", "mpn", "size", "colour", "condition", "author", "format", "multipack", "variant")
 _DETAIL_ROLES = frozenset({*_DETAILS, "gtin"})
 
@@ -44,6 +47,7 @@ class RecordColumns:
     currencies: list[str]
     delisted: list[bool]
     pictures: list[str]
+    sellers: list[str]
     log_prices: Array
     numbers: Array
 
@@ -51,7 +55,7 @@ class RecordColumns:
         """Give what tells each record from another product of its source, or "" if nothing does.
 
         Each line is a kind and a value with a tab between them. A kind is the SKU, the product page, or the size and
-        variant fields under one title.
+        variant fields under one title. Each seller of a marketplace has its own SKUs and pages.
         """
         unique = {source: config.source(source).unique for source in set(self.sources)}
         optioned = (
@@ -59,21 +63,25 @@ class RecordColumns:
         )
         repeated = {title for title, count in Counter(map(tuple, optioned)).items() if count > 1}
 
-        def place(name: str, source: str, sku: str, url: str, is_delisted: bool, key: str, details: Details) -> str:
+        def place(
+            name: str, source: str, sku: str, url: str, is_delisted: bool, key: str, details: Details, seller: str
+        ) -> str:
             if unique[source] is False or is_delisted:  # A shop may list a product again under a new SKU.
                 return ""
             own = (
                 f"sku\t{sku}" if sku else f"url\t{page_name(url)}" if url else f"one\t{name}" if unique[source] else ""
             )
+            own = f"{normalize(seller[:_LONGEST_DETAIL])} {own}" if seller and own else own
             option = (details.size or details.variant) and (source, key) in repeated and parser.option(details)
-            return f"{own}\ntitle {key}\t{option}" if option else own
+            return f"{own}\n{OPTION}{key}\t{option}" if option else own
 
-        return list(map(place, self.names, self.sources, self.skus, self.urls, self.delisted, keys, self.details))
+        columns = self.names, self.sources, self.skus, self.urls, self.delisted, keys, self.details, self.sellers
+        return list(map(place, *columns))
 
 
 def read_columns(records: Iterable[Record], config: Config) -> RecordColumns:
     rows = sorted(_rows(records, config), key=itemgetter(0))
-    columns: list[Any] = [list(map(itemgetter(place), rows)) for place in range(12)]
+    columns: list[Any] = [list(map(itemgetter(place), rows)) for place in range(13)]
     columns[-2:] = np.array(columns[-2], np.float32), np.array(columns[-1], np.int64)
     return RecordColumns(*columns)
 
@@ -108,6 +116,7 @@ def _rows(records: Iterable[Record], config: Config) -> Iterator[tuple[Any, ...]
             price.unit,
             record.is_delisted,
             roles.get("picture", ""),
+            roles.get("seller", ""),
             log_price,
             record.number,
         )

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import compress
+from operator import not_
 
 from scrapy_entityres.products.listings.columns import RecordColumns
 
@@ -24,6 +26,7 @@ def sources_listing_once(sources: Sequence[str], keys: Sequence[str]) -> list[st
 
 def shared_titles(records: RecordColumns, keys: Sequence[str], listing_once: Collection[str]) -> set[str]:
     """Give the titles that one of those sources has several times. Even at one price, they are mostly siblings."""
-    titles = zip(records.sources, keys, records.delisted, strict=True)
-    counts = Counter((source, key) for source, key, is_delisted in titles if source in listing_once and not is_delisted)
-    return {key for (_, key), count in counts.items() if count > 1}
+    titles = zip(records.sources, records.sellers, keys, strict=True)
+    listed = compress(titles, map(not_, records.delisted))
+    counts = Counter(title for title in listed if title[0] in listing_once)
+    return {key for (_, _, key), count in counts.items() if count > 1}

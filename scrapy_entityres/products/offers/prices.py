@@ -1,26 +1,20 @@
 """This module reads what a buyer would pay from a price field. It prefers no price to a guessed one."""
 
 import re
-from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from scrapy_entityres.products.offers.currencies import PRICE_WORDS, SIGN, any_of, decide, decimals
-from scrapy_entityres.text.amounts import AMOUNT, read_amount
-from scrapy_entityres.text.normalize import clean, fold
+from scrapy_entityres.products.offers.mentions import Mention, find_mentions, price_patterns
+from scrapy_entityres.products.offers.price_text import WORDS, joined_nodes, prepared
+from scrapy_entityres.text.amounts import read_amount, without_noise
+from scrapy_entityres.text.currencies import SIGN, decide, decimals
 
-_LONGEST = 400
+_LONGEST = 1000
 # The commonest shape by far, read without looking for labels.
 _SIMPLE = re.compile(r"([$£€]?) ?(\d{1,9})[.,](\d\d) ?([$£€]?)")
 _EXPONENT = re.compile(r"\d(?:[.,]\d{1,20})?[eE][-+]?\d\d?")
-_NOT_MONEY = re.compile(r"(?<![\d.,])(?:\d{1,4}[./-]\d{1,2}[./-]\d{4}|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d"
-                        r"|\d\d?:\d\d|[\d.,]{1,6} ?%)(?!\d)")  # fmt: skip
-_NO_CENTS = re.compile(r"(?<=\d) ?[.,:/]-{1,2}(?!\d)")
-_SPLIT_CENTS = re.compile(r"(?<=\d)(?: ?([.,]) | ([.,]))(?=\d\d(?!\d))")
-_SIGN_AS_MARK = re.compile(r"(?<![\d.,])(\d{1,6}) ?(€|zl) ?(\d\d)$|(?<![\d.,])(\d{1,6})(€)(\d\d)(?![\d.,])")
-_RAISED_CENTS = re.compile(r"(?<=\d)[.,]?\s*<sup>[.,]?(\d\d)</sup>")
-_STRUCK = re.compile(r"<(?:del|s|strike)\b[^<>]{0,200}>")
+_TAX_RATES = [Decimal(str(rate)) for rate in WORDS["tax_rates"]]
 
 
 class Price(NamedTuple):
@@ -44,198 +38,150 @@ class Price(NamedTuple):
         return f"{self.text} {self.unit}".rstrip()
 
 
-@dataclass
-class _Mention:
-    """This is one amount in a text, with its role there, such as the current or the former price."""
+class Terms(NamedTuple):
+    """These are the terms of an offer: its price, and all else that the shop says about what a buyer pays."""
 
-    digits: str
-    signs: list[str]
-    before: str
-    after: str
-    role: str = "plain"
-    kind: str = "exact"
-    cents: bool = False
+    price: Price = Price()
+    regular: Price | None = None
+    member: Price | None = None
+    shipping: Price | None = None
+    tax_included: bool | None = None
 
 
-def read_price(raw: Any, currency: str | None = None, domain: str = "", decimal_mark: str | None = None) -> Price:
-    """Read a text, a number or an item loader's list, given the item's currency and its top-level domain."""
+class Notation(NamedTuple):
+    """This holds what is known, apart from a price's text, about how to read it."""
+
+    currency: str | None = None
+    domain: str = ""
+    """The top-level domain of the shop, if it is a country's."""
+    decimal_mark: str | None = None
+
+
+def read_terms(raw: Any, notation: Notation) -> Terms:
+    """Read a price field that holds a text, a number or an item loader's list."""
     if isinstance(raw, str):
-        return _read_text(raw, currency, domain, decimal_mark) if len(raw) < 20 * _LONGEST else Price()
+        return _read_text(raw, notation) if len(raw) < 10 * _LONGEST else Terms()
     if isinstance(raw, list | tuple):
         parts = [part for part in raw if part is not None]
-        if len(parts) == 1:
-            return read_price(parts[0], currency, domain, decimal_mark)
-        return read_price(_join([str(part).strip() for part in parts]), currency, domain, decimal_mark)
+        return read_terms(parts[0] if len(parts) == 1 else joined_nodes([str(p).strip() for p in parts]), notation)
     if isinstance(raw, int | float | Decimal) and not isinstance(raw, bool):
-        # Twelve digits drop the noise of binary arithmetic and nothing else.
-        amount = Decimal(f"{raw:.12g}") if isinstance(raw, float) else Decimal(raw)
+        amount = Decimal(raw)
         if amount.is_finite() and 0 <= amount < 10**15:
-            return _price(round(amount, 8), *_currency("", "", currency, domain), "exact")
-    return Price()
+            amount = without_noise(raw) if isinstance(raw, float) else round(amount, 8)
+            return Terms(make_price(amount, *_currency("", "", notation), "exact"))
+    return Terms()
 
 
-def _join(parts: list[str]) -> str:
-    """Join text nodes. Two whole numbers in a row are an amount and its raised cents."""
-    text = " ; ".join(filter(None, parts))
-    text = re.sub(r"(?<![\d.,])(\d+)(?:[.,]| ; [.,])? ; [.,]?(\d\d)(?![\d.,])", _with_cents, text)
-    return re.sub(r"(?<=\D) ; | ; (?=\D)", " ", text)
+def read_shipping(raw: Any, notation: Notation, price: Price, needs_sign: bool = False) -> Price | None:
+    """Read the lowest charge in a shipping field. It is zero if shipping is free for an order of this price."""
+    if isinstance(raw, list):
+        charges = [read_shipping(part, notation, price, needs_sign) for part in raw]
+        return min(filter(None, charges), key=lambda charge: charge.amount or 0, default=None)
+    if not isinstance(raw, str):
+        number = read_terms(raw, notation).price
+        return number if number.amount is not None and not needs_sign else None
+    # Google Merchant writes the country, region and service before the charge, with colons between them.
+    text = prepared(re.sub(r"(?<![^,])[A-Z]{2}:(?:[^:,]*:){0,2}", " ", raw[:_LONGEST]), *notation[:2])
+    patterns, found, is_conditional = price_patterns(), list[Price](), False
+    for mention in find_mentions(text):
+        is_money = mention.signs or (not needs_sign and (mention.digits == text or not mention.digits.isdigit()))
+        if not is_money or (charge := _price_of(mention, notation)) is None:
+            continue
+        if patterns["threshold"].search(mention.before) and patterns["free"].search(mention.before):
+            is_conditional = price.amount is None or price.amount < (charge.amount or 0)
+        elif mention.role != "former" and not (patterns["threshold"].search(mention.before) and found):
+            found.append(charge)
+    if (patterns["free_shipping"].search(text) or patterns["only_free"].search(text)) and not is_conditional:
+        return make_price(Decimal(0), None, None, "exact")
+    return min(found, key=lambda charge: charge.amount or 0, default=None)
 
 
-def _with_cents(match: re.Match[str]) -> str:
-    return match[0] if match[0] == f"{match[2]} ; {match[2]}" else f"{match[1]}.{match[2]}"
-
-
-def _price(amount: Decimal, currency: str | None, sign: str | None, kind: str) -> Price:
+def make_price(amount: Decimal, currency: str | None, sign: str | None, kind: str) -> Price:
     places = max(decimals(currency), -int(amount.normalize().as_tuple().exponent))
     text = f"{amount:.{places}f}"
     return Price(Decimal(text), currency, sign, kind if amount else "zero", text)
 
 
 @lru_cache(maxsize=1024)
-def _currency(lead: str, trail: str, hint: str | None, domain: str) -> tuple[str | None, str | None]:
-    return decide(filter(None, (lead, trail)), hint, domain)
+def _currency(lead: str, trail: str, notation: Notation) -> tuple[str | None, str | None]:
+    return decide(filter(None, (lead, trail)), notation.currency, notation.domain)
 
 
 @lru_cache(maxsize=100_000)
-def _read_text(raw: str, hint: str | None, domain: str, decimal_mark: str | None) -> Price:
+def _read_text(raw: str, notation: Notation) -> Terms:
     if simple := _SIMPLE.fullmatch(raw):
-        currency, sign = _currency(simple[1], simple[4], hint, domain)
+        currency, sign = _currency(simple[1], simple[4], notation)
         value = Decimal(text := f"{int(simple[2])}.{simple[3]}")
         is_plain = value and decimals(currency) == 2
-        return Price(value, currency, sign, "exact", text) if is_plain else _price(value, currency, sign, "exact")
+        return Terms(
+            Price(value, currency, sign, "exact", text) if is_plain else make_price(value, currency, sign, "exact")
+        )
     if _EXPONENT.fullmatch(raw):
-        return read_price(float(raw.replace(",", ".")), hint, domain)
-    text = " ".join(fold(clean(_STRUCK.sub(" was ", _RAISED_CENTS.sub(r".\1", raw)))).split())
+        return read_terms(float(raw.replace(",", ".")), notation)
+    text, patterns = prepared(raw, *notation[:2]), price_patterns()
     if len(text) > _LONGEST:
-        return Price()
-    if _patterns()["free"].fullmatch(text):
-        return _price(Decimal(0), *decide([], hint, domain), "zero")
-    mentions = _mentions(text)
-    prices: dict[str, list[Price]] = {}
-    for mention in mentions:
-        signs = mention.signs or re.findall(SIGN, mention.before + " " + mention.after)[:1]
-        currency, sign = decide(signs, hint, domain)
-        amount = read_amount(mention.digits, decimals(currency), decimal_mark)
-        if amount is not None:
-            price = _price(amount / 100 if mention.cents else amount, currency, sign, mention.kind)
-            prices.setdefault(mention.role, []).append(price)
-    return _choose(prices)
+        return Terms()
+    if patterns["free"].fullmatch(text.rstrip("!.")):
+        return Terms(make_price(Decimal(0), *_currency("", "", notation), "zero"))
+    by_role: dict[str, list[tuple[Price, bool | None]]] = {}
+    for mention in find_mentions(text):
+        if price := _price_of(mention, notation):
+            by_role.setdefault(mention.role, []).append((price, mention.tax_included))
+    terms = _choose(by_role)
+    if terms.shipping is None and (free := patterns["free_shipping"].search(text)):
+        condition = text[free.end() :] if patterns["threshold"].search(text, free.end()) else ""
+        terms = terms._replace(shipping=read_shipping(f"free{condition}", notation, terms.price, needs_sign=True))
+    return terms
 
 
-def _choose(prices: dict[str, list[Price]]) -> Price:
-    for role in ("current", "gross", "plain", "each", "net"):
-        if role in prices:
-            first = prices[role][0]
-            same = [price for price in prices[role] if price.currency == first.currency or not first.currency]
-            amounts = sorted({price.amount for price in same if price.amount is not None})
-            # Two unlabelled amounts are a struck price and today's, if they are near enough for that.
-            if len(amounts) > 2 or amounts[0] * 4 < amounts[-1]:
-                return Price()
-            return max((price for price in same if price.amount == amounts[0]), key=lambda price: bool(price.currency))
-    if "multibuy" in prices:
-        return prices["multibuy"][0]._replace(amount=None, kind="multibuy", text="")
-    return Price()
+def _price_of(mention: Mention, notation: Notation) -> Price | None:
+    signs = mention.signs or re.findall(SIGN, mention.before + " " + mention.after)[:1]
+    currency, sign = decide(signs, notation.currency, notation.domain)
+    amount = read_amount(mention.digits, decimals(currency), notation.decimal_mark)
+    if amount is None:
+        return None
+    return make_price(amount / 100 if mention.is_minor else amount, currency, sign, mention.kind)
 
 
-def _mentions(text: str) -> list[_Mention]:
-    patterns = _patterns()
-    text = _SPLIT_CENTS.sub(lambda match: match[1] or match[2], _NO_CENTS.sub("", _NOT_MONEY.sub(" ; ", text)))
-    text = _SIGN_AS_MARK.sub(lambda match: "{0}.{2} {1}".format(*filter(None, match.groups())), text)
-    # Where the first amount has its sign in front, a sign between two amounts belongs to the second.
-    first = patterns["money"].search(text)
-    matches = list(patterns["signed_money" if first and first["lead"] else "money"].finditer(text))
-    starts = [match.start() for match in matches] + [len(text)]
-    mentions: list[_Mention] = []
-    for place, match in enumerate(matches):
-        before = text[matches[place - 1].end() if place else 0 : match.start()]
-        signs = [sign for sign in (match["lead"], match["trail"], match["code"]) if sign]
-        mention = _Mention(match["digits"], signs, before, text[match.end() : starts[place + 1]])
-        if match["cents"]:
-            mention.cents, mention.signs = True, [{"p": "£", "¢": "$"}.get(match["cents"], "€")]
-        _label(mention, mentions[-1] if mentions else None, is_last=place == len(matches) - 1)
-        mentions.append(mention)
-    signed = any(mention.signs for mention in mentions)
-    return [mention for mention in mentions if mention.signs or _is_bare_price(mention, signed)]
+def _choose(by_role: dict[str, list[tuple[Price, bool | None]]]) -> Terms:
+    """Choose today's price among a text's amounts, and the other terms that go with it."""
+    role = next((each for each in ("current", "plain", "each", "regular") if each in by_role), None)
+    if role is None:
+        multibuy = by_role.get("multibuy")
+        return Terms(multibuy[0][0]._replace(amount=None, kind="multibuy", text="")) if multibuy else Terms()
+    first = by_role[role][0][0]
+    candidates = by_role[role] + [each for each in by_role.get("plain", ()) if role == "current" and each[1]]
+    prices, tax_included = _with_tax([e for e in candidates if e[0].currency == first.currency or not first.currency])
+    amounts = sorted({price.amount for price in prices if price.amount is not None})
+    # Two unlabelled amounts are a struck price and today's, if they are near enough for that.
+    if len(amounts) > 2 or amounts[0] * 4 < amounts[-1]:
+        return Terms()
+    price = max((each for each in prices if each.amount == amounts[0]), key=lambda each: bool(each.currency))
+    member, shipping = (by_role[name][0][0] if name in by_role else None for name in ("member", "shipping"))
+    if member and (member.amount or 0) > amounts[0]:  # In "£18 Club Price £24" the label follows its amount.
+        price, member = member, price
+        prices = []
+    others = [
+        *by_role.get("former", ()),
+        *by_role.get("regular", ()),
+        *(by_role.get("plain", ()) if role == "current" else ()),
+    ]
+    former = [each for each, tax in others if tax in (None, tax_included)] + prices
+    regular = next((each for each in former if (each.amount or 0) > (price.amount or 0)), None)
+    return Terms(price, regular, member, shipping, tax_included)
 
 
-def _is_bare_price(mention: _Mention, others_have_signs: bool) -> bool:
-    """Whether a number with no sign is money, and not a count, a rating or a delivery time."""
-    has_cents = bool(re.search(r"[.,]\d\d$", mention.digits))
-    if _patterns()["measure"].match(mention.after):
-        return False
-    if others_have_signs:
-        return has_cents and mention.role == "current"
-    return has_cents or not re.search(r"[^\W\d]", _patterns()["labels"].sub("", mention.before + " " + mention.after))
-
-
-def _label(mention: _Mention, previous: _Mention | None, is_last: bool) -> None:
-    patterns = _patterns()
-    before, after = mention.before, mention.after
-    if previous and patterns["range"].fullmatch(before):
-        if previous.role in ("plain", "current") and _is_ascending(previous, mention):
-            previous.kind, previous.signs = "range", previous.signs or mention.signs
-            mention.role = "other"
-            return
-    elif (
-        previous and not previous.signs and previous.digits.isdigit() and (count := patterns["count"].fullmatch(before))
-    ):
-        mention.role, previous.role = "multibuy" if count["multibuy"] else "other", "other"
-        return
-    if previous and (taken := patterns["after"].match(before)):
-        before = before[taken.end() :] if previous.role == taken.lastgroup else before
-    labels = [match.lastgroup or "" for match in patterns["before"].finditer(before)]
-    trailing = patterns["after"].match(after)
-    trailing_role = trailing.lastgroup if trailing else None
-    if "from" in labels or trailing_role == "from":
-        mention.kind = "from"
-    stated = [label for label in labels if label != "from"][-1:]
-    is_shipping = previous and patterns["shipping"].match(after) and (is_last or before.strip() == "+")
-    if is_shipping or patterns["per_measure"].match(after) or patterns["measure_equals"].search(before):
-        mention.role = "other"
-    elif trailing_role in ("other", "net", "gross") or (trailing_role == "former" and is_last):
-        mention.role = "former" if stated == ["former"] else trailing_role
-    elif stated:
-        mention.role = stated[0]
-    elif before.endswith("-") or (previous and before.strip() == "+"):
-        mention.role = "other"
-    elif patterns["per_piece"].match(after):
-        mention.role = "each"
-    if "shipping" in labels and mention.role == "plain":
-        mention.role = "other"
-
-
-def _is_ascending(low: _Mention, high: _Mention) -> bool:
-    return (read_amount(low.digits, 2, None) or 0) <= (read_amount(high.digits, 2, None) or 0)
-
-
-@cache
-def _patterns() -> dict[str, re.Pattern[str]]:
-    before, after, words = (
-        {name: any_of(each) for name, each in PRICE_WORDS[section].items()} for section in ("before", "after", "words")
-    )
-    money = (
-        rf"(?:(?P<lead>{SIGN})\.? ?)?(?<!\d)(?P<digits>{AMOUNT})"
-        r"(?:(?P<cents>p| ?¢| ?ct| ?cents?)(?![a-z/])"
-        rf"| ?(?P<trail>{SIGN}){{guard}})?(?:,? (?P<code>usd|cad|aud|nzd)\b)?"
-    )
-    multibuy = rf"(?:{words['each']}\.? )?(?:{words['multibuy']}|/)"
-    sources = {
-        "money": money.replace("{guard}", ""),
-        "signed_money": money.replace("{guard}", r"(?!\.? ?\d)"),
-        "before": "|".join(f"(?P<{name}>{pattern})" for name, pattern in before.items()),
-        "after": r"[ (*]*(?:" + "|".join(f"(?P<{name}>{pattern})" for name, pattern in after.items()) + ")",
-        "labels": "|".join([*before.values(), *after.values(), SIGN, words["each"], any_of(_PRICE_LABELS)]),
-        "free": rf"{words['free']}[!.]?",
-        "range": rf" ?{words['range']} ?",
-        # What stands between a count and an amount: "2 for £5", "12 x R$ 50".
-        "count": rf" ?(?:(?P<multibuy>{multibuy})|x|x de|{words['instalments']}) ?",
-        "measure": rf" ?(?:{words['measures']}|x(?![a-z]))",
-        "per_measure": rf"\.? ?{words['per']} ?(?:$|{words['measures']})",
-        "measure_equals": rf"{words['measures']} ?= ?$|{words['per']} ?{words['measures']} ?: ?$",
-        "per_piece": rf" ?{words['per']} ?{words['each']}",
-        "shipping": rf" ?(?:de |for )?{before['shipping']}(?! incl)",
-    }
-    return {name: re.compile(source) for name, source in sources.items()}
-
-
-_PRICE_LABELS = ("price", "only", "preis", "prix", "precio", "preço", "prezzo", "prijs", "cena", "цена", "价格", "価格")
+def _with_tax(stated: list[tuple[Price, bool | None]]) -> tuple[list[Price], bool | None]:
+    """Leave out the amounts without tax where there are others, and tell whether the rest include it."""
+    labels, prices = {tax for _, tax in stated}, [price for price, _ in stated]
+    if len(labels) == 1:
+        return prices, labels.pop()
+    if len(stated) == 2 and None in labels:
+        (low, low_label), (high, _) = sorted(stated, key=lambda each: each[0].amount or 0)
+        net, gross = low.amount or Decimal(0), high.amount or Decimal(0)
+        step = Decimal(1) if gross == int(gross) and net >= 100 else Decimal("0.02")
+        if low_label is not True and any(abs(net * (100 + rate) / 100 - gross) <= step for rate in _TAX_RATES):
+            return [high], True
+        # The one label is meant for a struck price and today's alike.
+        return prices, True in labels
+    return [price for price, tax in stated if tax is not False], True

@@ -1,17 +1,30 @@
-"""This module reads the price and the availability of one observation."""
+"""This module reads the terms of one observation from its fields, and from what its source's options say."""
 
 import re
-from functools import lru_cache
+from decimal import Decimal
+from typing import Any
 
 from scrapy_entityres.config import Source
 from scrapy_entityres.memo import Memo
-from scrapy_entityres.products.offers.currencies import any_of
-from scrapy_entityres.products.offers.prices import Price, read_price
-from scrapy_entityres.products.vocabulary import Vocabulary
+from scrapy_entityres.products.offers.prices import Notation, Price, Terms, make_price, read_shipping, read_terms
+from scrapy_entityres.products.offers.stock import read_flag
 from scrapy_entityres.records.observations import Observation
-from scrapy_entityres.text.normalize import normalize
+from scrapy_entityres.records.offers.amounts import in_major_units
+from scrapy_entityres.records.offers.sales import is_sale_running
+from scrapy_entityres.records.offers.table import MONEY_ROLES, SHIPPING_ROLES
+from scrapy_entityres.records.values import first_text
+from scrapy_entityres.text.currencies import currency_code, decimals
+
+Roles = dict[str, Any]
 
 _DOMAIN = re.compile(r"(?:\w+:)?(?://)?[^/?#:]*\.([a-z]{2})(?::\d+)?(?:[/?#]|$)")
+_FURTHER_ROLES = frozenset({*MONEY_ROLES, *SHIPPING_ROLES, "tax_included", "price_kind"}) - {"price"}
+# The fields that may hold the price apart from a sale, best first, and what each says about tax.
+_STANDARD = (("gross_price", True), ("price", None), ("net_price", False), ("last_price", None), ("lowest_price", None))
+_WHOLE_AMOUNT = re.compile(r"(\D*?)(\d{1,3}(?:[., ]\d{3})+|\d+)[.,]?(\D*)")
+# A sale price of this many times the standard one is a placeholder, such as 999999.
+_MOST_ABOVE = 10
+_NOTHING = Terms()
 
 
 def _country(address: str) -> str:
@@ -19,34 +32,106 @@ def _country(address: str) -> str:
 
 
 _SOURCE_COUNTRIES = Memo(_country, 10_000)
+_NOTATIONS = Memo(Notation._make, 10_000)
 
 
 def price_of(observation: Observation, source: Source) -> Price:
+    return terms_of(observation, source)[0].price
+
+
+def terms_of(observation: Observation, source: Source) -> tuple[Terms, Any]:
+    """Give an observation's terms as its shop states them, and the raw value that its price was read from."""
     roles = observation.roles
-    if "price" not in roles:
-        return Price()
+    is_plain = _FURTHER_ROLES.isdisjoint(roles)
+    if is_plain and "price" not in roles:
+        return _NOTHING, None
     domain = ("url" in roles and _country(roles["url"][:300])) or _SOURCE_COUNTRIES[observation.source]
     currency = roles.get("currency")
-    if source.currency and not (currency and len(currency) == 3):
+    if source.currency and not (currency and len(currency) == 3 and currency_code(currency)):
         currency = source.currency
-    return read_price(roles["price"], currency, domain, source.decimal_mark)
+    notation = _NOTATIONS[currency, domain, source.decimal_mark or roles.get("decimal_mark")]
+    if is_plain:
+        return read_terms(roles["price"], notation), roles["price"]
+    terms, raw = _current(_with_cents(roles, notation), notation, observation.seen_at)
+    return _completed(terms, roles, notation), raw
 
 
-@lru_cache(maxsize=4096)
-def read_availability(text: str, vocabulary: Vocabulary) -> str | None:
-    """`in_stock`, `out_of_stock` or `preorder`, or None if the text says none of them."""
-    key = normalize(text[:200])
-    if key.isdecimal():
-        return "in_stock" if int(key) else "out_of_stock"
-    states, pattern = _states(vocabulary)
-    if key in states:
-        return states[key]
-    found = max(pattern.findall(key), key=len, default=None)
-    return states[found] if found else None
+def tax_rate_of(roles: Roles, source: Source) -> Decimal | None:
+    """Give the rate of tax in percent: the offer's own, or else its source's."""
+    if stated := re.fullmatch(r"(\d\d?(?:[.,]\d{1,6})?) ?(%?)", roles.get("tax_rate", "")):
+        rate = Decimal(stated[1].replace(",", "."))
+        return rate * 100 if rate < 1 and not stated[2] else rate
+    return None if source.tax_rate is None else Decimal(str(source.tax_rate))
 
 
-@lru_cache(maxsize=8)
-def _states(vocabulary: Vocabulary) -> tuple[dict[str, str], re.Pattern[str]]:
-    states = {normalize(spelling): state for spelling, state in vocabulary.sections["availability"].items()}
-    # "No" is an answer only when it stands alone.
-    return states, re.compile(any_of(key for key in states if len(key) > 3 or key[0] > "\u2e80"))
+def with_defaults(terms: Terms, source: Source) -> Terms:
+    """Fill in from a source's options what an offer doesn't say."""
+    if terms.tax_included is None and source.tax_included is not None:
+        terms = terms._replace(tax_included=source.tax_included)
+    if terms.shipping is None and source.shipping is not None:
+        terms = terms._replace(shipping=make_price(Decimal(str(source.shipping)), *terms.price[1:3], "exact"))
+    return terms
+
+
+def _with_cents(roles: Roles, notation: Notation) -> Roles:
+    """A field of cents holds the end of a whole amount or, without one, the whole price in cents."""
+    if (cents := first_text(roles.get("cents"))) is None:
+        return roles
+    if (whole := first_text(roles.get("price"))) is None:
+        places = str(decimals(currency_code(notation.currency)))
+        return roles | {"price": in_major_units(cents, places) if cents.isdecimal() else None}
+    amount, digits = _WHOLE_AMOUNT.fullmatch(whole[:100]), re.fullmatch(r"[.,]?(\d\d?)\D*", cents)
+    if not amount or not digits:
+        return roles
+    return roles | {"price": f"{amount[1]}{re.sub('[., ]', '', amount[2])}.{digits[1].zfill(2)}{amount[3]}"}
+
+
+def _current(roles: Roles, notation: Notation, time: str) -> tuple[Terms, Any]:
+    """Choose the price that holds at a time: that of a running sale, or else the first field with an amount."""
+    stated = [(role, tax, read_terms(roles[role], notation)) for role, tax in _STANDARD if role in roles]
+    role, tax, terms = next(
+        (each for each in stated if each[2].price.amount), stated[0] if stated else ("", None, Terms())
+    )
+    terms = terms._replace(tax_included=tax if terms.tax_included is None else terms.tax_included)
+    kind = roles.get("price_kind", "range" if role == "lowest_price" or "highest_price" in roles else None)
+    if role == "last_price" and "price" in roles and stated[0][2].price.kind != "none":
+        role, terms = "price", stated[0][2]
+    standard, raw = terms.price.amount, roles.get(role)
+    if "sale_price" in roles and is_sale_running(roles, time):
+        sale = read_terms(roles["sale_price"], notation._replace(currency=terms.price.currency or notation.currency))
+        amount, is_off = sale.price.amount, read_flag(roles.get("is_on_sale", "")) is False
+        if (amount and not (standard and (is_off or amount > _MOST_ABOVE * standard))) or raw is None:
+            price = sale.price if sale.price.unit else sale.price._replace(sign=terms.price.sign)
+            tax = terms.tax_included if sale.tax_included is None else sale.tax_included
+            others = sale.regular or terms.price, sale.member or terms.member, sale.shipping or terms.shipping
+            terms, raw = Terms(price, *others, tax), roles["sale_price"]
+    if kind in ("from", "range") and terms.price.kind == "exact":
+        terms = terms._replace(price=terms.price._replace(kind=kind))
+    return terms, raw
+
+
+def _completed(terms: Terms, roles: Roles, notation: Notation) -> Terms:
+    """Add the terms that have fields of their own. An amount in another currency than the price is left out."""
+    price = terms.price
+    notation = notation._replace(currency=price.currency or notation.currency)
+
+    def usable(other: Price | None) -> Price | None:
+        is_foreign = other and other.currency and price.currency and other.currency != price.currency
+        return other if other and other.amount is not None and not is_foreign else None
+
+    def own(role: str) -> Price | None:
+        found = read_terms(roles[role], notation) if role in roles else _NOTHING
+        return usable(found.price) or usable(found.regular) or usable(found.member)
+
+    regulars = (own("regular_price"), usable(terms.regular))
+    regular = next((each for each in regulars if each and price.amount and (each.amount or 0) > price.amount), None)
+    member = next((each for each in (own("member_price"), terms.member) if each and each.amount), None)
+    charges = [
+        read_shipping(roles[role], notation, price, needs_sign=role == "delivery")
+        for role in ("shipping", "delivery")
+        if role in roles
+    ]
+    is_free = read_flag(roles.get("free_shipping", ""))
+    shipping = read_shipping("free", notation, price) if is_free else next(filter(None, map(usable, charges)), None)
+    tax_included = read_flag(roles.get("tax_included", "")) if terms.tax_included is None else terms.tax_included
+    return Terms(price, regular, member, shipping or terms.shipping, tax_included)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from scrapy_entityres.config import Config
 from scrapy_entityres.products import vocabulary
 from scrapy_entityres.products.identifiers import pack_count
-from scrapy_entityres.products.offers.currencies import rounded
 from scrapy_entityres.products.titles.details import Details, DetailsParser
 from scrapy_entityres.products.titles.parser import title_parser
+from scrapy_entityres.text.currencies import rounded
 
 
 class Quantity(NamedTuple):

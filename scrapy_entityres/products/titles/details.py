@@ -7,6 +7,7 @@ from scrapy_entityres.products.titles.parser import Attribute, ParsedTitle, Titl
 
 _AMOUNTS = {"volume": "ml", "weight": "g"}
 _HUGE = 30_000
+_OPTIONS = frozenset({"volume", "weight", "capacity", "colour", "size", "pack", "count"})
 # What each field may state. A brand called "Blue" is no colour.
 _STATES = {"colour": ("colour",), "condition": ("condition",), "format": ("binding", "platform")}
 
@@ -73,8 +74,10 @@ class DetailsParser:
             attributes.update(size.attributes)
         if details.variant:
             variant = self.field[details.variant]
+            # A parent's title may name the variant that its page shows first, or all of them.
+            replaced = {kind for kind, _ in variant.attributes} & _OPTIONS
+            attributes = {each for each in attributes if each[0] not in replaced} | set(variant.attributes)
             words += variant.words
-            attributes.update(variant.attributes)
             text += "" if variant.text in text else f" {variant.text}"
         parsed = ParsedTitle(tuple(dict.fromkeys(words)), tuple(sorted(attributes)), text)
         return _times(parsed, details.multipack) if details.multipack and "pack" not in self.parser.ignored else parsed

@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from scrapy_entityres.records.names.spelling import barcodes, is_placeholder, words
+from scrapy_entityres.records.names.spelling import barcodes, is_placeholder
+from scrapy_entityres.records.names.spelling import words as words
 from scrapy_entityres.records.names.urls import canonical_url, host
 from scrapy_entityres.records.observations import Observation
 
@@ -62,6 +63,15 @@ TEXTS = Naming(("text", "title", "company", "address"))
 DOCUMENTS = Naming(("text", "description", "title"))
 LOG_LINES = Naming(("text",), numbers_repeats=True)
 IMAGES = Naming(("image", "picture", "title"))
+
+
+def offer_suffix(roles: Roles) -> str:
+    """Return what follows the `#` in the name of an offer that shares its base id with another seller's or variant's.
+
+    It is "" for an offer that names neither.
+    """
+    names = ("seller", "variant" if "variant" in roles else "choice")
+    return _hash(roles, names) if names[0] in roles or names[1] in roles else ""
 
 
 def source_of(roles: Roles, default: str) -> str:

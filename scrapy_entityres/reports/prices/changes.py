@@ -9,8 +9,9 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.cells import StyledCell, web_link
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.records.journal import Coverage
+from scrapy_entityres.records.names import offer_suffix
 from scrapy_entityres.records.observations import CRAWL_HOURS, Record
-from scrapy_entityres.reports.prices.comparison import Comparer, Comparison, Offer, percent
+from scrapy_entityres.reports.prices.comparison import Comparer, Comparison, Offer, Shop, percent
 from scrapy_entityres.reports.prices.history import with_history
 from scrapy_entityres.reports.prices.matrix import lead_order
 from scrapy_entityres.reports.prices.quotes import Moment, Quote, Quoter
@@ -19,7 +20,7 @@ from scrapy_entityres.text.times import hours_between, shifted
 
 KINDS = ("undercut", "drop", "rise", "sold_out", "back", "new", "delisted")
 _COLUMNS = ("change", "title", "source", "id", "old_price", "new_price", "currency", "percent", "my_price", "doubtful",
-            "seen_at", "url", "entity_id")  # fmt: skip
+            "seen_at", "url", "entity_id", "seller")  # fmt: skip
 
 
 def before_last_round(store: SqlStore) -> Moment | None:
@@ -98,17 +99,18 @@ class _Changes:
                 *(kind, title, offer.source, quote.record.id, old, StyledCell(new, link, "", bool(offer.warning))),
                 *(currency or None, percent(new, base) if new and base and new != base else None),
                 *(now.mine if currency == now.currency else None, offer.warning or None, quote.seen_at),
-                *(StyledCell(quote.url, link), entity_id),
+                *(StyledCell(quote.url, link), entity_id, quote.seller),
             ]
 
         for before, offer in _paired(then, now):
             quote = offer.quote
-            old = before.price.amount if before and _is_one_currency(before, quote) else None
+            old = before.price.amount if before and _are_comparable(before, quote) else None
             new = None if quote.status == "delisted" else quote.price.amount
             for kind in self._kinds(before, quote):
                 yield row(kind, offer, (old, new), quote.price.unit)
-        for source in _undercutting(now) - _undercutting(then):
-            offer, was = now.by_source[source], then.by_source.get(source)
+        undercutting = _undercutting(then)
+        for shop in (each for each in _undercutting(now) if undercutting.isdisjoint((each, (each[0], None)))):
+            offer, was = now.by_shop[shop], then.by_shop.get(shop)
             old = was.amount if was and then.currency == now.currency else None
             yield row("undercut", offer, (old, offer.amount), now.currency)
 
@@ -125,7 +127,7 @@ class _Changes:
         elif not quote.is_sold_out and (before.is_sold_out or not was_listed):
             yield "back"
         old, new = before.price, quote.price
-        if old.amount and new.amount and old.kind == new.kind and _is_one_currency(before, quote):
+        if old.amount and new.amount and old.kind == new.kind and _are_comparable(before, quote):
             step = (new.amount - old.amount) / old.amount * 100
             if step and abs(step) >= Decimal(str(self._config.change_threshold)):
                 yield "rise" if step > 0 else "drop"
@@ -133,24 +135,33 @@ class _Changes:
 
 def _paired(then: Comparison, now: Comparison) -> Iterator[tuple[Quote | None, Offer]]:
     """Pair each record's earlier quote with its offer now. A shop's new record continues one that it delisted."""
-    earlier = {offer.quote.record.number: offer.quote for offer in reversed(then.offers)}
     current = {offer.quote.record.number: offer for offer in reversed(now.offers)}
-    dropped: dict[str, list[int]] = defaultdict(list)
+
+    def is_its_own(offer: Offer) -> bool:
+        """A record of the first release may hold the prices of several sellers or variants."""
+        latest = current.get(offer.quote.record.number, offer).quote.observation
+        return offer_suffix(offer.quote.observation.roles) == offer_suffix(latest.roles)
+
+    best_first = sorted(then.offers, key=is_its_own, reverse=True)
+    earlier = {offer.quote.record.number: offer.quote for offer in reversed(best_first)}
+    dropped: dict[Shop, list[int]] = defaultdict(list)
     for number, offer in current.items():
         if offer.quote.status == "delisted" and number in earlier and earlier[number].status != "delisted":
-            dropped[offer.source].append(number)
+            dropped[offer.shop].append(number)
     for number, offer in current.items():
-        if number not in earlier and dropped[offer.source] and offer.quote.status != "delisted":
-            yield earlier[dropped[offer.source].pop()], offer
+        if number not in earlier and dropped[offer.shop] and offer.quote.status != "delisted":
+            yield earlier[dropped[offer.shop].pop()], offer
         elif offer.quote.status != "delisted":
             yield earlier.get(number), offer
     yield from ((earlier[number], current[number]) for numbers in dropped.values() for number in numbers)
 
 
-def _is_one_currency(one: Quote, other: Quote) -> bool:
-    return (one.price.currency, one.price.sign) == (other.price.currency, other.price.sign)
+def _are_comparable(one: Quote, other: Quote) -> bool:
+    """Tell whether two prices are in one currency, and both with tax or both without."""
+    ours, theirs = ((each.price.unit, each.terms.tax_included is False) for each in (one, other))
+    return ours == theirs
 
 
-def _undercutting(comparison: Comparison) -> set[str]:
+def _undercutting(comparison: Comparison) -> set[Shop]:
     mine = comparison.mine
-    return {source for source, amount in comparison.competitors.items() if mine is not None and amount < mine}
+    return {shop for shop, amount in comparison.competitors.items() if mine is not None and amount < mine}

@@ -10,14 +10,18 @@ from statistics import median
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.files.read.rates import read_rates
-from scrapy_entityres.products.offers.currencies import decimals, rounded
+from scrapy_entityres.products.offers.reading import tax_rate_of
 from scrapy_entityres.reports.prices.quotes import Quote
+from scrapy_entityres.text.currencies import decimals, rounded
 
 _LOW_CONFIDENCE = 0.7
 # How many times the median of the other shops a price may be, either way. One other shop alone says less.
 _FAR, _FAR_FROM_ONE = 2, 3
 _KINDS = {"none": "no price", "zero": "zero price", "from": "a from price", "range": "a price range",
           "multibuy": "a multibuy price"}  # fmt: skip
+
+Shop = tuple[str, str | None]
+"""A source, and the seller there if it names any."""
 
 
 @dataclass(slots=True)
@@ -26,15 +30,21 @@ class Offer:
 
     quote: Quote
     amount: Decimal | None
-    """In the product's currency, if it can be had in that."""
+    """What is compared: in the product's currency, with any tax and shipping added. None if it can't be had."""
     aside: str
     """Why it can't be compared, or ""."""
     warning: str = ""
     """Why it is doubtful, or ""."""
+    remark: str = ""
+    """What was added to its price or could not be, or ""."""
 
     @property
     def source(self) -> str:
         return self.quote.record.source
+
+    @property
+    def shop(self) -> Shop:
+        return self.source, self.quote.seller
 
 
 @dataclass
@@ -48,9 +58,13 @@ class Comparison:
     reference: str | None
 
     @cached_property
-    def counted(self) -> dict[str, Decimal]:
-        """Each source's lowest comparable price."""
-        return {name: offer.amount for name, offer in self.by_source.items() if offer.amount and not offer.aside}
+    def by_shop(self) -> dict[Shop, Offer]:
+        return {offer.shop: offer for offer in reversed(self.offers)}
+
+    @cached_property
+    def counted(self) -> dict[Shop, Decimal]:
+        """Each shop's lowest comparable price."""
+        return {shop: offer.amount for shop, offer in self.by_shop.items() if offer.amount and not offer.aside}
 
     @cached_property
     def cheapest(self) -> Decimal | None:
@@ -64,15 +78,16 @@ class Comparison:
         return own.amount if own and is_usable else None
 
     @property
-    def competitors(self) -> dict[str, Decimal]:
-        return {name: amount for name, amount in self.counted.items() if name != self.reference}
+    def competitors(self) -> dict[Shop, Decimal]:
+        return {shop: amount for shop, amount in self.counted.items() if shop[0] != self.reference}
 
 
 class Comparer:
     """This chooses a product's currency, converts its quotes by the user's rates, and ranks them."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, with_shipping: bool = False) -> None:
         self._config = config
+        self._with_shipping = with_shipping
         given = read_rates(config.rates) if isinstance(config.rates, str) else config.rates or {}
         self._rates = {code: Decimal(rate) for code, rate in given.items()}
         if self._rates and 1 not in self._rates.values():
@@ -83,18 +98,35 @@ class Comparer:
     def compare(self, quotes: Sequence[Quote]) -> Comparison:
         stated = Counter(name for quote in _live(quotes) if (name := quote.price.unit))
         currency = self._choose(quotes, stated)
-        offers = []
+        # The user's own price is compared even when it is stale.
+        own = [quote for quote in quotes if quote.record.source == self._config.reference and quote.price.amount]
+        adds_tax, offers = any(quote.terms.tax_included is not False for quote in (*_live(quotes), *own)), []
         for quote in quotes:
             # A bare number, as in a catalogue from a spreadsheet, is in the only currency that the others state.
             name = quote.price.unit or ("" if len(stated) > 1 else next(iter(stated), currency))
-            amount = self.convert(quote.price.amount, name, currency)
-            offers.append(Offer(quote, amount, _aside(quote, amount)))
+            offers.append(self._offer(quote, name, currency, adds_tax))
         offers.sort(key=lambda each: (bool(each.aside), each.quote.status, each.amount is None, each.amount or 0))
         offers.sort(key=lambda each: each.quote.status == "delisted")
         by_source = {offer.source: offer for offer in reversed(offers)}
         comparison = Comparison(currency, offers, by_source, self._config.reference)
         _flag_doubtful(comparison)
         return comparison
+
+    def _offer(self, quote: Quote, unit: str, currency: str, adds_tax: bool) -> Offer:
+        """Work out what a quote in `unit` comes to in the product's currency."""
+        amount, remarks = quote.price.amount, []
+        if amount and adds_tax and quote.terms.tax_included is False:
+            rate = tax_rate_of(quote.observation.roles, self._config.source(quote.record.source))
+            if rate is None:
+                return Offer(quote, None, _aside(quote, amount) or "without tax, and its source has no tax_rate")
+            amount = rounded(amount * (100 + rate) / 100, max(decimals(quote.price.currency), _places(amount)))
+            remarks.append(f"{rate.normalize():f}% tax added")
+        if amount and self._with_shipping:
+            shipping = quote.terms.shipping
+            amount += (shipping and shipping.amount) or 0
+            remarks += [] if shipping else ["shipping unknown"]
+        amount = self.convert(amount, unit, currency)
+        return Offer(quote, amount, _aside(quote, amount), remark=", ".join(remarks))
 
     def convert(self, amount: Decimal | None, currency: str, target: str) -> Decimal | None:
         if amount is None or currency == target:
@@ -114,6 +146,10 @@ class Comparer:
 
 def percent(new: Decimal, old: Decimal) -> Decimal:
     return rounded((new - old) / old * 100, 1)
+
+
+def _places(amount: Decimal) -> int:
+    return -int(amount.as_tuple().exponent)
 
 
 def _live(quotes: Sequence[Quote]) -> Sequence[Quote]:

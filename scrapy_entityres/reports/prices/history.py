@@ -8,7 +8,8 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.cells import StyledCell, web_link
 from scrapy_entityres.files.write.table import Series, Table
 from scrapy_entityres.records.observations import Record
-from scrapy_entityres.reports.prices.quotes import Quote, Quoter
+from scrapy_entityres.records.offers.fields import has_price
+from scrapy_entityres.reports.prices.quotes import Quote, Quoter, shop_name
 from scrapy_entityres.runs.survivors import entities
 from scrapy_entityres.stores.sql import SqlStore
 
@@ -24,6 +25,7 @@ _COLUMNS = (
     "availability",
     "status",
     "entity_id",
+    "seller",
 )
 
 
@@ -44,9 +46,9 @@ def spans(record: Record, quoter: Quoter) -> list[Span]:
     end = quoter.moment.time
     known = sorted(record.observations, key=lambda each: (each.first_seen, each.first_run, each.seen_at))
     known = [each for each in known if each.first_seen <= end]
-    priced_runs = {each.first_run for each in known if "price" in each.roles}
+    priced_runs = {each.first_run for each in known if has_price(each.roles)}
     # A product page without a price says nothing against the listing page of the same crawl.
-    known = [each for each in known if "price" in each.roles or each.is_dated or each.first_run not in priced_runs]
+    known = [each for each in known if has_price(each.roles) or each.is_dated or each.first_run not in priced_runs]
     found: list[Span] = []
     latest = ("", 0)
     for seen, following in zip(known, [*known[1:], None], strict=False):
@@ -73,7 +75,9 @@ def history(store: SqlStore, config: Config, records: Iterable[int] | None) -> T
         for record in sorted(members, key=lambda record: record.name):
             own = spans(record, quoter)
             amounts = ((each, each.quote.price.amount) for each in own if each.quote.is_on_sale)
-            chart.append(Series(record.source, [(s.since, s.until, float(amount)) for s, amount in amounts if amount]))
+            chart.append(
+                Series(shop_name(record), [(s.since, s.until, float(amount)) for s, amount in amounts if amount])
+            )
             rows += map(_row, own)
             charts += [chart] * len(own)
     return Table("Price history", _COLUMNS, rows, charts, minor=("price_kind", "entity_id"))
@@ -84,7 +88,7 @@ def _row(span: Span) -> list[Any]:
     cells = span.until, StyledCell(price.amount, web_link(quote.url)), price.unit or None, price.kind
     stated = [None] * 5 if quote.status == "delisted" else [*cells, quote.availability]
     entity_id = record.membership and record.membership.entity_id
-    return [record.source, record.id, quote.title, span.since, *stated, quote.status, entity_id]
+    return [record.source, record.id, quote.title, span.since, *stated, quote.status, entity_id, quote.seller]
 
 
 def _state(quote: Quote) -> tuple[object, ...]:

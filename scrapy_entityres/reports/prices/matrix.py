@@ -12,22 +12,23 @@ from scrapy_entityres.errors import SettingError
 from scrapy_entityres.files.write.cells import StyledCell, web_link
 from scrapy_entityres.files.write.table import Series, Table
 from scrapy_entityres.products.identifiers import barcodes
-from scrapy_entityres.products.offers.currencies import decimals, rounded
 from scrapy_entityres.products.offers.unit_prices import Quantity, QuantityReader
 from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.reports.prices.comparison import Comparer, Comparison, Offer, percent
 from scrapy_entityres.reports.prices.history import spans, with_history
-from scrapy_entityres.reports.prices.quotes import NOW, Moment, Quote, Quoter
+from scrapy_entityres.reports.prices.quotes import NOW, Moment, Quote, Quoter, shop_name
 from scrapy_entityres.runs.survivors import entities
 from scrapy_entityres.stores.sql import SqlStore
+from scrapy_entityres.text.currencies import decimals, rounded
 
 _SUMMARY = ("currency", "cheapest", "cheapest_at", "median")
 _MINE = ("my_gap", "my_gap_percent", "my_rank")
 _LAST = ("unit_price", "unit", "doubtful", "notes", "gtin", "entity_id")
 _LONG = ("entity_id", "sku", "product", "source", "id", "title", "price", "currency", "price_kind", "availability",
          "status", "seen_at", "compared_price", "compared_currency", "left_aside", "is_cheapest", "unit_price", "unit",
-         "matched_by", "confidence", "doubtful", "url")  # fmt: skip
+         "matched_by", "confidence", "doubtful", "url", "seller", "regular_price", "member_price", "shipping",
+         "tax_included", "notes")  # fmt: skip
 
 
 @dataclass
@@ -57,12 +58,19 @@ class Product:
 class Matrix:
     """This builds the matrix as a table, with a row for each product (wide) or for each offer (long)."""
 
-    def __init__(self, store: SqlStore, config: Config, moment: Moment = NOW, only: str | None = None) -> None:
+    def __init__(
+        self,
+        store: SqlStore,
+        config: Config,
+        moment: Moment = NOW,
+        only: str | None = None,
+        with_shipping: bool = False,
+    ) -> None:
         self._store = store
         self._config = config
         self._only = only
         self._quoter = Quoter(store, config, moment)
-        self._comparer = Comparer(config)
+        self._comparer = Comparer(config, with_shipping)
         self._quantities = QuantityReader(config)
         check_reference(store, config)
         if only and not config.reference:
@@ -73,13 +81,16 @@ class Matrix:
         sources = sorted(self._quoter.sources, key=lambda name: name != reference)
         first, last = ["sku", "title"][not reference :], [*_SUMMARY, *_MINE * bool(reference), *_LAST]
         shops = [f"{name} (shop)" if name in (*first, *last) else name for name in sources]
-        rows, charts = [], []
+        rows, charts, sellers = [], [], []
         for product in self._products(with_charts):
             if product.kind != "delisted":
                 cells = _summary(product)
                 by_shop = (_cell(product.comparison, name) for name in sources)
                 rows.append([*map(cells.get, first), *by_shop, *map(cells.get, last)])
+                sellers.append(cells.get("cheapest_seller"))
                 charts += [self._chart(product)] if with_charts else []
+        if any(sellers):
+            rows, last = [[*row, seller] for row, seller in zip(rows, sellers, strict=True)], [*last, "cheapest_seller"]
         order = sorted(range(len(rows)), key=lambda n: (rows[n][0] is None, str(rows[n][len(first) - 1]).casefold()))
         return Table(
             self._title("Price matrix"),
@@ -93,6 +104,7 @@ class Matrix:
         rows = [_long_row(product, offer) for product in self._products() for offer in product.comparison.offers]
         rows.sort(key=lambda row: (row[1] is None, str(row[2]).casefold(), row[0]))
         minor = set(_LONG) - {"product", "source", "price", "currency", "left_aside", "unit_price", "unit", "doubtful"}
+        minor -= {"seller", "shipping", "notes"}
         return Table(self._title("Offers"), _LONG, rows, minor=minor)
 
     def _title(self, name: str) -> str:
@@ -119,7 +131,7 @@ class Matrix:
                 amount = self._comparer.convert(price.amount, price.unit or currency, currency)
                 if amount and span.quote.is_on_sale:
                     steps.append((span.since, span.until, float(amount)))
-            lines += [Series(record.source, steps)] if steps else []
+            lines += [Series(shop_name(record), steps)] if steps else []
         return lines
 
 
@@ -153,21 +165,24 @@ def _summary(product: Product) -> dict[str, Any]:
     comparison, measure = product.comparison, product.measure
     counted, cheapest = comparison.counted, comparison.cheapest
     mine, competitors = comparison.mine, comparison.competitors
-    shown = sorted(comparison.by_source.values(), key=lambda offer: offer.source)
+    shown = sorted(comparison.by_shop.values(), key=lambda offer: (offer.source, offer.quote.seller or ""))
+    doubted = (each.source for each in shown if each.warning and each.quote.status != "delisted")
     codes = [code for record in product.members for code in barcodes(record)]
     cells: dict[str, Any] = {
         "sku": product.sku,
         "title": product.lead.title,
         "currency": comparison.currency or None,
-        "doubtful": ", ".join(each.source for each in shown if each.warning and each.quote.status != "delisted")
+        "doubtful": ", ".join(dict.fromkeys(doubted)) or None,
+        "notes": "; ".join(f"{shop_name(each.quote.record)}: {note}" for each in shown if (note := _note(each)))
         or None,
-        "notes": "; ".join(f"{o.source}: {o.aside or o.warning}" for o in shown if o.aside or o.warning) or None,
         "gtin": _barcode(next(iter(barcodes(product.lead.record)), None) or min(codes, default=None)),
         "entity_id": product.entity_id,
     }
     if cheapest is not None:
         cells["cheapest"] = cheapest
-        cells["cheapest_at"] = ", ".join(sorted(name for name, amount in counted.items() if amount == cheapest))
+        shops = [shop for shop, amount in counted.items() if amount == cheapest]
+        cells["cheapest_at"] = ", ".join(sorted({source for source, _ in shops}))
+        cells["cheapest_seller"] = ", ".join(sorted(seller for _, seller in shops if seller)) or None
         places = max(decimals(comparison.currency), -int(cheapest.as_tuple().exponent))
         cells["median"] = rounded(median(counted.values()), places)
         if measure:
@@ -178,6 +193,10 @@ def _summary(product: Product) -> dict[str, Any]:
             lowest = min(competitors.values())
             cells["my_gap"], cells["my_gap_percent"] = mine - lowest, percent(mine, lowest)
     return cells
+
+
+def _note(offer: Offer) -> str:
+    return offer.aside or ", ".join(filter(None, (offer.warning, offer.remark)))
 
 
 def _barcode(code: str | None) -> str | None:
@@ -195,5 +214,7 @@ def _long_row(product: Product, offer: Offer) -> list[Any]:
         *(StyledCell(price.amount, link, mark, bool(offer.warning)), price.unit or None, price.kind),
         *(quote.availability, quote.status, quote.seen_at, offer.amount, product.comparison.currency or None),
         *(offer.aside or None, mark == "cheapest", unit_price, measure.unit if measure and unit_price else None),
-        *(matched_by, confidence, offer.warning or None, StyledCell(quote.url, link)),
+        *(matched_by, confidence, offer.warning or None, StyledCell(quote.url, link), quote.seller),
+        *(each and each.amount for each in (quote.terms.regular, quote.terms.member, quote.terms.shipping)),
+        *(quote.terms.tax_included, offer.remark or None),
     ]

@@ -1,15 +1,16 @@
 """This module finds what a record offered at a moment, and whether that was fresh, stale or delisted."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.products import vocabulary
-from scrapy_entityres.products.offers.prices import Price
-from scrapy_entityres.products.offers.reading import read_availability
+from scrapy_entityres.products.offers.prices import Price, Terms
+from scrapy_entityres.products.offers.stock import stock_of
 from scrapy_entityres.products.offers.summary import priced
 from scrapy_entityres.records.observations import CRAWL_HOURS, Observation, Record
+from scrapy_entityres.records.offers.inheritance import full_title
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import hours_between, shifted
@@ -31,7 +32,7 @@ class Quote:
 
     record: Record
     observation: Observation
-    price: Price
+    terms: Terms
     availability: str | None
     status: str
     """"fresh", "stale" or "delisted"."""
@@ -39,8 +40,17 @@ class Quote:
     """When it was last seen or, if it is delisted, when it was first missed."""
 
     @property
+    def price(self) -> Price:
+        return self.terms.price
+
+    @property
     def title(self) -> str | None:
-        return self.observation.roles.get("title") or self.record.roles.get("title")
+        roles = self.observation.roles
+        return full_title(roles if "title" in roles else self.record.roles)
+
+    @property
+    def seller(self) -> str | None:
+        return self.observation.roles.get("seller") or self.record.roles.get("seller")
 
     @property
     def url(self) -> str | None:
@@ -91,13 +101,12 @@ class Quoter:
     def of(self, record: Record, crawl: list[Observation], status: str, seen_at: str) -> list[Quote]:
         stock = self._availability(crawl)
         return [
-            Quote(record, seen, price, self._availability([seen]) or stock, status, seen_at)
-            for price, seen in priced(crawl, self._config.source(record.source))
+            Quote(record, seen, terms, self._availability([seen]) or stock, status, seen_at)
+            for terms, _, seen in priced(crawl, self._config.source(record.source))
         ]
 
-    def _availability(self, crawl: Iterable[Observation]) -> str | None:
-        stated = [each.roles["availability"] for each in crawl if "availability" in each.roles]
-        return read_availability(stated[-1], self._vocabulary) if stated else None
+    def _availability(self, crawl: Sequence[Observation]) -> str | None:
+        return next(filter(None, (stock_of(each.roles, self._vocabulary) for each in reversed(crawl))), None)
 
     def _sighting(self, seen: Observation) -> tuple[str, int]:
         """An observation that goes on past the moment is taken as seen by its source's last crawl before it."""
@@ -105,6 +114,12 @@ class Quoter:
             return seen.seen_at, seen.run
         time, run = self._last_crawls[seen.source]
         return min(max(time, seen.first_seen), seen.seen_at), min(max(run, seen.first_run), seen.run)
+
+
+def shop_name(record: Record) -> str:
+    """Name a record's source, and its seller if it has one."""
+    seller = record.roles.get("seller")
+    return f"{record.source} ({seller})" if seller else record.source
 
 
 def _is_one_crawl(seen: Observation, at: str, last: str) -> bool:

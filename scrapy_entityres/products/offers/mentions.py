@@ -1,0 +1,179 @@
+"""This module finds the amounts in a price's text, and labels each: today's price, a former one, shipping or other."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from scrapy_entityres.products.offers.price_text import GROSS, NET, PAST_LOW, WORDS
+from scrapy_entityres.text.amounts import AMOUNT, read_amount
+from scrapy_entityres.text.currencies import SIGN
+from scrapy_entityres.text.phrases import any_of
+
+_TAX = re.compile(f"[{GROSS}{NET}]")
+_MINOR_SIGNS = {"p": "£", "¢": "$", "c": ""}
+
+
+@dataclass
+class Mention:
+    """This is one amount in a text, with the text between it and its neighbours."""
+
+    digits: str
+    signs: list[str]
+    before: str
+    after: str
+    role: str = "plain"
+    """One of plain, current, each, regular, former, member, shipping, multibuy and other."""
+    kind: str = "exact"
+    is_minor: bool = False
+    """Whether it counts cents or pence."""
+    tax_included: bool | None = None
+
+
+def find_mentions(text: str) -> list[Mention]:
+    """Give the amounts of money in a text that `prepared` has rewritten."""
+    patterns = price_patterns()
+    # Where the first amount has its sign in front, a sign between two amounts belongs to the second.
+    first = patterns["money"].search(text)
+    matches = list(patterns["signed_money" if first and first["lead"] else "money"].finditer(text))
+    starts = [match.start() for match in matches] + [len(text)]
+    mentions: list[Mention] = []
+    for place, match in enumerate(matches):
+        before = text[matches[place - 1].end() if place else 0 : match.start()]
+        signs = [sign for sign in (match["lead"], match["trail"], match["code"], match["first"]) if sign]
+        mention = Mention(match["digits"], signs, before, text[match.end() : starts[place + 1]])
+        if match["minor"]:
+            mention.is_minor, mention.signs = True, [_MINOR_SIGNS.get(match["minor"].strip(), "€")]
+        _label(mention, mentions[-1] if mentions else None, is_last=place == len(matches) - 1)
+        mentions.append(mention)
+    signed = any(mention.signs for mention in mentions)
+    mentions = [mention for mention in mentions if mention.signs or _is_bare_price(mention, signed)]
+    _label_tax(mentions)
+    return mentions
+
+
+def _is_bare_price(mention: Mention, others_have_signs: bool) -> bool:
+    """Tell whether a number with no sign is money, and not a count, a rating or a delivery time."""
+    patterns, has_cents = price_patterns(), bool(re.search(r"[.,]\d\d$", mention.digits))
+    if patterns["measure"].match(mention.after):
+        return False
+    if others_have_signs:
+        return has_cents and (
+            mention.role in ("current", "regular", "former") or bool(_TAX.match(mention.after.strip()))
+        )
+    return has_cents or not re.search(r"[^\W\d]", patterns["labels"].sub("", mention.before + " " + mention.after))
+
+
+def _label(mention: Mention, previous: Mention | None, is_last: bool) -> None:
+    patterns = price_patterns()
+    before, after = _TAX.sub("", mention.before), _TAX.sub("", mention.after)
+    if previous and _label_by_neighbour(previous, mention, before):
+        return
+    if previous and (taken := patterns["after"].match(before)):
+        before = before[taken.end() :] if previous.role == taken.lastgroup else before
+    labels = [match.lastgroup or "" for match in patterns["before"].finditer(before)]
+    if (previous and previous.role == "shipping") or _is_free(before):
+        labels = [label for label in labels if label != "shipping"]
+    trailing = patterns["after"].match(after)
+    trailing_role = trailing.lastgroup if trailing else None
+    if "from" in labels or trailing_role == "from":
+        mention.kind = "from"
+    stated = [label for label in labels if label != "from"][-1:]
+    is_added = previous is not None and bool(patterns["added"].fullmatch(before))
+    is_closing = previous is not None and is_last
+    if patterns["shipping"].match(after) and (is_added or (is_closing and not stated and not _is_free(after))):
+        mention.role = "shipping"
+    elif (
+        patterns["per_measure"].match(after)
+        or patterns["measure_equals"].search(before)
+        or (previous and patterns["not_today"].search(before))
+        or PAST_LOW in before
+        or (is_closing and PAST_LOW in after)
+        or trailing_role == "other"
+    ):
+        mention.role = "other"
+    elif trailing_role == "current" or (trailing_role == "former" and is_last):
+        mention.role = "former" if stated == ["former"] else trailing_role
+    elif _is_free(before) and patterns["threshold"].search(before):
+        mention.role = "other"
+    elif stated:
+        mention.role = stated[0]
+    elif is_closing and patterns["member"].match(after):
+        mention.role = "member"
+    elif before.endswith("-") or is_added:
+        mention.role = "other"
+    elif patterns["per_piece"].match(after):
+        mention.role = "each"
+
+
+def _label_by_neighbour(previous: Mention, mention: Mention, between: str) -> bool:
+    """Label two amounts that make one phrase, such as a range or "2 for £5", and tell whether they do."""
+    patterns = price_patterns()
+    if patterns["range"].fullmatch(between):
+        low, high = (read_amount(each.digits, 2, None) or 0 for each in (previous, mention))
+        if previous.role in ("plain", "current", "regular", "former") and low <= high:
+            previous.kind, previous.signs = "range", previous.signs or mention.signs
+            mention.role = "other"
+            return True
+    elif not previous.signs and previous.digits.isdigit() and (count := patterns["count"].fullmatch(between)):
+        mention.role, previous.role = "multibuy" if count["multibuy"] else "other", "other"
+        return True
+    return False
+
+
+def _is_free(text: str) -> bool:
+    return bool(price_patterns()["free_shipping"].search(text))
+
+
+def _label_tax(mentions: list[Mention]) -> None:
+    """A label between two amounts belongs to the first, unless it ends in a colon or the labels stand in front."""
+    if not mentions:
+        return
+    in_front = bool(_TAX.search(mentions[0].before))
+    for place, mention in enumerate(mentions):
+        has_colon = re.search(f"([{GROSS}{NET}])[ )]*:[ ]*$", mention.before)
+        opens = re.search(f"\\( ?([{GROSS}{NET}]) ?$", mention.before)
+        after = mention.after
+        if place < len(mentions) - 1:
+            after = re.sub(f"[{GROSS}{NET}][ )]*: *$|\\( ?[{GROSS}{NET}] ?$", "", after)
+        leading = has_colon or opens or (in_front and re.search(f"([{GROSS}{NET}])[^{GROSS}{NET}]*$", mention.before))
+        trailing = _TAX.search(after)
+        if label := (leading and leading[1]) or (trailing and trailing[0]):
+            mention.tax_included = label == GROSS
+
+
+@cache
+def price_patterns() -> dict[str, re.Pattern[str]]:
+    before, after, words = (
+        {name: any_of(each) for name, each in WORDS[section].items()} for section in ("before", "after", "words")
+    )
+    money = (
+        rf"(?:(?:(?P<first>{SIGN}) ?(?=[$£¥]))?(?P<lead>{SIGN})[.:]? ?)?(?<!\d)(?P<digits>{AMOUNT})"
+        r"(?:(?P<minor>(?<![.,]\d\d)(?:p|c| ?¢| ?ct| ?cents?))(?![a-z/])"
+        rf"| ?(?P<trail>{SIGN}){{guard}})?(?:,? (?P<code>usd|cad|aud|nzd|mxn|sgd)\b)?"
+    )
+    multibuy = rf"(?:{words['each']}\.? )?(?:{words['multibuy']}|/)"
+    shipping, free = before["shipping"], words["free"]
+    sources = {
+        "money": money.replace("{guard}", ""),
+        "signed_money": money.replace("{guard}", r"(?!\.? ?\d)"),
+        "before": "|".join(f"(?P<{name}>{before[name]})" for name in sorted(before, key="member".__ne__)),
+        "after": r"[ (*]*(?:" + "|".join(f"(?P<{name}>{pattern})" for name, pattern in after.items()) + ")",
+        "labels": "|".join([*before.values(), *after.values(), SIGN, words["each"], words["price"], words["per"]]),
+        "free": free,
+        "free_shipping": rf"{free} (?:\w+ ){{0,2}}{shipping}|{shipping}:? ?(?:\w+ )?{free}|versandkostenfrei|包邮"
+        rf"|(?:incl|inc|including|inkl)\.? {shipping}|{shipping} (?:included|incluse|incluido|inclusa)",
+        "only_free": rf"{free}(?:[ .!]*$| (?:\w+ ){{0,2}}{words['threshold']})",
+        "threshold": words["threshold"],
+        "range": rf" ?{words['range']} ?",
+        "added": r"[ (]*(?:\+|plus|zzgl\.?) ?",
+        # What stands between a count and an amount: "2 for £5", "12 x R$ 50".
+        "count": rf" ?(?:(?P<multibuy>{multibuy})|x(?: (?:\w+ ){{0,3}})?|[^\d]{{0,25}}{words['instalments']}[^\d]*) ?",
+        "not_today": rf"{words['instalments']}|{words['lowest']}(?!.*{before['current']})",
+        "measure": rf" ?(?:{words['measures']}|x(?![a-z]))",
+        "per_measure": rf"\.?[ (*]*{words['per']} ?(?:$|{words['measures']})",
+        "measure_equals": rf"{words['measures']} ?= ?$|{words['per']} ?{words['measures']} ?: ?$",
+        "per_piece": rf" ?{words['per']} ?{words['each']}",
+        "shipping": rf" ?(?:de |di |for |za )?(?:\w+ )?{shipping}(?! incl)",
+        "member": rf"[ (*]*(?:\w+ ){{0,2}}{before['member']}",
+    }
+    return {name: re.compile(source) for name, source in sources.items()}

@@ -1,0 +1,25 @@
+"""This module gives the other readings of an offer, by which a store may already know it under another name."""
+
+from typing import Any
+
+from scrapy_entityres.config.roles import INHERITED
+from scrapy_entityres.records.lookups import Mapped, look_up, usual_lookups
+from scrapy_entityres.records.offers.plans import plan_for
+
+
+def is_extended(fields: dict[str, Any], mapped: Mapped) -> bool:
+    """Tell whether an offer may be named by more than the usual names of its outer fields."""
+    return plan_for(tuple(fields), mapped).is_extended or INHERITED in fields
+
+
+def plain_roles(fields: dict[str, Any], mapped: Mapped) -> dict[str, Any]:
+    """Read an offer as the first release did: by the usual names alone, and without what its row has inherited."""
+    if isinstance(inherited := fields.get(INHERITED), list):
+        fields = fields | dict.fromkeys(map(str, inherited))
+    roles = look_up(fields, usual_lookups(tuple(fields), mapped))
+    return roles | {role: rounded_id(roles[role]) for role in ("id", "sku") if role in roles}
+
+
+def rounded_id(name: str) -> str:
+    """The first release read a number of over 64 bits in JSON Lines as a float."""
+    return str(int(float(name))) if name.isdecimal() and 20 <= len(name) < 300 and int(name) >> 64 else name

@@ -1,0 +1,85 @@
+"""A nested variant or offer takes from its parent the roles that it doesn't state, as far as those can be its own."""
+
+from typing import Any, Literal
+from urllib.parse import urljoin
+
+from scrapy_entityres.config.roles import ROLES
+from scrapy_entityres.records.names.urls import canonical_url
+from scrapy_entityres.records.offers.fields import has_price
+from scrapy_entityres.records.offers.table import MONEY_ROLES, SALE_ROLES, SHIPPING_ROLES, STOCK_ROLES
+from scrapy_entityres.text.normalize import normalize
+
+Roles = dict[str, Any]
+Kind = Literal["offer", "variant", "sellers", "variants", "export"]
+"""What a parent holds: one offer, one variant, several of either, or the offers of a survivor of this project."""
+
+_PRICING = (*MONEY_ROLES, *SALE_ROLES, "price_kind")
+OFFER_ROLES = frozenset({*_PRICING, *STOCK_ROLES, *SHIPPING_ROLES, "tax_rate"}).union(
+    name for name, role in ROLES.items() if role.of_offer
+)
+"""These roles belong to one offer, and say nothing of another seller's."""
+
+
+def inherit(parent: Roles, child: Roles, kind: Kind) -> Roles:
+    if kind == "export":
+        return _without(parent, OFFER_ROLES) | child
+    child = _without(child, ("source", "seen_at") if kind in ("offer", "sellers") else ("source",))
+    if "url" in parent and child.get("url", "").startswith(("/", "?", "#")):
+        child["url"] = _absolute(parent["url"], child["url"])
+    if own := [child[role] for role in ("id", "sku") if child.get(role, parent.get(role)) != parent.get(role)] + [
+        url for url in [canonical_url(child.get("url", ""))] if url and url != canonical_url(parent.get("url", ""))
+    ]:
+        child["choice"] = " ".join(own)
+    if kind == "offer":
+        child = _without(child, ("id", "title", "description", "variant"))
+        roles = (
+            _without(child, set(_PRICING) - {"regular_price", "member_price"}) if has_price(parent) else child
+        ) | parent
+        return roles | ({"gtin": parent["gtin"] + child["gtin"]} if "gtin" in parent and "gtin" in child else {})
+    dropped = {*_PRICING, *(STOCK_ROLES if not child.keys().isdisjoint(STOCK_ROLES) else ())}
+    if not child.keys().isdisjoint(SHIPPING_ROLES):
+        dropped.update(SHIPPING_ROLES)
+    if "sku" in child and child["sku"] != parent.get("sku"):
+        dropped.add("id")
+    if kind == "sellers":
+        if child.get("seller") != parent.get("seller", child.get("seller")):
+            dropped.update(("seller", *SHIPPING_ROLES, *STOCK_ROLES))
+        return _without(parent, dropped) | _without(child, ("title", "description", "variant"))
+    # A parent's barcode is that of the variant which its page shows first, and would merge all the others with it.
+    if kind == "variants" and ("sku" not in child or child["sku"] != parent.get("sku")):
+        dropped.update(("gtin", "mpn"))
+    return _without(parent, dropped) | _named(child, parent.get("title", ""))
+
+
+def full_title(roles: Roles) -> str | None:
+    """Give the title, followed by the variant's name unless it already holds that."""
+    title, variant = roles.get("title"), roles.get("variant")
+    if not variant or (title and set(normalize(variant[:200]).split()) <= set(normalize(title[:1000]).split())):
+        return title
+    return f"{title} - {variant}" if title else variant
+
+
+def _named(variant: Roles, parent_title: str) -> Roles:
+    """A variant's own name is its title if it repeats the parent's, and otherwise says what sets it apart."""
+    roles, name = _without(variant, ("title",)), variant.get("title", "")
+    words, theirs = (set(normalize(text[:1000]).split()) for text in (name, parent_title))
+    if name and (not theirs or 2 * len(words & theirs) > len(theirs)):
+        roles["title"] = name
+        name = ""
+    options = " ".join(variant[role] for role in ("size", "colour") if role in variant)
+    if text := (name if name.lower() != "default title" else "") or variant.get("variant") or options:
+        roles["variant"] = text
+    if text or words != theirs:
+        roles.setdefault("choice", text or variant.get("title", ""))
+    return roles
+
+
+def _absolute(base: str, url: str) -> str:
+    try:
+        return urljoin(base, url)
+    except ValueError:
+        return base
+
+
+def _without(roles: Roles, names: Any) -> Roles:
+    return {role: value for role, value in roles.items() if role not in names}

@@ -1,0 +1,133 @@
+"""A plan says how to read the offers that have one set of field names."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+from scrapy_entityres.config.roles import HIDDEN, ROLES
+from scrapy_entityres.records.items import SCALARS
+from scrapy_entityres.records.lookups import Lookup, Mapped, mapped_lookups, usual_lookups
+from scrapy_entityres.records.offers import table
+from scrapy_entityres.records.offers.amounts import read_charges, read_money
+from scrapy_entityres.records.offers.table import MONEY_ROLES, PRICE_ROLES, Format, name_key, without_currency
+from scrapy_entityres.records.values import READERS, first_text, joined_text
+
+# The general names of these roles are all in the table, in their own order.
+_FROM_TABLE = ("price", "currency", "availability")
+_NAMING = ("id", "sku", "url", "title", "brand", "gtin", "mpn", "size", "colour", "condition", "description")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """This holds the lookups for one set of field names, and the fields that need a closer look."""
+
+    lookups: list[Lookup]
+    always: dict[str, str]
+    """The values that a format or a column's name gives to roles that no field states."""
+    formats: list[Format]
+    nested: list[str]
+    """The fields whose own fields may hold a price or stock."""
+    lists: list[tuple[str, bool]]
+    """The fields that may hold variants or offers, and whether those are variants."""
+    properties: list[str]
+    specifications: str | None
+    is_flat: bool
+    """Whether the lookups alone give all the roles."""
+    is_extended: bool
+    """Whether a role that names a record may come from anything but its usual names."""
+
+
+def _index() -> dict[str, list[tuple[str, int, tuple[str, ...]]]]:
+    index: dict[str, list[tuple[str, int, tuple[str, ...]]]] = {}
+    for role, names in table.NAMES.items():
+        for rank, name in enumerate(names):
+            for key in name:
+                index.setdefault(key, []).append((role, rank, name))
+    return index
+
+
+_BY_KEY = _index()
+
+
+@lru_cache(maxsize=4096)
+def plan_for(names: tuple[str, ...], mapped: Mapped) -> Plan:
+    chosen = mapped_lookups(names, mapped)
+    fields = {name_key(str(name)): name for name in reversed(names) if name not in HIDDEN}
+    formats = [each for each in table.FORMATS if any(needed <= fields.keys() for needed in each.has)]
+    always = {role: value for each in formats for role, value in each.always.items()}
+    if not any(role in PRICE_ROLES for key in fields for role, _, _ in _BY_KEY.get(key, ())):
+        always |= _take_priced_columns(names, fields)
+    given, taken = {each.role for each in chosen}, {path for each in chosen for path in (each.path, *each.more)}
+    given |= set(PRICE_ROLES if "price" in given else ())
+    usual = [each for each in usual_lookups(names, mapped)[len(chosen) :] if each.role not in _FROM_TABLE]
+    usual = [each for each in usual if name_key(each.path[0]) not in table.OFFERS]
+    further = [each for each in _further_lookups(fields, formats) if each.role not in given and each.path not in taken]
+    lists = [(fields[key], key in table.VARIANTS) for key in (*table.VARIANTS, *table.OFFERS) if key in fields]
+    # A mapping such as "offers.1.price" picks one entry itself.
+    lists = [each for each in lists if not any(p[0] == each[0] and "".join(p[1:2]).isdecimal() for p in taken)]
+    has_title = any(each.role == "title" for each in (*chosen, *usual))
+    if has_title or not (lists or any(each.role in PRICE_ROLES for each in (*chosen, *further))):
+        # A review or a category may have a "product" too, so such a word names a title only beside a price.
+        further = [each for each in further if each.role != "title" or (each.more and has_title)]
+    if not has_title and not any(each.role in PRICE_ROLES for each in (*chosen, *further)):
+        further = [each for each in further if each.role not in ("gtin", "mpn") or lists]
+    lookups = [each._replace(read=_reader(each.role)) for each in (*chosen, *usual)] + further
+    nested = [name for key, name in fields.items() if key in table.NESTED]
+    properties = [fields[key] for key in table.PROPERTIES if key in fields]
+    specifications = fields.get("pricespecification")
+    is_scaled = "minor_places" in always or any(each.role in ("minor_places", "divisor") for each in further)
+    is_flat = not (lists or properties or specifications or formats or always or is_scaled)
+    is_extended = bool(lists or properties) or any(each.role in _NAMING for each in further)
+    return Plan(lookups, always, formats, nested, lists, properties, specifications, is_flat, is_extended)
+
+
+def _take_priced_columns(names: tuple[str, ...], fields: dict[str, str]) -> dict[str, str]:
+    """Add to `fields` the columns such as "Price (EUR)" that have the first such currency, and give that currency."""
+    currency = None
+    for name in names:
+        key, sign = without_currency(str(name)) or ("", "")
+        is_money = any(role in (*MONEY_ROLES, "shipping") for role, _, _ in _BY_KEY.get(key, ()))
+        if is_money and (currency := currency or sign) == sign:
+            fields.setdefault(key, name)
+    return {"currency": currency} if currency else {}
+
+
+def _further_lookups(fields: dict[str, str], formats: list[Format]) -> list[Lookup]:
+    """Give the lookups by the table: each format's own names, the general ones, and then each format's codes."""
+    named = [(role, name) for each in formats for role, names in each.names.items() for name in names]
+    found = {entry for key in fields for entry in _BY_KEY.get(key, ())}
+    lookups = []
+    for role, name in [*named, *((role, name) for role, _, name in sorted(found))]:
+        if paths := [(fields[key],) for key in name if key in fields]:
+            read = joined_text if len(paths) > 1 else _reader(role)
+            lookups.append(Lookup(role, paths[0], read, tuple(paths[1:])))
+    for role, keys, values in (coded for each in formats for coded in each.coded):
+        # Joining a field to itself has it read even when it is empty, which may be a code too.
+        paths = [(fields[key],) for key in keys if key in fields]
+        lookups += [Lookup(role, path, partial(_decoded, values), (path,)) for path in paths]
+    return lookups
+
+
+def _decoded(values: dict[str, str], code: Any) -> str | None:
+    return values.get((first_text(code) or "").lower())
+
+
+def _one_option(value: Any) -> str | None:
+    """A list of several options is all that a parent offers, and names no variant."""
+    if isinstance(value, list | tuple):
+        value = value[0] if len(value) == 1 and type(value[0]) in SCALARS else None
+    text = first_text(value)
+    return None if text and text.lower() == "default title" else text
+
+
+_READERS: dict[str, Callable[[Any], Any]] = (
+    dict.fromkeys(MONEY_ROLES, read_money)
+    | dict.fromkeys(("shipping", "delivery"), read_charges)
+    | dict.fromkeys(("sale_start", "sale_end"), READERS["time"])
+    | {"variant": _one_option, "highest_price": lambda value: value or None}
+)
+
+
+def _reader(role: str) -> Callable[[Any], Any]:
+    return _READERS.get(role) or READERS[ROLES[role].read_as if role in ROLES else "first"]

@@ -1,0 +1,99 @@
+"""This module loads names.toml, which says what shops and feeds call the fields of an offer."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scrapy_entityres.text.currencies import is_sign
+from scrapy_entityres.text.normalize import clean, fold
+
+_TABLE = tomllib.loads(Path(__file__).with_name("names.toml").read_text("utf-8"))
+_SEPARATORS = re.compile(r"(?!^@)[\W_]")
+# Google Merchant's tables list the parts of a value after its name, as in "shipping(country:price)".
+_PARTS = re.compile(r"\(\w+(?::\w+)+\)$")
+_LAST_WORD = re.compile(r"(.+?)(?:[\W_]+(?:in|en|em|w|v|в)\b)?[\s_,(\[/-]+([^\s_,()\[\]/-]+)[\s)\]*]*")
+
+PRICE_ROLES = ("sale_price", "gross_price", "price", "net_price", "last_price", "lowest_price", "cents")
+"""An offer with any of these has a price."""
+MONEY_ROLES = (*PRICE_ROLES, "regular_price", "member_price", "highest_price")
+STOCK_ROLES = ("availability", "sold_out", "stock_count")
+SHIPPING_ROLES = ("shipping", "delivery", "free_shipping")
+SALE_ROLES = ("sale_dates", "sale_start", "sale_end", "is_on_sale")
+
+Names = dict[str, list[tuple[str, ...]]]
+"""For each role, its names. Each is the keys of the fields that are joined."""
+
+
+@lru_cache(maxsize=8192)
+def name_key(name: str) -> str:
+    """Give a field's name without case, accents or separators. A nested one starts with the usual name of its kind."""
+    head, dot, rest = name[:200].partition(".")
+    if dot and (kind := NESTED.get(name_key(head))):
+        return kind + name_key(rest)
+    return _SEPARATORS.sub("", _PARTS.sub("", fold(clean(name[:200])).strip().removeprefix("g:")))
+
+
+def without_currency(name: str) -> tuple[str, str] | None:
+    """Split a name such as "Price (EUR)" into the key of the rest and the currency."""
+    match = _LAST_WORD.fullmatch(name[:200].strip())
+    return (name_key(match[1]), match[2]) if match and is_sign(match[2]) else None
+
+
+def keys(names: str) -> list[str]:
+    return [_SEPARATORS.sub("", fold(clean(name))) for name in names.split()]
+
+
+def _names(listed: dict[str, str]) -> Names:
+    return {role: [tuple(keys(name.replace("+", " "))) for name in names.split()] for role, names in listed.items()}
+
+
+class Coded(NamedTuple):
+    """This says which values of a role the codes in a field stand for."""
+
+    role: str
+    fields: list[str]
+    values: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Format:
+    """This holds what is particular to one platform or feed. names.toml describes the fields."""
+
+    name: str
+    has: list[frozenset[str]]
+    names: Names
+    always: dict[str, str]
+    coded: list[Coded]
+    rows: dict[str, list[str]]
+    """How the rows of a table inherit from each other."""
+
+
+def _format(entry: dict[str, Any]) -> Format:
+    return Format(
+        entry["name"],
+        [frozenset(keys(each)) for each in entry["has"]],
+        _names(entry.get("names", {})),
+        entry.get("always", {}),
+        [Coded(each["role"], keys(each["field"]), each["values"]) for each in entry.get("coded", ())],
+        {kind: keys(names) for kind, names in entry.get("rows", {}).items()},
+    )
+
+
+def _general_names() -> Names:
+    names, words = _names(_TABLE["names"]), keys(_TABLE["price_words"])
+    names["price"][:0] = [(word,) for word in words]
+    for role, marks in (("gross_price", keys(_TABLE["with_tax"])), ("net_price", keys(_TABLE["without_tax"]))):
+        names[role] = [(name,) for word in words for mark in marks for name in (word + mark, mark + word)]
+    for head, roles in (("price", (*MONEY_ROLES, "currency", "minor_places", "tax_included")), ("stock", STOCK_ROLES)):
+        for role in set(roles) & names.keys():
+            names[role] += [(head + name,) for name, *_ in names[role]]
+    return names
+
+
+NESTED: dict[str, str] = {name: kind for kind, names in _TABLE["nested"].items() for name in keys(names)}
+VARIANTS, OFFERS, PROPERTIES = (keys(_TABLE[kind]) for kind in ("variants", "offers", "properties"))
+NAMES = _general_names()
+FORMATS = list(map(_format, _TABLE["formats"]))
