@@ -16,7 +16,7 @@ from scrapy_entityres.records.offers.rows import with_parents
 from scrapy_entityres.records.offers.table import MONEY_ROLES
 from scrapy_entityres.records.roles import Mapped, read_roles, role_fields
 from scrapy_entityres.runs.loading import load
-from scrapy_entityres.runs.mappings import source_named
+from scrapy_entityres.runs.mappings import name_of
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.text.fingerprints.pictures import SUFFIXES
 
@@ -76,7 +76,8 @@ def _is_stored(run: Run, row: Row, source: str) -> bool:
     if not run.store.size():
         return False
     roles = read_roles(row, mapped := run.ingester.mappings.for_item(row, source))
-    return bool(run.store.named([f"{source_named(row, roles, mapped, source)}:{run.profile.naming.base_id(roles)[0]}"]))
+    name = name_of(row, roles, mapped, source, run.profile.naming)
+    return bool(run.store.named([f"{name.source}:{name.base_id}"]))
 
 
 def _pictures_in(reading: InputFile) -> Rows:
@@ -103,12 +104,13 @@ def _with_decimals(rows: Rows, reading: InputFile, mapped: Mapped) -> Rows:
             waiting.append((number, row, doubtful))
         else:
             yield number, row
+    # A spreadsheet may have changed the decimal mark of a format that fixes it.
+    is_fixed = bool(waiting) and "decimal_mark" in read_roles(waiting[0][1], mapped)
     for number, row, cells in waiting:
-        yield (
-            number,
-            row | {name: Decimal(text.replace(",", ".")) for name, text in cells.items() if marks == {text[-4]}},
-        )
-    if waiting and len(marks) != 1 and "decimal_mark" not in read_roles(waiting[0][1], mapped):
+        amounts = {name: Decimal(text.replace(",", ".")) for name, text in cells.items() if marks == {text[-4]}}
+        grouped = {name: text.replace(".", "") for name, text in cells.items() if is_fixed and marks == {","}}
+        yield number, row | grouped | amounts
+    if waiting and len(marks) != 1 and not is_fixed:
         number, _, cells = waiting[0]
         reading.note(
             f'{reading.place(number)}: a price such as "{min(cells.values())}" is read as over a thousand, '

@@ -31,7 +31,12 @@ def inspect(arguments: Namespace) -> None:
             records = list(run.store.scan())
         sources = sorted({record.source for record in records})
         named = ", ".join(sources[:5]) + f" and {len(sources) - 5:,} more" * (len(sources) > 5)
-        print(printable(f"{redacted(path)}: {len(records):,} records" + f" from {named}" * bool(sources)))
+        print(
+            printable(
+                f"{redacted(path)}: {len(records):,} record{'s' * (len(records) != 1)}"
+                + f" from {named}" * bool(sources)
+            )
+        )
         roles, unread = roles_table(records)
         draw(roles)
         print(printable(f"Not read, but kept in the output: {', '.join(unread) or 'no field'}"), end="\n\n")

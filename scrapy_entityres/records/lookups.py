@@ -23,7 +23,7 @@ class Lookup(NamedTuple):
 
     @property
     def field(self) -> str:
-        return " + ".join(".".join(path) for path in (self.path, *self.more))
+        return " + ".join(".".join(path) for path in dict.fromkeys((self.path, *self.more)))
 
 
 def as_mapped(fields: Mapping[str, str | Sequence[str]]) -> Mapped:

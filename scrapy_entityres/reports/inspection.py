@@ -7,8 +7,10 @@ from typing import Any
 from scrapy_entityres.config.roles import HIDDEN
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.profiles.base import Profile
+from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.lookups import Lookup, look_up, usual_lookups
 from scrapy_entityres.records.observations import Observation, Record
+from scrapy_entityres.records.offers.inheritance import full_title
 from scrapy_entityres.records.offers.nesting import paths_of, read_levels
 from scrapy_entityres.records.roles import OFFERS, WHOLE_RECORD
 
@@ -19,12 +21,14 @@ _OFFER_COLUMNS = ("source", "id", "title", "seller", "price", "currency", "price
 
 
 def roles_table(records: Sequence[Record]) -> tuple[Table, list[str]]:
-    """Give a row for each field that had a role in any record, and the names of the fields that had none."""
+    """Give a row for each field that had a role in any record, and the names of the filled fields that had none."""
     counts, names, read = Counter[tuple[str, str]](), dict[str, None](), set[str]()
     examples: dict[tuple[str, str], Any] = {}
     for observation in (each for record in records for each in record.observations):
         for prefix, fields, roles, used in _levels(observation):
-            names |= dict.fromkeys(prefix + str(name) for name in fields if name not in HIDDEN)
+            names |= dict.fromkeys(
+                prefix + str(name) for name in fields if name not in HIDDEN and not is_empty(fields[name])
+            )
             read |= {prefix.removesuffix(".")}
             for lookup in used:
                 counts[key := (prefix + lookup.field, lookup.role)] += 1
@@ -44,7 +48,11 @@ def records_table(records: Sequence[Record], profile: Profile) -> Table:
     shown = records[:_RECORDS_SHOWN]
     if not profile.has_prices:
         return Table("The first records", ("source", "id", "text"), [[e.source, e.id, _text(e.label)] for e in shown])
-    offers = profile.summarize(shown)["offers"]
+    offers = [
+        offer | {"title": full_title(record.roles)}
+        for record in shown
+        for offer in profile.summarize([record])["offers"]
+    ]
     return Table(
         "The first offers", _OFFER_COLUMNS, [[_text(each[name]) for name in _OFFER_COLUMNS] for each in offers]
     )

@@ -18,7 +18,7 @@ from scrapy_entityres.records.observations import Layout, Observation, StagedIte
 from scrapy_entityres.records.offers.nesting import split_offers
 from scrapy_entityres.records.offers.sales import is_sale_running
 from scrapy_entityres.records.roles import Mapped, read_roles
-from scrapy_entityres.runs.mappings import Mappings, source_named
+from scrapy_entityres.runs.mappings import Mappings, name_of
 from scrapy_entityres.runs.pictures import Pictures
 from scrapy_entityres.runs.price_check import PriceCheck
 from scrapy_entityres.text.fingerprints.digests import digest
@@ -81,10 +81,10 @@ class Ingester:
                     roles["picture"] = fields[PICTURE] = picture
             except Unreadable as error:
                 self.faults["unread_images"] = f'the image "{printable(roles["image"][:200])}" {error}'
-        source = self._sources[source_named(fields, roles, layout.fields, default_source)]
+        source, base_id, kind = name_of(fields, roles, layout.fields, default_source, self._naming)
+        source = self._sources[source]
         seen_at = self._time(roles["seen_at"], may_wait) if "seen_at" in roles else self._session.started_at
         observation = Observation(source, fields, roles, layout, self._session.run, seen_at, seen_at)
-        base_id, kind = self._naming.base_id(roles)
         if self._repeats is not None and kind == "hash":  # A log may say the same thing twice, and both count.
             self._repeats[source, base_id] += 1
             base_id = f"{base_id}-{self._repeats[source, base_id]}"
@@ -107,9 +107,10 @@ class Ingester:
         mapped = self.mappings.for_item(plain, default_source)
         roles = read_roles(plain, mapped)
         time, layout = self._session.started_at, Layout(class_name(item), mapped)
-        source = source_named(plain, roles, mapped, default_source)[:LONGEST_SOURCE]
-        observation = Observation(storable(source), fields, roles, layout, self._session.run, time, time)
-        base_id, kind = self._naming.base_id(roles)
+        source, base_id, kind = name_of(plain, roles, mapped, default_source, self._naming)
+        observation = Observation(
+            storable(source[:LONGEST_SOURCE]), fields, roles, layout, self._session.run, time, time
+        )
         return StagedItem(digest(place, 8) if kind == "hash" else base_id, kind, self._session.number, observation)
 
     def _time(self, value: Any, may_wait: bool) -> str:

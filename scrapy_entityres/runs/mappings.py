@@ -1,14 +1,23 @@
 """Each source may have its own mapping of roles to fields. This module finds an item's source, and so its mapping."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy_entityres.config import Config
+from scrapy_entityres.config.roles import PART
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.lookups import as_mapped
-from scrapy_entityres.records.names import source_of
+from scrapy_entityres.records.names import Naming, source_of
 from scrapy_entityres.records.offers.identity import is_extended, plain_roles
 from scrapy_entityres.records.roles import OFFERS, Mapped, read_roles
+
+
+class Name(NamedTuple):
+    """This holds an item's source, its base id, and what kind of id that is."""
+
+    source: str
+    base_id: str
+    id_kind: str
 
 
 class Mappings:
@@ -33,7 +42,7 @@ class Mappings:
         if not self._by_source:
             return self._general
         for mapped in (self._general, *map(self._by_source.__getitem__, self._naming)):
-            source = source_named(fields, read_roles(fields, mapped), mapped, "")
+            source = name_of(fields, read_roles(fields, mapped), mapped, "", self._profile.naming).source
             if source in self._by_source:
                 return self._by_source[source]
         return self.of_source(default_source)
@@ -43,9 +52,15 @@ class Mappings:
         return any(self._profile.is_header(names, mapped) for mapped in (self._general, *self._by_source.values()))
 
 
-def source_named(fields: dict[str, Any], roles: dict[str, Any], mapped: Mapped, default: str) -> str:
-    """Give an item's source. Only the usual names of its fields count, unless those give it no title."""
-    if "source" not in roles and "url" in roles and OFFERS in mapped and is_extended(fields, mapped):
-        plain = plain_roles(fields, mapped)
-        roles = plain if "title" in plain else roles
-    return source_of(roles, default)
+def name_of(fields: dict[str, Any], roles: dict[str, Any], mapped: Mapped, default: str, naming: Naming) -> Name:
+    """Give the name that an item asks for.
+
+    An offer that has a title under a usual name keeps the source that the usual names give it. It keeps their id too,
+    unless it is a variant, or they give only a hash and a further name gives more.
+    """
+    own = naming.base_id(roles)
+    if OFFERS not in mapped or not is_extended(fields, mapped) or "title" not in (plain := plain_roles(fields, mapped)):
+        return Name(source_of(roles, default), *own)
+    usual, is_variant = naming.base_id(plain), PART in fields or "variant" in roles or "choice" in roles
+    is_better = usual[1] == "hash" != own[1]
+    return Name(roles.get("source") or source_of(plain, default), *(own if is_variant or is_better else usual))

@@ -33,7 +33,7 @@ class _Offer:
         seen, naming = self.seen, self._naming
         plain = plain_roles(seen.fields, seen.layout.fields)
         inner, outer = self.innermost[0], naming.base_id(plain)[0]
-        ids = f"{inner}#{self.innermost[1]}", inner, f"{outer}#{naming.suffix(plain)}", outer
+        ids = f"{inner}#{self.innermost[1]}", inner, f"{outer}#{naming.suffix(plain)}", outer, rounded_id(outer)
         return (f"{seen.source}:{each}" for each in ids)
 
     def is_same(self, other: "_Offer") -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from offers import entity_ids, json_lines
 from zyte_common_items import Gtin, Product, ProductVariant
@@ -199,3 +199,21 @@ def test_every_priced_variant_is_in_exactly_one_survivor_with_its_own_stock(item
     stock = {"in_stock": True, "out_of_stock": False, None: None}
     found = [(offer["price"], stock[offer["availability"]]) for offer in offers_of(resolve(rows))]
     assert sorted(found, key=str) == sorted(wanted.items(), key=str)
+
+
+NAMES = st.sampled_from(
+    """title id sku url price prices sale_price price_cents amount divisor currency_minor_unit centAmount currency
+    priceSpecification priceType shipping shippingDetails cost delivery seller variants hasVariant offers edges node
+    attributes param param@name options option1 name value stock available sold_out sale_end sale_price_effective_date
+    tax_rate handle avail entity_id price_kind price_raw source lowPrice gtin $offer $inherited""".split()  # noqa: SIM905
+)
+LEAVES = st.sampled_from([None, True, 0, -1, 2, 19.99, 1e30, float("nan"), "", "٣", "0", "24.990", "£5", "free", "Red",
+                          "/p?x=[", "2026-03-01/", '[{"price": 1}]', "offers", Decimal("NaN"), b"7"])  # fmt: skip
+VALUES = st.recursive(LEAVES, lambda each: st.lists(each, max_size=3) | st.dictionaries(NAMES, each, max_size=5))
+
+
+@settings(max_examples=150)
+@given(st.dictionaries(NAMES, VALUES, max_size=8))
+def test_an_item_of_any_shape_comes_out(fields):
+    found = offers_of(resolve([{"name": "Norvik Tee", "url": "https://a.example/p"} | fields]))
+    assert found and all(offer["price"] is None or Decimal(offer["price"]) >= 0 for offer in found)

@@ -11,7 +11,7 @@ from scrapy_entityres.products.offers.stock import read_flag
 from scrapy_entityres.records.observations import Observation
 from scrapy_entityres.records.offers.amounts import in_major_units
 from scrapy_entityres.records.offers.sales import is_sale_running
-from scrapy_entityres.records.offers.table import MONEY_ROLES, SHIPPING_ROLES
+from scrapy_entityres.records.offers.table import MONEY_ROLES, PRICE_ROLES, SHIPPING_ROLES
 from scrapy_entityres.records.values import first_text
 from scrapy_entityres.text.currencies import currency_code, decimals
 
@@ -22,6 +22,8 @@ _FURTHER_ROLES = frozenset({*MONEY_ROLES, *SHIPPING_ROLES, "tax_included", "pric
 # The fields that may hold the price apart from a sale, best first, and what each says about tax.
 _STANDARD = (("gross_price", True), ("price", None), ("net_price", False), ("last_price", None), ("lowest_price", None))
 _WHOLE_AMOUNT = re.compile(r"(\D*?)(\d{1,3}(?:[., ]\d{3})+|\d+)[.,]?(\D*)")
+_MACHINE_NUMBER = re.compile(r"\s*[\d.]*(?: ?[A-Z]{3})?\s*")
+_THREE_PLACES = re.compile(r"\s*[1-9]\d{0,2}\.\d{3}(?![\d.])")
 # A sale price of this many times the standard one is a placeholder, such as 999999.
 _MOST_ABOVE = 10
 _NOTHING = Terms()
@@ -49,7 +51,14 @@ def terms_of(observation: Observation, source: Source) -> tuple[Terms, Any]:
     currency = roles.get("currency")
     if source.currency and not (currency and len(currency) == 3 and currency_code(currency)):
         currency = source.currency
-    notation = _NOTATIONS[currency, domain, source.decimal_mark or roles.get("decimal_mark")]
+    mark = source.decimal_mark
+    if not mark and "decimal_mark" in roles:
+        texts = [roles[role] for role in PRICE_ROLES if isinstance(roles.get(role), str)]
+        # A text that was written for people, such as "1.299 €", follows no specification.
+        mark = roles["decimal_mark"] if all(map(_MACHINE_NUMBER.fullmatch, texts)) else None
+        if mark and not decimals(currency_code(currency)) and any(map(_THREE_PLACES.match, texts)):
+            return _NOTHING, texts[0]  # 24.990 pesos can't be, and 24,990 would be a guess.
+    notation = _NOTATIONS[currency, domain, mark]
     if is_plain:
         return read_terms(roles["price"], notation), roles["price"]
     terms, raw = _current(_with_cents(roles, notation), notation, observation.seen_at)
@@ -79,7 +88,7 @@ def _with_cents(roles: Roles, notation: Notation) -> Roles:
         return roles
     if (whole := first_text(roles.get("price"))) is None:
         places = str(decimals(currency_code(notation.currency)))
-        return roles | {"price": in_major_units(cents, places) if cents.isdecimal() else None}
+        return roles | {"price": in_major_units(cents, places) if cents.isdecimal() else cents}
     amount, digits = _WHOLE_AMOUNT.fullmatch(whole[:100]), re.fullmatch(r"[.,]?(\d\d?)\D*", cents)
     if not amount or not digits:
         return roles
@@ -89,6 +98,9 @@ def _with_cents(roles: Roles, notation: Notation) -> Roles:
 def _current(roles: Roles, notation: Notation, time: str) -> tuple[Terms, Any]:
     """Choose the price that holds at a time: that of a running sale, or else the first field with an amount."""
     stated = [(role, tax, read_terms(roles[role], notation)) for role, tax in _STANDARD if role in roles]
+    amounts = {role: terms.price.amount or 0 for role, _, terms in stated}
+    if 0 < amounts.get("gross_price", 0) < amounts.get("price", 0):  # A field such as "price_vat" holds the tax alone.
+        del stated[0]
     role, tax, terms = next(
         (each for each in stated if each[2].price.amount), stated[0] if stated else ("", None, Terms())
     )

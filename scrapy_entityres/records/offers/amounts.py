@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from scrapy_entityres.records.items import SCALARS, fields_of
+from scrapy_entityres.records.items import fields_of
 from scrapy_entityres.records.offers.table import name_key
 from scrapy_entityres.records.values import first_text, raw_price
 
@@ -60,7 +60,7 @@ def in_major_units(amount: Any, places: str | None, divisor: str | None = None) 
 
 def read_charges(value: Any) -> Any:
     """Give a shipping field's text, or the list of the charges in its nested options."""
-    if type(value) in SCALARS or isinstance(value, Decimal):
+    if not isinstance(value, list | tuple) and fields_of(value) is None:
         return read_money(value)
     if isinstance(value, list | tuple) and all(isinstance(each, str) for each in value):
         return " ".join(value).strip() or None

@@ -80,7 +80,8 @@ def _add_properties(
     for name in plan.properties:
         properties = dict(_properties(fields, name))
         wanted = (*_IDENTIFYING, "size", "colour") if is_nested or "group" in roles else _IDENTIFYING
-        stated = look_up(properties, plan_for(("title", *properties), ()).lookups[1:] if properties else ())
+        titled = {"title": None} | properties  # A barcode's further names count only beside a title.
+        stated = look_up(titled, plan_for(tuple(titled), ()).lookups)
         added = {role: value for role, value in stated.items() if role in wanted and role not in roles}
         if is_nested and properties and "variant" not in roles:
             added["variant"] = joined_text(list(properties.values()))

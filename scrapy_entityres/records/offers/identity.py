@@ -16,8 +16,7 @@ def plain_roles(fields: dict[str, Any], mapped: Mapped) -> dict[str, Any]:
     """Read an offer as the first release did: by the usual names alone, and without what its row has inherited."""
     if isinstance(inherited := fields.get(INHERITED), list):
         fields = fields | dict.fromkeys(map(str, inherited))
-    roles = look_up(fields, usual_lookups(tuple(fields), mapped))
-    return roles | {role: rounded_id(roles[role]) for role in ("id", "sku") if role in roles}
+    return look_up(fields, usual_lookups(tuple(fields), mapped))
 
 
 def rounded_id(name: str) -> str:

@@ -17,6 +17,9 @@ from scrapy_entityres.records.values import READERS, first_text, joined_text
 _FROM_TABLE = ("price", "currency", "availability")
 _NAMING = ("id", "sku", "url", "title", "brand", "gtin", "mpn", "size", "colour", "condition", "description")
 
+_Entry = tuple[str, int, tuple[str, ...]]
+"""A role, the rank of one of its names, and the keys of that name's fields."""
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -38,12 +41,15 @@ class Plan:
     """Whether a role that names a record may come from anything but its usual names."""
 
 
-def _index() -> dict[str, list[tuple[str, int, tuple[str, ...]]]]:
-    index: dict[str, list[tuple[str, int, tuple[str, ...]]]] = {}
-    for role, names in table.NAMES.items():
-        for rank, name in enumerate(names):
-            for key in name:
-                index.setdefault(key, []).append((role, rank, name))
+def _entries(names: table.Names) -> list[_Entry]:
+    return [(role, rank, name) for role, each in names.items() for rank, name in enumerate(each)]
+
+
+def _index() -> dict[str, list[_Entry]]:
+    index: dict[str, list[_Entry]] = {}
+    for entry in _entries(table.NAMES):
+        for key in entry[2]:
+            index.setdefault(key, []).append(entry)
     return index
 
 
@@ -52,34 +58,50 @@ _BY_KEY = _index()
 
 @lru_cache(maxsize=4096)
 def plan_for(names: tuple[str, ...], mapped: Mapped) -> Plan:
-    chosen = mapped_lookups(names, mapped)
     fields = {name_key(str(name)): name for name in reversed(names) if name not in HIDDEN}
-    formats = [each for each in table.FORMATS if any(needed <= fields.keys() for needed in each.has)]
+    formats = [each for each in table.FORMATS if each.spelt in names or any(fields.keys() >= has for has in each.has)]
     always = {role: value for each in formats for role, value in each.always.items()}
     if not any(role in PRICE_ROLES for key in fields for role, _, _ in _BY_KEY.get(key, ())):
         always |= _take_priced_columns(names, fields)
-    given, taken = {each.role for each in chosen}, {path for each in chosen for path in (each.path, *each.more)}
-    given |= set(PRICE_ROLES if "price" in given else ())
+
+    chosen = mapped_lookups(names, mapped)
     usual = [each for each in usual_lookups(names, mapped)[len(chosen) :] if each.role not in _FROM_TABLE]
     usual = [each for each in usual if name_key(each.path[0]) not in table.OFFERS]
-    further = [each for each in _further_lookups(fields, formats) if each.role not in given and each.path not in taken]
+    first = _left_open(chosen, _by_names(fields, [entry for each in formats for entry in _entries(each.first)]))
+    further = _left_open(chosen, _further_lookups(fields, formats))
     lists = [(fields[key], key in table.VARIANTS) for key in (*table.VARIANTS, *table.OFFERS) if key in fields]
     # A mapping such as "offers.1.price" picks one entry itself.
-    lists = [each for each in lists if not any(p[0] == each[0] and "".join(p[1:2]).isdecimal() for p in taken)]
-    has_title = any(each.role == "title" for each in (*chosen, *usual))
-    if has_title or not (lists or any(each.role in PRICE_ROLES for each in (*chosen, *further))):
-        # A review or a category may have a "product" too, so such a word names a title only beside a price.
-        further = [each for each in further if each.role != "title" or (each.more and has_title)]
-    if not has_title and not any(each.role in PRICE_ROLES for each in (*chosen, *further)):
-        further = [each for each in further if each.role not in ("gtin", "mpn") or lists]
-    lookups = [each._replace(read=_reader(each.role)) for each in (*chosen, *usual)] + further
-    nested = [name for key, name in fields.items() if key in table.NESTED]
+    indexed = {each.path[0] for each in chosen if "".join(each.path[1:2]).isdecimal()}
+    lists = [each for each in lists if each[0] not in indexed]
+    stated = {each.role for each in (*chosen, *usual)}
+    is_priced = bool(lists) or any(each.role in PRICE_ROLES for each in (*chosen, *further))
+    if "title" in stated:
+        further = [each for each in further if each.role != "title" or each.more]
+    elif not is_priced:  # A review or a category may have a "product" too, and must not pass for an offer.
+        further = [each for each in further if each.role not in ("title", "gtin", "mpn")]
+
+    own = [each._replace(read=_reader(each.role)) for each in (*chosen, *first, *usual)]
     properties = [fields[key] for key in table.PROPERTIES if key in fields]
     specifications = fields.get("pricespecification")
-    is_scaled = "minor_places" in always or any(each.role in ("minor_places", "divisor") for each in further)
-    is_flat = not (lists or properties or specifications or formats or always or is_scaled)
-    is_extended = bool(lists or properties) or any(each.role in _NAMING for each in further)
-    return Plan(lookups, always, formats, nested, lists, properties, specifications, is_flat, is_extended)
+    is_scaled = any(each.role in ("minor_places", "divisor") for each in further)
+    return Plan(
+        lookups=own + further,
+        always=always,
+        formats=formats,
+        nested=[name for key, name in fields.items() if key in table.NESTED],
+        lists=lists,
+        properties=properties,
+        specifications=specifications,
+        is_flat=not (lists or properties or specifications or formats or always or is_scaled),
+        is_extended=bool(lists or properties or first) or any(each.role in _NAMING for each in further),
+    )
+
+
+def _left_open(chosen: list[Lookup], lookups: list[Lookup]) -> list[Lookup]:
+    """Leave out the roles and the fields that the user has mapped. A mapped price is the only price."""
+    roles, paths = {each.role for each in chosen}, {path for each in chosen for path in (each.path, *each.more)}
+    roles.update(PRICE_ROLES if "price" in roles else ())
+    return [each for each in lookups if each.role not in roles and each.path not in paths]
 
 
 def _take_priced_columns(names: tuple[str, ...], fields: dict[str, str]) -> dict[str, str]:
@@ -95,17 +117,20 @@ def _take_priced_columns(names: tuple[str, ...], fields: dict[str, str]) -> dict
 
 def _further_lookups(fields: dict[str, str], formats: list[Format]) -> list[Lookup]:
     """Give the lookups by the table: each format's own names, the general ones, and then each format's codes."""
-    named = [(role, name) for each in formats for role, names in each.names.items() for name in names]
-    found = {entry for key in fields for entry in _BY_KEY.get(key, ())}
-    lookups = []
-    for role, name in [*named, *((role, name) for role, _, name in sorted(found))]:
-        if paths := [(fields[key],) for key in name if key in fields]:
-            read = joined_text if len(paths) > 1 else _reader(role)
-            lookups.append(Lookup(role, paths[0], read, tuple(paths[1:])))
+    general = sorted({entry for key in fields for entry in _BY_KEY.get(key, ())})
+    lookups = _by_names(fields, [*(entry for each in formats for entry in _entries(each.names)), *general])
     for role, keys, values in (coded for each in formats for coded in each.coded):
         # Joining a field to itself has it read even when it is empty, which may be a code too.
         paths = [(fields[key],) for key in keys if key in fields]
         lookups += [Lookup(role, path, partial(_decoded, values), (path,)) for path in paths]
+    return lookups
+
+
+def _by_names(fields: dict[str, str], entries: list[_Entry]) -> list[Lookup]:
+    lookups = []
+    for role, _, name in entries:
+        if paths := [(fields[key],) for key in name if key in fields]:
+            lookups.append(Lookup(role, paths[0], joined_text if paths[1:] else _reader(role), tuple(paths[1:])))
     return lookups
 
 

@@ -20,7 +20,8 @@ def with_parents(rows: Rows, mapped: Mapped, is_stored: Callable[[Row], bool]) -
     first = list(islice(rows, 1))
     names = tuple(first[0][1]) if first else ()
     columns = {name_key(name): name for name in names}
-    for rules in (each.rows for each in plan_for(names, mapped).formats):
+    plan = plan_for(names, mapped)
+    for rules in (each.rows for each in plan.formats if not plan.lists):
         if shared := next((columns[key] for key in rules.get("shared", ()) if key in columns), None):
             inherited = [name for key, name in columns.items() if not key.startswith(tuple(rules["own"]))]
             return _by_shared_key(chain(first, rows), shared, inherited, mapped)
@@ -36,10 +37,13 @@ def _by_shared_key(rows: Rows, shared: str, inherited: list[str], mapped: Mapped
     orphans = []
     for number, row in rows:
         roles, key = own_roles(row, mapped), str(row.get(shared))
+        is_offer = has_price(roles) or "variant" in roles or "sku" in roles
         if "title" in roles or is_empty(row.get(shared)):
             parents.setdefault(key, {name: row.get(name) for name in inherited})
             yield number, row
-        elif has_price(roles) or "variant" in roles or "sku" in roles:
+        elif is_offer and key in parents:
+            yield number, _filled(row, parents[key])
+        elif is_offer:  # A spreadsheet's sort has put it before its parent.
             orphans.append((number, row, key))
     for number, row, key in orphans:
         yield number, _filled(row, parents.get(key, {}))
@@ -52,7 +56,7 @@ def _by_parent_column(
     linked, parents, places = {str(row.get(link)).strip() for _, row in rows}, {}, set()
     for number, row in rows:
         roles = own_roles(row, mapped)
-        for name in linked & {roles.get("sku"), f"id:{roles.get('id')}"}:
+        for name in linked & {roles.get("sku"), f"id:{roles.get('id', '').removesuffix('.0')}"}:
             parents[name] = {column: row.get(column) for column in inherited}
             if not has_price(roles) and not is_stored(row):
                 places.add(number)

@@ -64,6 +64,8 @@ class Format:
 
     name: str
     has: list[frozenset[str]]
+    spelt: str | None
+    first: Names
     names: Names
     always: dict[str, str]
     coded: list[Coded]
@@ -75,6 +77,8 @@ def _format(entry: dict[str, Any]) -> Format:
     return Format(
         entry["name"],
         [frozenset(keys(each)) for each in entry["has"]],
+        entry.get("spelt"),
+        _names(entry.get("first", {})),
         _names(entry.get("names", {})),
         entry.get("always", {}),
         [Coded(each["role"], keys(each["field"]), each["values"]) for each in entry.get("coded", ())],
