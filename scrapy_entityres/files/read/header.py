@@ -9,7 +9,7 @@ from scrapy_entityres.files.read.input_file import InputFile, Row, Rows
 
 HEADER_WITHIN = 30
 _TOTAL = re.compile(r"(?:grand |sub)?totals?|sum|summe|gesamt(?:summe)?|totale|razem|suma|итого|всего|合计|总计|合計")
-_UNIT = re.compile(r"[\[(][^\])]{0,20}[\])]|[$€£¥%]|EUR|USD|GBP")
+_UNIT = re.compile(r"[\[(][^\])]{0,20}[\])]|[-$€£¥%]|EUR|USD|GBP")
 
 
 def table_rows(header: Sequence[Any], body: Iterable[tuple[int, Sequence[Any]]], reading: InputFile) -> Rows:

@@ -24,6 +24,7 @@ _TOKEN = re.compile(_STRING + r'|[\[\]{}]|[^"\[\]{}]++')
 _STRING_OR_LAST_COMMA = re.compile(_STRING + r"|,\s*+[\]}]")
 # orjson would turn an integer of over 64 bits into a float, and two ids into one.
 _LONG_NUMBER = re.compile(r"[0-9]{19}").search
+_NO_FLOATS = frozenset({str, int, bool, type(None)})
 _FILLER = "\ufeff \t\r\n\x1a,"
 
 
@@ -39,7 +40,9 @@ def json_lines(text: TextIO, reading: InputFile) -> Rows:
 def _line_rows(text: TextIO, reading: InputFile) -> Rows:
     for number, line in enumerate(lines_of(text), 1):
         try:
-            row = orjson.loads(line) if len(line) <= LONGEST_RECORD and not _LONG_NUMBER(line) else None
+            row = orjson.loads(line) if len(line) <= LONGEST_RECORD else None
+            if type(row) is dict and not _NO_FLOATS.issuperset(map(type, row.values())) and _LONG_NUMBER(line):
+                row = None
         except ValueError:
             row = None
         if type(row) is not dict and (line := line.strip(_FILLER)) and not line.startswith("```"):
