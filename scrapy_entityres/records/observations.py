@@ -79,6 +79,8 @@ class Record:
         """What to call it in a line of text."""
         roles = self.roles
         text = next((roles[role] for role in _LABELS if role in roles), "(no title)")
+        if (variant := roles.get("variant", "")).lower() not in text.lower():
+            text = f"{text[:150]} - {variant}"
         return " ".join(text[:1000].split())[:200]
 
     @property

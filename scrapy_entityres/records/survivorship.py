@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from scrapy_entityres.config.roles import PART
 from scrapy_entityres.config import Config, Rule
 from scrapy_entityres.memo import Memo
 from scrapy_entityres.records.items import is_empty
@@ -92,4 +93,6 @@ def _offer_fields(shape: tuple[tuple[str, ...], Layout]) -> frozenset[str]:
 def _role_fields(names: tuple[str, ...], layout: Layout) -> set[str]:
     """Give the fields that have an offer's role, or hold its variant or its seller's offer."""
     lists = plan_for(names, layout.fields).lists if OFFERS in layout.fields else ()
-    return role_fields(names, layout.fields, OFFER_ROLES) | {name for name, _ in lists}
+    return role_fields(names, layout.fields, OFFER_ROLES) | {
+        name for name, are_variants in lists if PART in names or not are_variants
+    }

@@ -50,7 +50,9 @@ _BESIDE_AMOUNT = re.compile(r"(?<![^\W_])(?<![/.])[^\W\d_]{1,3}(?=\.? ?\d)|(?:(?
 
 def mark_signs(text: str, hint: str | None, domain: str) -> str:
     """Mark the doubtful signs in a price's cleaned text that can be believed, so that `SIGN` finds them."""
-    text = re.sub(r"(?<=[\dkK]) ?[đĐ](?![^\W_])", " ₫", text)  # Folding would make this letter a plain "d".
+    text = re.sub(
+        r"(?:(?<=[\dkK]) ?|(?<=\w) )[đĐ](?![^\W_])", " ₫", text
+    )  # Folding would make this letter a plain "d".
     is_alone = len(re.findall(r"[^\W\d_]+", text)) == 1 and not re.search(r"[$€£¥]", text)
 
     def marked(match: re.Match[str]) -> str:

@@ -93,6 +93,9 @@ def test_any_amount_is_read_back_in_any_locale(cents, marks, pattern):
         ("199 руб. 90 коп.", {"price": "199.90"}),
         ("Rp 1,5 jt", {"price": "1500000"}),
         ("ALL 1500", {"price": "1500", "currency": "ALL"}),
+        ("59,00 € Sutaupote 20,00 €", {"price": None}),
+        ("59,00 € 20,00 € ietaupījums", {"price": None}),
+        ("Today at our shop: £30.00 £24.00 while stocks last", {"price": "24.00"}),
         ("Top 10", {"price": None}),
     ],
 )

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cache
 
 from scrapy_entityres.products.offers.price_text import GROSS, NET, PAST_LOW, WORDS
@@ -49,6 +50,13 @@ def find_mentions(text: str) -> list[Mention]:
     mentions = [mention for mention in mentions if mention.signs or _is_bare_price(mention, signed)]
     _label_tax(mentions)
     return mentions
+
+
+def has_unknown_label(mention: Mention, highest: Decimal, amount: Decimal) -> bool:
+    """Tell whether words that we don't know may make an amount a saving or a past price, beside a higher one."""
+    patterns = price_patterns()
+    before, after = (patterns["labels"].sub("", text) for text in (mention.before, mention.after))
+    return bool(re.search(r"[^\W\d]", before) or (2 * amount < highest and re.match(r" ?[^\W\d]", after)))
 
 
 def _is_bare_price(mention: Mention, others_have_signs: bool) -> bool:

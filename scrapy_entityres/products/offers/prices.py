@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from scrapy_entityres.products.offers.mentions import Mention, find_mentions, price_patterns
+from scrapy_entityres.products.offers.mentions import Mention, find_mentions, has_unknown_label, price_patterns
 from scrapy_entityres.products.offers.price_text import WORDS, joined_nodes, prepared
 from scrapy_entityres.text.amounts import read_amount, without_noise
 from scrapy_entityres.text.currencies import SIGN, decide, decimals
@@ -124,14 +124,26 @@ def _read_text(raw: str, notation: Notation) -> Terms:
     if patterns["free"].fullmatch(text.rstrip("!.")):
         return Terms(make_price(Decimal(0), *_currency("", "", notation), "zero"))
     by_role: dict[str, list[tuple[Price, bool | None]]] = {}
-    for mention in find_mentions(text):
-        if price := _price_of(mention, notation):
-            by_role.setdefault(mention.role, []).append((price, mention.tax_included))
+    found = [(mention, price) for mention in find_mentions(text) if (price := _price_of(mention, notation))]
+    for mention, price in found:
+        by_role.setdefault(mention.role, []).append((price, mention.tax_included))
     terms = _choose(by_role)
+    if "current" not in by_role and _is_doubtful(terms.price, [each for each in found if each[0].role == "plain"]):
+        return Terms()
     if terms.shipping is None and (free := patterns["free_shipping"].search(text)):
         condition = text[free.end() :] if patterns["threshold"].search(text, free.end()) else ""
         terms = terms._replace(shipping=read_shipping(f"free{condition}", notation, terms.price, needs_sign=True))
     return terms
+
+
+def _is_doubtful(price: Price, plain: list[tuple[Mention, Price]]) -> bool:
+    """The lower of two amounts is today's price only if no unknown words say what else it is."""
+    amount, highest = (
+        price.amount or Decimal(0),
+        max((each.amount or Decimal(0) for _, each in plain), default=Decimal(0)),
+    )
+    later = [mention for mention, each in plain[1:] if each == price]
+    return amount < highest and any(has_unknown_label(mention, highest, amount) for mention in later)
 
 
 def _price_of(mention: Mention, notation: Notation) -> Price | None:

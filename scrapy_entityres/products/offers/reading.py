@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
+from scrapy_entityres.text.placeholders import is_placeholder
 from scrapy_entityres.config import Source
 from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.offers.prices import Notation, Price, Terms, make_price, read_shipping, read_terms
@@ -57,7 +58,7 @@ def terms_of(observation: Observation, source: Source) -> tuple[Terms, Any]:
         # A text that was written for people, such as "1.299 €", follows no specification.
         mark = roles["decimal_mark"] if all(map(_MACHINE_NUMBER.fullmatch, texts)) else None
         if mark and not decimals(currency_code(currency)) and any(map(_THREE_PLACES.match, texts)):
-            return _NOTHING, texts[0]  # 24.990 pesos can't be, and 24,990 would be a guess.
+            return _NOTHING, texts[0]  # 24.99 pesos can't be, and 24,990 would be a guess.
     notation = _NOTATIONS[currency, domain, mark]
     if is_plain:
         return read_terms(roles["price"], notation), roles["price"]
@@ -106,7 +107,7 @@ def _current(roles: Roles, notation: Notation, time: str) -> tuple[Terms, Any]:
     )
     terms = terms._replace(tax_included=tax if terms.tax_included is None else terms.tax_included)
     kind = roles.get("price_kind", "range" if role == "lowest_price" or "highest_price" in roles else None)
-    if role == "last_price" and "price" in roles and stated[0][2].price.kind != "none":
+    if role == "last_price" and "price" in roles and not is_placeholder(str(roles["price"])[:100]):
         role, terms = "price", stated[0][2]
     standard, raw = terms.price.amount, roles.get(role)
     if "sale_price" in roles and is_sale_running(roles, time):

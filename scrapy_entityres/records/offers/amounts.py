@@ -8,7 +8,7 @@ from scrapy_entityres.records.offers.table import name_key
 from scrapy_entityres.records.values import first_text, raw_price
 
 _AMOUNTS = ("value", "amount", "price", "@value", "centamount", "amountmicros", "formatted", "text")
-_PLACES = ("currencyminorunit", "minorunit", "fractiondigits")
+_PLACES = ("currencyminorunit", "minorunit", "fractiondigits", "exponent", "precision", "scale")
 _USUAL_PLACES = {"centamount": "2", "amountmicros": "6"}
 _CHARGES = (
     "shippingrate",
@@ -44,6 +44,9 @@ def read_money(value: Any) -> Any:
         return amounts[0] if amounts and fields_of(value[0]) else amounts or None
     if (inner := by_key(value)) is None:
         return None if isinstance(value, bool) else raw_price(value)
+    if "units" in inner and "nanos" in inner:  # Google's APIs give whole units and billionths.
+        whole, part = (in_major_units(inner[name], places) for name, places in (("units", "0"), ("nanos", "9")))
+        return whole + part if isinstance(whole, Decimal) and isinstance(part, Decimal) else None
     name = next((name for name in _AMOUNTS if inner.get(name) is not None), "")
     places = next((inner[each] for each in _PLACES if each in inner), _USUAL_PLACES.get(name))
     return in_major_units(read_money(inner.get(name)), first_text(places), first_text(inner.get("divisor")))
@@ -86,7 +89,7 @@ def specified_prices(specifications: Any) -> dict[str, Any]:
             found["member_price"] = read_money(amount)
         elif kind in _FORMER_TYPES:
             found["regular_price"] = read_money(amount)
-            found["last_price"] = None if "srp" in kind else read_money(amount)
+            found["last_price"] = read_money(amount) if kind in ("listprice", "regularprice") else None
         elif kind == "saleprice" or (entry.get("validfrom") and "price" in roles):
             found |= {"sale_price": read_money(amount), "sale_start": entry.get("validfrom")}
             found["sale_end"] = entry.get("validthrough")

@@ -1,5 +1,6 @@
 """A nested variant or offer takes from its parent the roles that it doesn't state, as far as those can be its own."""
 
+from collections.abc import Container
 from typing import Any, Literal
 from urllib.parse import urljoin
 
@@ -21,21 +22,16 @@ OFFER_ROLES = frozenset({*_PRICING, *STOCK_ROLES, *SHIPPING_ROLES, "tax_rate"}).
 
 
 def inherit(parent: Roles, child: Roles, kind: Kind) -> Roles:
+    """Give a child's roles with those that it inherits. The further role `choice` says which child it is."""
     if kind == "export":
         return _without(parent, OFFER_ROLES) | child
     child = _without(child, ("source", "seen_at") if kind in ("offer", "sellers") else ("source",))
     if "url" in parent and child.get("url", "").startswith(("/", "?", "#")):
         child["url"] = _absolute(parent["url"], child["url"])
-    if own := [child[role] for role in ("id", "sku") if child.get(role, parent.get(role)) != parent.get(role)] + [
-        url for url in [canonical_url(child.get("url", ""))] if url and url != canonical_url(parent.get("url", ""))
-    ]:
-        child["choice"] = " ".join(own)
+    if choice := _own_names(parent, child):
+        child["choice"] = choice
     if kind == "offer":
-        child = _without(child, ("id", "title", "description", "variant"))
-        roles = (
-            _without(child, set(_PRICING) - {"regular_price", "member_price"}) if has_price(parent) else child
-        ) | parent
-        return roles | ({"gtin": parent["gtin"] + child["gtin"]} if "gtin" in parent and "gtin" in child else {})
+        return _with_only_offer(parent, child)
     dropped = {*_PRICING, *(STOCK_ROLES if not child.keys().isdisjoint(STOCK_ROLES) else ())}
     if not child.keys().isdisjoint(SHIPPING_ROLES):
         dropped.update(SHIPPING_ROLES)
@@ -59,11 +55,28 @@ def full_title(roles: Roles) -> str | None:
     return f"{title} - {variant}" if title else variant
 
 
+def _own_names(parent: Roles, child: Roles) -> str:
+    """Give the id, SKU and URL in which a child differs from its parent. They tell it from its siblings."""
+    ours, theirs = ([each.get("id"), each.get("sku"), canonical_url(each.get("url", ""))] for each in (child, parent))
+    return " ".join(own for own, other in zip(ours, theirs, strict=True) if own and own != other)
+
+
+def _with_only_offer(parent: Roles, offer: Roles) -> Roles:
+    """An item's one offer only adds to what the item says itself."""
+    dropped = {"id", "title", "description", "variant"}
+    if has_price(parent):
+        dropped.update(set(_PRICING) - {"regular_price", "member_price"})
+    barcodes = parent.get("gtin", ()) + offer.get("gtin", ())
+    return _without(offer, dropped) | parent | ({"gtin": barcodes} if barcodes else {})
+
+
 def _named(variant: Roles, parent_title: str) -> Roles:
     """A variant's own name is its title if it repeats the parent's, and otherwise says what sets it apart."""
     roles, name = _without(variant, ("title",)), variant.get("title", "")
     words, theirs = (set(normalize(text[:1000]).split()) for text in (name, parent_title))
-    if name and (not theirs or 2 * len(words & theirs) > len(theirs)):
+    # Amounts and units say nothing here: "50 ml" doesn't repeat "Cream 50 ml".
+    names = {word for word in theirs if word.isalpha() and len(word) > 2} or theirs
+    if name and (not theirs or 2 * len(words & names) > len(names)):
         roles["title"] = name
         name = ""
     options = " ".join(variant[role] for role in ("size", "colour") if role in variant)
@@ -81,5 +94,5 @@ def _absolute(base: str, url: str) -> str:
         return base
 
 
-def _without(roles: Roles, names: Any) -> Roles:
+def _without(roles: Roles, names: Container[str]) -> Roles:
     return {role: value for role, value in roles.items() if role not in names}

@@ -68,7 +68,7 @@ def plan_for(names: tuple[str, ...], mapped: Mapped) -> Plan:
     usual = [each for each in usual_lookups(names, mapped)[len(chosen) :] if each.role not in _FROM_TABLE]
     usual = [each for each in usual if name_key(each.path[0]) not in table.OFFERS]
     first = _left_open(chosen, _by_names(fields, [entry for each in formats for entry in _entries(each.first)]))
-    further = _left_open(chosen, _further_lookups(fields, formats))
+    further = _left_open(chosen, _with_only_price(_further_lookups(fields, formats)))
     lists = [(fields[key], key in table.VARIANTS) for key in (*table.VARIANTS, *table.OFFERS) if key in fields]
     # A mapping such as "offers.1.price" picks one entry itself.
     indexed = {each.path[0] for each in chosen if "".join(each.path[1:2]).isdecimal()}
@@ -95,6 +95,14 @@ def plan_for(names: tuple[str, ...], mapped: Mapped) -> Plan:
         is_flat=not (lists or properties or specifications or formats or always or is_scaled),
         is_extended=bool(lists or properties or first) or any(each.role in _NAMING for each in further),
     )
+
+
+def _with_only_price(lookups: list[Lookup]) -> list[Lookup]:
+    """Take a field such as "list_price" for the price if the item has no field for any other."""
+    others = [each for each in lookups if each.role != "only_price"]
+    if any(each.role in PRICE_ROLES for each in others):
+        return others
+    return [each._replace(role="last_price", read=read_money) for each in lookups if each.role == "only_price"] + others
 
 
 def _left_open(chosen: list[Lookup], lookups: list[Lookup]) -> list[Lookup]:
