@@ -11,9 +11,10 @@ from scrapy_entityres.signals import offers_changed
 
 if TYPE_CHECKING:
     from scrapy_entityres.api import resolve
-    from scrapy_entityres.plugin import EntityCollectPipeline, EntityResolutionPipeline, EntityTagPipeline
+    from scrapy_entityres.plugin import Addon, EntityCollectPipeline, EntityResolutionPipeline, EntityTagPipeline
 
 __all__ = [
+    "Addon",
     "EntityCollectPipeline",
     "EntityResError",
     "EntityResolutionPipeline",

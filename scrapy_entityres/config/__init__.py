@@ -43,6 +43,7 @@ class Config:
     images: str | None = None
     executor: str | None = None
     settle_interval: float = 0.0
+    item_classes: tuple[str | type, ...] = ()
     database: str | None = field(default=None, repr=False)
     """The one that the input comes from. It is no setting."""
 

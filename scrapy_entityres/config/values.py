@@ -258,5 +258,6 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "images": _path,
     "executor": _text,
     "settle_interval": _size,
+    "item_classes": lambda value: tuple(each if isinstance(each, type) else _text(each) for each in _list(value)),
     "date_order": lambda value: _one_of(value, ("dmy", "mdy"), "an order of day, month and year"),
 }

@@ -12,12 +12,15 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from scrapy_entityres.config import PREFIX, Config
+from scrapy_entityres.config.roles import HIDDEN
 from scrapy_entityres.errors import StoreError
 from scrapy_entityres.plugin.commits import GroupCommit
 from scrapy_entityres.plugin.intervals import Intervals
+from scrapy_entityres.plugin.item_classes import ItemClasses
 from scrapy_entityres.plugin.loop import in_thread, send_signal
 from scrapy_entityres.postgres import is_postgres
 from scrapy_entityres.profiles import make_profile
+from scrapy_entityres.records.items import build
 from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.reports.prices.changes import changes_of_run
 from scrapy_entityres.runs.pending import resolve_pending
@@ -45,6 +48,7 @@ class Pipeline:
         if self._job and not self._config.store:
             self._config = replace(self._config, store=str(self._job / "entityres.db"))
         self._commits = GroupCommit(self._store)
+        self._classes = ItemClasses(self._config, make_profile(self._config).has_prices)
         _warn_of_deltafetch(settings)
 
     @classmethod
@@ -82,6 +86,7 @@ class Pipeline:
             await in_thread(ended.end, "finished")
 
     async def _resolve_interval(self, run: Run) -> None:
+        await in_thread(self._withdraw_others, run)
         await in_thread(resolve_pending, run)
 
     @property
@@ -97,6 +102,9 @@ class Pipeline:
         spider = self._crawler.spider
         ingester = self._run.ingester
         try:
+            if not self._classes.takes(item, ingester.mappings):
+                self._count("passed_through")
+                return []
             staged = ingester.admit(item, spider.name if spider else "crawl")
         except Exception as error:  # Whatever one item holds, the crawl goes on.
             self._warn_once("rejected", f"An item passes through unmatched, since {error}")
@@ -115,6 +123,22 @@ class Pipeline:
             return []
         self._count("items")
         return staged
+
+    def _withdraw_others(self, run: Run) -> list[Any]:
+        """Take back from the store the items whose class has turned out not to be one of offers, and give them."""
+        classes = self._classes.taken_too_soon()
+        observations = [each.observation for each in run.store.withdraw(run.session, classes)] if classes else []
+        for observation in observations:
+            run.ingester.price_check.discard(observation)
+            self._stats.inc_value("entityres/items", -1)
+            self._count("passed_through")
+        return [
+            build(classes[each.layout.item_class], {k: v for k, v in each.fields.items() if k not in HIDDEN})
+            for each in observations
+        ]
+
+    def _withdraw_at_close(self) -> None:
+        self._withdraw_others(self._run)
 
     async def _store(self, staged_items: list[StagedItem]) -> Sequence[Any]:
         if is_postgres(self._config.store or ""):  # The crawl goes on while a dropped connection is retried.
@@ -168,6 +192,7 @@ class Pipeline:
     async def _spider_closed(self, reason: str) -> None:
         await self._intervals.stop()
         try:
+            await in_thread(self._withdraw_at_close)
             self._end_input(reason)
             _log_warnings(self._run)
             self._run.end("paused" if self._is_pause(reason) else reason)

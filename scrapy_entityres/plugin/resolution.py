@@ -8,6 +8,7 @@ from typing import Any
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
+from scrapy.settings import BaseSettings
 
 from scrapy_entityres.errors import StoreError
 from scrapy_entityres.plugin.classes import JsonList, as_item
@@ -40,6 +41,15 @@ def _key(source: str, name: str, roles: dict[str, Any]) -> int:
     return hash((source, name.removesuffix(f"#{suffix}"), suffix))
 
 
+def _warn_of_spidermon(settings: BaseSettings) -> None:
+    is_covering = settings.getbool("SPIDERMON_ENABLED") and settings.getbool("SPIDERMON_ADD_FIELD_COVERAGE")
+    if is_covering and not settings.getbool("SPIDERMON_FIELD_COVERAGE_SKIP_NONE"):
+        logger.warning(
+            "Spidermon counts a field that is None as filled, and every survivor has every field, so its coverage "
+            "rules would never fail. Set SPIDERMON_FIELD_COVERAGE_SKIP_NONE = True."
+        )
+
+
 def _is_readable(run: Run) -> bool:
     """Tell whether the store still answers. It alone has the items from before a pause."""
     try:
@@ -58,11 +68,13 @@ class EntityResolutionPipeline(Pipeline):
         self._backups: dict[int, ItemBackup] = defaultdict(ItemBackup)
         self._is_closing = False
         self._late: list[StagedItem] = []
+        self._withdrawn: set[str] = set()
         self._field_names: dict[str, None] = {}
 
     def open_spider(self, spider: Spider | None = None) -> None:
         self._hook = EngineHook(self._crawler, self, self._emit_survivors)
         super().open_spider()
+        _warn_of_spidermon(self._crawler.settings)
         self._crawler.signals.connect(self._item_dropped, signals.item_dropped)
 
     async def process_item(self, item: Any, spider: Spider | None = None) -> Any:
@@ -94,6 +106,7 @@ class EntityResolutionPipeline(Pipeline):
     async def _emit_survivors(self, reason: str) -> None:
         await self._intervals.stop()
         if self._is_pause(reason):
+            await self._emit_others(self._run)
             logger.info(
                 "The job is paused, and its items wait in %(store)s. Survivors come out when it finishes, or now with "
                 "`entityres resolve --store %(store)s`.",
@@ -102,13 +115,28 @@ class EntityResolutionPipeline(Pipeline):
             return
         await self._hook.drain()
         self._is_closing = True
+        await self._emit_others(self._run)
         await self._emit(self._survivors(self._run, reason))
         if not self._stats.get_value("entityres/errors"):
             self._report(self._run)
             await self._announce_changes(self._run)
 
     async def _resolve_interval(self, run: Run) -> None:
+        await self._emit_others(run)
         await self._emit(self._survivors(run, "finished"))
+
+    async def _emit_others(self, run: Run) -> None:
+        """Send on, as they came, the held items that have turned out to be no offers."""
+        try:
+            others = await in_thread(self._withdraw_others, run)
+        except StoreError:  # They come out with the rest, each on its own.
+            return
+        if others:
+            self._withdrawn |= self._classes.taken_too_soon().keys()
+            lent = min(len(others), self._held_count)
+            self._held_count -= lent
+            self._stats.inc_value("item_scraped_count", -lent)
+            await self._hook.emit(others)
 
     async def _emit(self, survivors: Iterator[Survivor]) -> None:
         while batch := await in_thread(lambda: list(islice(survivors, _EMITTED_AT_ONCE))):
@@ -136,6 +164,7 @@ class EntityResolutionPipeline(Pipeline):
                 return
             keyed = ((_key(each.observation.source, each.base_id, each.observation.roles), each) for each in backup)
             rest = [each for key, each in keyed if key not in emitted]
+            rest = [each for each in rest if each.observation.layout.item_class not in self._withdrawn]
             maker = SurvivorMaker(run.config, run.profile, self._field_names | field_names_of(rest))
             yield from maker.unmatched(rest)
 
@@ -170,6 +199,9 @@ class EntityResolutionPipeline(Pipeline):
         except Exception:
             self._log_failure(f"{name} can't be given the survivor's fields. Its survivors come out as dicts.")
             return fields
+
+    def _withdraw_at_close(self) -> None:
+        """Nothing can be sent on any more, so what is still in the store stays there."""
 
     async def _spider_closed(self, reason: str) -> None:
         try:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from scrapy_entityres.config.roles import PART
 from scrapy_entityres.config import Config, Rule
+from scrapy_entityres.config.roles import PART
 from scrapy_entityres.memo import Memo
 from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.observations import Layout, Observation

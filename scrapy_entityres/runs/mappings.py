@@ -9,6 +9,7 @@ from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.lookups import as_mapped
 from scrapy_entityres.records.names import Naming, source_of
 from scrapy_entityres.records.offers.identity import is_extended, plain_roles
+from scrapy_entityres.records.offers.plans import plan_for
 from scrapy_entityres.records.roles import OFFERS, Mapped, read_roles
 
 
@@ -46,6 +47,9 @@ class Mappings:
             if source in self._by_source:
                 return self._by_source[source]
         return self.of_source(default_source)
+
+    def has_price_field(self, names: tuple[str, ...]) -> bool:
+        return any(plan_for(names, mapped).is_priced for mapped in (self._general, *self._by_source.values()))
 
     def is_header(self, names: Sequence[str]) -> bool:
         """Tell whether a row with these fields could be a record of any source."""

@@ -59,6 +59,11 @@ class PriceCheck:
         if tally.offers <= _SAMPLE:
             tally.candidates.update(_price_like(observation))
 
+    def discard(self, observation: Observation) -> None:
+        """Stop counting an item that turned out to be no offer."""
+        tally = self._tallies[observation.source]
+        tally.offers = max(tally.offers - ("title" in observation.roles), tally.priced)
+
     def warnings(self) -> list[str]:
         found, silent = [], []
         for source, tally in self._tallies.items():

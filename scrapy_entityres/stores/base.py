@@ -100,6 +100,9 @@ class Store(Protocol):
     def add(self, staged_items: Sequence[StagedItem]) -> None:
         """Keep staged items until they are upserted. When this returns, they survive the death of the process."""
 
+    def withdraw(self, session: WriteSession, item_classes: Collection[str]) -> list[StagedItem]:
+        """Remove a session's staged items of these classes, and give them back."""
+
     def waiting_runs(self) -> list[int]:
         """The runs that have staged items, in order."""
 

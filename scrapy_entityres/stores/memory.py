@@ -1,7 +1,7 @@
 """This module holds the store that a run uses when none is named."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from typing import Any
@@ -70,6 +70,11 @@ class MemoryStore(Store):
 
     def add(self, staged_items: Sequence[StagedItem]) -> None:
         self._staged += staged_items
+
+    def withdraw(self, session: WriteSession, item_classes: Collection[str]) -> list[StagedItem]:
+        taken = [each for each in self._staged if each.observation.layout.item_class in item_classes]
+        self._staged = [each for each in self._staged if each.observation.layout.item_class not in item_classes]
+        return taken
 
     def waiting_runs(self) -> list[int]:
         return [self._staged[0].observation.run] if self._staged else []

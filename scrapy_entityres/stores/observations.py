@@ -91,7 +91,10 @@ class Observations:
         db.insert("touched", "writer, record", sorted(touched))
         names = [(encode(name),) for name in field_names_of(staged_items)]
         db.each("INSERT INTO field_names (name) VALUES (?) ON CONFLICT DO NOTHING", names)
-        db.rows("DELETE FROM arrivals WHERE number IN ?", [each.number for each in staged_items])
+        self.unstage(staged_items)
+
+    def unstage(self, staged_items: Sequence[StagedItem]) -> None:
+        self._db.rows("DELETE FROM arrivals WHERE number IN ?", [each.number for each in staged_items])
 
     def latest(self, condition: str, *parameters: Any) -> list[Record]:
         return self._records(f"place IS NOT NULL AND {condition}", *parameters)

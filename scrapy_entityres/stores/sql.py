@@ -1,6 +1,6 @@
 """This module holds the store that SQLite and PostgreSQL share."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
@@ -41,6 +41,16 @@ class SqlStore(Store):
 
     def add(self, staged_items: Sequence[StagedItem]) -> None:
         self.observations.add(staged_items)
+
+    def withdraw(self, session: WriteSession, item_classes: Collection[str]) -> list[StagedItem]:
+        with self.exclusive():
+            staged_items = (each for batch in self.staged_items(session.run) for each in batch)
+            own = (each for each in staged_items if each.session == session.number)
+            taken = [each for each in own if each.observation.layout.item_class in item_classes]
+            with self.db.transaction():
+                for batch in batched(taken, BATCH):
+                    self.observations.unstage(batch)
+        return taken
 
     def waiting_runs(self) -> list[int]:
         return sorted(self.db.column("SELECT DISTINCT run FROM arrivals"))

@@ -8,6 +8,7 @@ from scrapy_entityres.memo import Memo
 
 _NUMERIC = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(?:\d{4}|\d\d)(?!\d)")
 _HAS_YEAR = re.compile(r"\d{4}|\d[ -][A-Za-z]{3}[ -]\d\d")
+_OFFSET = re.compile(r" ?\(?(?:GMT|UTC?) ?([+-]) ?(\d\d?):?(\d\d)?(?!\d)\)?(?: \(.*\)?)?", re.IGNORECASE)
 _SPREADSHEET_START = datetime(1899, 12, 30)
 _ZONES = {"UT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "BST": 1, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7,
           "MDT": -6, "PST": -8, "PDT": -7, "JST": 9, "MSK": 3, "UTC": 0, "GMT": 0, "Z": 0}  # fmt: skip
@@ -43,6 +44,8 @@ class TimeReader:
             return _write(datetime.fromisoformat(text))
         except ValueError:
             text = re.sub("日", " ", re.sub("[年月]", "-", text))
+        # dateutil reads "GMT+2" as POSIX does, as two hours behind. People and JavaScript mean two hours ahead.
+        text = _OFFSET.sub(lambda match: f" {match[1]}{match[2].zfill(2)}:{match[3] or '00'}", text)
         numeric = _NUMERIC.match(text)
         if not numeric and not _HAS_YEAR.search(text):
             return None

@@ -56,6 +56,17 @@ class PydanticOffer(pydantic.BaseModel, extra="forbid", frozen=True):
     price: str
 
 
+class Review(scrapy.Item):
+    title = scrapy.Field()
+    stars = scrapy.Field()
+
+
+@dataclasses.dataclass
+class Category:
+    name: str
+    children: str = ""
+
+
 def zyte_product(source, id, title, price):
     from zyte_common_items import Brand, Product
 
@@ -121,7 +132,9 @@ class Shop(scrapy.Spider):
                 fields["image_urls"] = [fields["image_urls"]]
             if "variants" in fields:
                 fields["variants"] = json.loads(fields["variants"])
-            if "title" in fields or not PLAN.get("skip_untitled"):
+            if kind := fields.pop("class", None):
+                yield {"Review": Review, "Category": Category, "dict": dict}[kind](**fields)
+            elif "title" in fields or not PLAN.get("skip_untitled"):
                 yield MAKERS[PLAN.get("item", "dict")](**fields)
         if page == PLAN.get("link_at"):
             yield response.follow(PLAN["link"])
@@ -171,6 +184,8 @@ def main():
     pipelines = {Before: 100, f"scrapy_entityres.{PLAN.get('pipeline', 'EntityResolutionPipeline')}": 500, After: 900}
     if "IMAGES_STORE" in PLAN:
         pipelines["scrapy.pipelines.images.ImagesPipeline"] = 1
+    if PLAN.get("pipeline") == "Addon":
+        del pipelines["scrapy_entityres.Addon"]
     settings = {
         "ITEM_PIPELINES": pipelines | ({Slow: 200} if PLAN.get("slow") else {}),
         "FEEDS": {"feed.jsonl": {"format": "jsonlines"}},

@@ -99,3 +99,46 @@ def test_a_tagged_item_stays_whole_and_names_each_variant_s_entity(serve, crawl)
 def test_an_item_that_the_store_refuses_comes_out_with_all_its_variants(serve, crawl):
     [cream] = crawl(serve(CREAMS[:1]), ENTITYRES_STORE="entities.db", fault="store").items
     assert (cream["variants"], cream["prices"]) == (SIZES, ["7.00", "16.00"])
+
+
+OTHERS = [
+    {"class": "Review", "title": "Great value", "stars": "5"},
+    {"class": "Category", "name": ROWS[0]["title"], "children": "Kettles"},
+    {"class": "Review", "title": "Great value", "stars": "4"},
+]
+
+
+def as_yielded(rows):
+    return [{name: value for name, value in row.items() if name != "class"} for row in rows]
+
+
+@pytest.mark.parametrize(("kind", "store"), [("dict", None), ("scrapy", "entities.db")])
+def test_reviews_and_categories_come_out_as_they_went_in_whenever_they_come(serve, crawl, kind, store):
+    others = [*OTHERS, *[{"class": "dict", "title": "Great value"}] * (kind != "dict")] * 2
+    half = len(others) // 2
+    done = crawl(serve([*others[:half], *ROWS, *others[half:]], per_page=50), item=kind, ENTITYRES_STORE=store)
+    assert sorted((item for item in done.items if "offers" not in item), key=str) == sorted(as_yielded(others), key=str)
+    assert [len(item["offers"]) for item in done.items if "offers" in item] == [3] * 4
+    assert sum("Review" in each["classes"] for each in done.lines("later.jsonl")) == 4
+    counts = [done.stats[name] for name in ("entityres/items", "entityres/passed_through", "item_scraped_count")]
+    assert counts == [12, len(others), 4 + len(others)]
+    assert "WARNING" not in done.log
+
+
+def test_reviews_and_categories_are_not_collected(serve, crawl, entityres):
+    done = crawl(serve([*OTHERS, *ROWS], per_page=50), pipeline="EntityCollectPipeline", ENTITYRES_STORE="s.db")
+    assert len(done.items) == 15
+    assert len(entityres("export", "--store", done.folder / "s.db")[1].splitlines()) == 4
+
+
+def test_named_classes_are_records_and_no_others(serve, crawl):
+    done = crawl(serve([*OTHERS, *ROWS]), pipeline="EntityTagPipeline", ENTITYRES_ITEM_CLASSES=["__main__.Category"])
+    assert [item["name"] for item in done.items if "entity_id" in item] == [ROWS[0]["title"]]
+
+
+@pytest.mark.parametrize(("pipeline", "count"), [("Addon", 4), ("EntityTagPipeline", 12)])
+def test_the_add_on_enables_the_pipeline_unless_one_is(serve, crawl, pipeline, count):
+    done = crawl(serve(ROWS), pipeline=pipeline, ADDONS={"scrapy_entityres.Addon": 500},
+                 SPIDERMON_ENABLED=True, SPIDERMON_ADD_FIELD_COVERAGE=True)  # fmt: skip
+    assert (len(done.items), len({item["entity_id"] for item in done.items})) == (count, 4)
+    assert ("SPIDERMON_FIELD_COVERAGE_SKIP_NONE" in done.log) == (pipeline == "Addon")

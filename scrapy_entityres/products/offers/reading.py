@@ -4,7 +4,6 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from scrapy_entityres.text.placeholders import is_placeholder
 from scrapy_entityres.config import Source
 from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.offers.prices import Notation, Price, Terms, make_price, read_shipping, read_terms
@@ -15,6 +14,7 @@ from scrapy_entityres.records.offers.sales import is_sale_running
 from scrapy_entityres.records.offers.table import MONEY_ROLES, PRICE_ROLES, SHIPPING_ROLES
 from scrapy_entityres.records.values import first_text
 from scrapy_entityres.text.currencies import currency_code, decimals
+from scrapy_entityres.text.placeholders import is_placeholder
 
 Roles = dict[str, Any]
 

@@ -35,6 +35,8 @@ class Plan:
     """The fields that may hold variants or offers, and whether those are variants."""
     properties: list[str]
     specifications: str | None
+    is_priced: bool
+    """Whether any field could hold a price, or the variants or offers that have one."""
     is_flat: bool
     """Whether the lookups alone give all the roles."""
     is_extended: bool
@@ -69,12 +71,14 @@ def plan_for(names: tuple[str, ...], mapped: Mapped) -> Plan:
     usual = [each for each in usual if name_key(each.path[0]) not in table.OFFERS]
     first = _left_open(chosen, _by_names(fields, [entry for each in formats for entry in _entries(each.first)]))
     further = _left_open(chosen, _with_only_price(_further_lookups(fields, formats)))
-    lists = [(fields[key], key in table.VARIANTS) for key in (*table.VARIANTS, *table.OFFERS) if key in fields]
+    holders = (*table.VARIANTS, *table.POSSIBLE_VARIANTS, *table.OFFERS)
+    lists = [(fields[key], key not in table.OFFERS) for key in holders if key in fields]
     # A mapping such as "offers.1.price" picks one entry itself.
     indexed = {each.path[0] for each in chosen if "".join(each.path[1:2]).isdecimal()}
     lists = [each for each in lists if each[0] not in indexed]
     stated = {each.role for each in (*chosen, *usual)}
-    is_priced = bool(lists) or any(each.role in PRICE_ROLES for each in (*chosen, *further))
+    has_offers = not fields.keys().isdisjoint((*table.VARIANTS, *table.OFFERS))
+    is_priced = has_offers or any(each.role in PRICE_ROLES for each in (*chosen, *further))
     if "title" in stated:
         further = [each for each in further if each.role != "title" or each.more]
     elif not is_priced:  # A review or a category may have a "product" too, and must not pass for an offer.
@@ -92,6 +96,7 @@ def plan_for(names: tuple[str, ...], mapped: Mapped) -> Plan:
         lists=lists,
         properties=properties,
         specifications=specifications,
+        is_priced=is_priced,
         is_flat=not (lists or properties or specifications or formats or always or is_scaled),
         is_extended=bool(lists or properties or first) or any(each.role in _NAMING for each in further),
     )

@@ -99,5 +99,6 @@ def _general_names() -> Names:
 
 NESTED: dict[str, str] = {name: kind for kind, names in _TABLE["nested"].items() for name in keys(names)}
 VARIANTS, OFFERS, PROPERTIES = (keys(_TABLE[kind]) for kind in ("variants", "offers", "properties"))
+POSSIBLE_VARIANTS = keys(_TABLE["possible_variants"])
 NAMES = _general_names()
 FORMATS = list(map(_format, _TABLE["formats"]))
