@@ -1,8 +1,9 @@
 """This module holds the base class of the three pipelines."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from scrapy_entityres.config import PREFIX, Config
 from scrapy_entityres.config.roles import HIDDEN
 from scrapy_entityres.errors import StoreError
 from scrapy_entityres.plugin.commits import GroupCommit
+from scrapy_entityres.plugin.gaps import Gaps
 from scrapy_entityres.plugin.intervals import Intervals
 from scrapy_entityres.plugin.item_classes import ItemClasses
 from scrapy_entityres.plugin.loop import in_thread, send_signal
@@ -29,7 +31,7 @@ from scrapy_entityres.runs.summary import summarize
 from scrapy_entityres.signals import offers_changed
 
 logger = logging.getLogger("scrapy_entityres")
-_FAULTS = ("spider_exceptions/", "retry/max_reached", "entityres/not_stored", "entityres/rejected", "entityres/late")
+_GAPS_SHOWN = 3
 
 
 class Pipeline:
@@ -49,6 +51,7 @@ class Pipeline:
             self._config = replace(self._config, store=str(self._job / "entityres.db"))
         self._commits = GroupCommit(self._store)
         self._classes = ItemClasses(self._config, make_profile(self._config).has_prices)
+        self._gaps = Gaps(crawler) if self._config.complete else None
         _warn_of_deltafetch(settings)
 
     @classmethod
@@ -122,6 +125,8 @@ class Pipeline:
             self._count("passed_through")
             return []
         self._count("items")
+        if self._gaps:
+            self._gaps.take(staged)
         return staged
 
     def _withdraw_others(self, run: Run) -> list[Any]:
@@ -166,7 +171,10 @@ class Pipeline:
         self._count(stat)
 
     def _end_input(self, reason: str) -> None:
-        self._run.has_errors = self._run.has_errors or has_gaps(self._stats.get_stats())
+        is_judged = self._run.outcome is None and reason == "finished"
+        if self._gaps and is_judged and (gaps := list(islice(self._gaps.reasons(self._run), _GAPS_SHOWN))):
+            logger.warning("The crawl may lack offers, so it can't delist any: %s.", "; ".join(gaps))
+            self._run.has_errors = True
         self._run.end_input("paused" if self._is_pause(reason) else reason)
 
     async def _announce_changes(self, run: Run) -> None:
@@ -205,18 +213,6 @@ class Pipeline:
 def _log_warnings(run: Run) -> None:
     while run.warnings:
         logger.warning(run.warnings.pop(0))
-
-
-def has_gaps(stats: Mapping[str, Any]) -> bool:
-    """Whether a crawl missed pages or items. A page that is gone is no gap: that is what delisting looks like."""
-    refused = (f"httperror/response_ignored_status_count/{status}" for status in (404, 410))
-    ignored = stats.get("downloader/exception_type_count/scrapy.exceptions.IgnoreRequest", 0)
-    retried = sum(n for name, n in stats.items() if name.startswith("retry/reason_count/") and "." in name)
-    return (
-        any(name.startswith(_FAULTS) for name in stats)
-        or stats.get("httperror/response_ignored_count", 0) > sum(stats.get(name, 0) for name in refused)
-        or stats.get("downloader/exception_count", 0) > ignored + retried
-    )
 
 
 def _warn_of_deltafetch(settings: BaseSettings) -> None:

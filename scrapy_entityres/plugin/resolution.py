@@ -13,6 +13,7 @@ from scrapy.settings import BaseSettings
 from scrapy_entityres.errors import StoreError
 from scrapy_entityres.plugin.classes import JsonList, as_item
 from scrapy_entityres.plugin.engine import EngineHook
+from scrapy_entityres.plugin.gaps import is_trial
 from scrapy_entityres.plugin.loop import in_thread
 from scrapy_entityres.plugin.pipeline import Pipeline, logger
 from scrapy_entityres.postgres import redacted
@@ -90,6 +91,8 @@ class EntityResolutionPipeline(Pipeline):
         elif not await self._commits.submit(staged):
             self._count("not_stored")
             return self._alone(item, staged)
+        if is_trial(self._crawler.spider):  # `scrapy parse` calls the pipelines itself, and can't take a dropped item.
+            return item
         # Until the survivors are counted, the log and any monitor would show a crawl that finds nothing.
         self._held_count += 1
         self._stats.inc_value("item_scraped_count")

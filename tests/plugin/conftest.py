@@ -27,6 +27,14 @@ class Shop(ThreadingHTTPServer):
 
 class Page(BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.path in ("/robots.txt", "/loop", "/moved"):
+            body = b"User-agent: *\nDisallow: /private\n" * (self.path == "/robots.txt")
+            self.send_response(200 if body else 302)
+            self.send_header("Location", "/loop" if self.path == "/loop" else "/0")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+            return
         number, pages = int(self.path[1:]), self.server.pages
         if number >= max(len(pages), 400):
             self.send_error(number)

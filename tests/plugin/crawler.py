@@ -13,7 +13,7 @@ import pydantic
 import scrapy
 from itemadapter import ItemAdapter
 from scrapy.crawler import CrawlerProcess
-from scrapy.exceptions import CloseSpider
+from scrapy.exceptions import CloseSpider, DropItem
 
 from scrapy_entityres import offers_changed
 
@@ -81,6 +81,8 @@ MAKERS = {"dict": dict, "scrapy": ScrapyOffer, "dataclass": DataclassOffer, "att
 class Before:
     def process_item(self, item, spider=None):
         note("yielded.jsonl", ItemAdapter(item).asdict())
+        if error := PLAN.get("before", {}).get(ItemAdapter(item).get("id")):
+            raise {"drop": DropItem, "error": KeyError}[error]("no price")
         return item
 
 
@@ -117,13 +119,21 @@ class After:
 
 class Shop(scrapy.Spider):
     name = "shop"
+    allowed_domains = PLAN.get("allowed_domains", [])
 
     async def start(self):
         yield scrapy.Request(PLAN["url"])
+        if PLAN.get("start_fails"):
+            raise ValueError("a broken sitemap")
         for number in count() if PLAN.get("endless") else ():
             yield {"source": "start", "id": str(number), "title": f"Endless Widget W{number}X"}
 
+    def ignore(self, failure):
+        pass
+
     def parse(self, response):
+        if response.status != 200:
+            return
         page = int(response.url.rpartition("/")[2])
         yield from response.follow_all(css="a")
         for row in response.css("dl"):
@@ -137,7 +147,7 @@ class Shop(scrapy.Spider):
             elif "title" in fields or not PLAN.get("skip_untitled"):
                 yield MAKERS[PLAN.get("item", "dict")](**fields)
         if page == PLAN.get("link_at"):
-            yield response.follow(PLAN["link"])
+            yield response.follow(PLAN["link"], errback=self.ignore if PLAN.get("errback") else None)
         if page == PLAN.get("close_at"):
             raise CloseSpider("enough")
         if page == PLAN.get("error_at"):

@@ -1,6 +1,10 @@
 import base64
 import io
 import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from offers import groups, invented
@@ -28,13 +32,50 @@ def test_the_changes_are_sent_as_a_signal(crawl, serve, report, tmp_path, pipeli
         ({"close_at": 2}, "the crawl was cut short (enough)"),
         ({"error_at": 2}, "some pages or items failed"),
         ({"link_at": 1, "link": "/503"}, "some pages or items failed"),
-        ({"link_at": 1, "link": "/403"}, "some pages or items failed"),
+        ({"link_at": 1, "link": "/403", "errback": True}, "some pages or items failed"),
+        ({"link_at": 1, "link": "/403", "HTTPERROR_ALLOW_ALL": True}, "some pages or items failed"),
+        ({"link_at": 1, "link": "/loop"}, "some pages or items failed"),
+        ({"link_at": 1, "link": "/private", "ROBOTSTXT_OBEY": True}, "some pages or items failed"),
+        ({"before": {"3": "error"}}, "some pages or items failed"),
+        ({"before": {"3": "drop"}}, "some pages or items failed"),
+        ({"start_fails": True}, ""),
     ],
 )
 def test_a_crawl_with_a_gap_delists_nothing_and_says_so(crawl, serve, report, tmp_path, plan, reason):
     resolve(ROWS, store="s.db")
     done = crawl(serve(ROWS[:-1]), ENTITYRES_STORE=str(tmp_path / "s.db"), ENTITYRES_COMPLETE=True, **plan)
     assert f"shop0: nothing is delisted, since {reason}" in done.log
+    assert report("changes") == []
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        {"link": "/410", "errback": True, "ROBOTSTXT_OBEY": True},
+        {"link": "/moved", "before": {"new": "drop"}},
+        {"allowed_domains": ["127.0.0.1"]},
+    ],
+)
+def test_a_page_that_is_gone_moved_or_on_another_site_is_no_gap(crawl, serve, report, tmp_path, plan):
+    resolve(ROWS, store="s.db")
+    rows = [*ROWS[:-1], *[ROWS[0] | {"id": "new"}] * ("before" in plan)]
+    url = serve(rows)
+    plan = {"link_at": 1, "link": url.replace("127.0.0.1", "localhost")} | plan
+    crawl(url, ENTITYRES_STORE=str(tmp_path / "s.db"), ENTITYRES_COMPLETE=True, **plan)
+    assert [(change["change"], change["id"]) for change in report("changes")] == [("delisted", "29")]
+
+
+def test_scrapy_parse_delists_nothing_and_logs_no_error(serve, report, tmp_path):
+    resolve(ROWS, store="s.db")
+    (tmp_path / "plan.json").write_text("{}")
+    shutil.copy(Path(__file__).with_name("crawler.py"), tmp_path)
+    settings = {"SPIDER_MODULES": "crawler", "ADDONS": '{"scrapy_entityres.Addon": 500}', "ENTITYRES_STORE": "s.db",
+                "ENTITYRES_COMPLETE": 1, "TELNETCONSOLE_ENABLED": 0, "REMOTE_CONTROL_ENABLED": 0}  # fmt: skip
+    command = [sys.executable, "-m", "scrapy", "parse", "--spider=shop", "--pipelines", serve(ROWS[:-1], per_page=50)]
+    options = [f"-s{name}={value}" for name, value in settings.items()]
+    (tmp_path / "scrapy.cfg").write_text("[settings]\ndefault = crawler\n")
+    log = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    assert "nothing is delisted" in log and "Traceback" not in log, log
     assert report("changes") == []
 
 
