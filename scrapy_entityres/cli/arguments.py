@@ -84,6 +84,9 @@ def _resolving(commands: _Commands) -> None:
             help="CSV, XLSX, JSON, JSON Lines, XML or Parquet; - is standard input",
         )
         each.add_argument("--profile", metavar="P", help="the kind of data (default: product)")
+        each.add_argument(
+            "--source", metavar="NAME", help="the source of rows that name none (default: the file's name)"
+        )
         each.add_argument("--encoding", **_ENCODING)
         each.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
         rows = each.add_mutually_exclusive_group()
@@ -96,7 +99,9 @@ def _resolving(commands: _Commands) -> None:
     resolve.add_argument("--rejects", metavar="F", help="where to keep bad rows (default: beside the output)")
 
     export = commands.add("resolving", "export", "Write every entity of a store.")
-    export.add_argument("--aliases", action="store_true", help="write each retired ID with its current one instead")
+    instead = export.add_mutually_exclusive_group()
+    instead.add_argument("--aliases", action="store_true", help="write each retired ID with its current one instead")
+    instead.add_argument("--members", action="store_true", help="write each record's name with its entity instead")
     for each in (resolve, export):
         each.add_argument(
             "-o", "--output", metavar="OUT", help="a .jsonl, .json, .csv or .parquet file (default: stdout)"

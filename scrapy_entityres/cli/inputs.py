@@ -62,7 +62,7 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
         on_progress=lambda position: progress("reading", position / size if size else 0),
     )
     rows = query_rows(query, reading) if query else _pictures_in(reading) if is_folder else read_rows(reading)
-    source = (arguments.table or "query") if query else source_name(path)
+    source = (arguments.source or "").strip() or ((arguments.table or "query") if query else source_name(path))
     if profile.has_prices:
         mapped = mappings.of_source(source)
         rows = with_parents(rows, mapped, lambda row: _is_stored(run, row, source))

@@ -16,7 +16,8 @@ from scrapy_entityres.reports.output import SUFFIXES, Output
 from scrapy_entityres.reports.prices import changes as price_changes
 from scrapy_entityres.reports.prices import history as price_history
 from scrapy_entityres.reports.prices.matrix import Matrix, check_reference
-from scrapy_entityres.reports.prices.quotes import NOW, Moment
+from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments
+from scrapy_entityres.reports.prices.rounds import before_last_round
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.stores.sql import SqlStore
 
@@ -43,10 +44,10 @@ def changes(arguments: Namespace) -> None:
     with _price_store(arguments) as (store, config):
         check_reference(store, config)
         if arguments.since_run:
-            since: Moment | None = Moment(run=find_run(store, arguments.since_run))
+            since: Moments = Moment(run=find_run(store, arguments.since_run))
         elif arguments.since:
             since = Moment(time=end_of(arguments.since, "--since"))
-        elif (since := price_changes.before_last_round(store)) is None:
+        elif not (since := before_last_round(store, config.reference)):
             say("The store has one crawl only, so there is nothing to compare it with.")
         table = price_changes.changes(store, config, since)
     output.write(table)

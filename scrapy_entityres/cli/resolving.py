@@ -62,6 +62,11 @@ def export(arguments: Namespace) -> None:
             rows = ({"alias": alias, "entity_id": entity} for alias, entity in sorted(store.aliases().items()))
             _write(arguments.output, rows, ["alias", "entity_id"])
             return
+        if arguments.members:
+            members = ((each.name, each.membership.entity_id) for each in store.scan() if each.membership)
+            columns = ["source_id", "entity_id"]
+            _write(arguments.output, (dict(zip(columns, each, strict=True)) for each in members), columns)
+            return
         maker = SurvivorMaker(config, profile := make_profile(config), store.field_names())
         _write(arguments.output, _rows(store, maker, store.entity_ids(), progress), maker.columns, profile)
 

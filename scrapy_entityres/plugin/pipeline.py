@@ -32,6 +32,8 @@ from scrapy_entityres.signals import offers_changed
 
 logger = logging.getLogger("scrapy_entityres")
 _GAPS_SHOWN = 3
+# These are the spiders that this process has opened without a store.
+_WITHOUT_STORE: list[str] = []
 
 
 class Pipeline:
@@ -62,6 +64,8 @@ class Pipeline:
         file = self._session_file
         paused = file.read_text().strip() if file and file.exists() else ""
         self._begin(Run(self._config, int(paused) if paused.isdecimal() else None))
+        if not self._config.store:
+            _warn_of_separate_spiders(self._crawler.spidercls.name)
         self._crawler.signals.connect(self._spider_closed, signals.spider_closed)
         self._intervals = Intervals(self._config.settle_interval, self._end_interval)
 
@@ -220,4 +224,14 @@ def _warn_of_deltafetch(settings: BaseSettings) -> None:
         logger.warning(
             "DeltaFetch is enabled. It skips the pages that gave items before, so their offers are missing from "
             "seen_in and prices, or keep an old price. Set DELTAFETCH_ENABLED = False for price crawls."
+        )
+
+
+def _warn_of_separate_spiders(name: str) -> None:
+    _WITHOUT_STORE.append(name)
+    if len(_WITHOUT_STORE) == 2:
+        logger.warning(
+            "The spiders %s and %s run in one process, but each matches only its own items. To match them with each "
+            'other, set ENTITYRES_STORE = "entities.db".',
+            *_WITHOUT_STORE,
         )

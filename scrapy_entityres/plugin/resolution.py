@@ -75,6 +75,11 @@ class EntityResolutionPipeline(Pipeline):
     def open_spider(self, spider: Spider | None = None) -> None:
         self._hook = EngineHook(self._crawler, self, self._emit_survivors)
         super().open_spider()
+        # marshal takes no subclass of list, which a CSV feed needs in order to write `offers` as JSON.
+        formats = {(each or {}).get("format") for each in self._crawler.settings.getdict("FEEDS").values()}
+        self._has_marshal_feed = "marshal" in formats
+        if formats >= {"marshal", "csv"}:
+            logger.warning("Beside a marshal feed, a CSV feed has `offers` in Python's notation and not as JSON.")
         _warn_of_spidermon(self._crawler.settings)
         self._crawler.signals.connect(self._item_dropped, signals.item_dropped)
 
@@ -194,7 +199,7 @@ class EntityResolutionPipeline(Pipeline):
 
     def _as_item(self, survivor: Survivor) -> Any:
         fields, name = survivor
-        if self._run.profile.has_prices:
+        if self._run.profile.has_prices and not self._has_marshal_feed:
             fields["offers"] = JsonList(fields["offers"])
         added = ("entity_id", "seen_in", "source_ids", *self._run.profile.added_fields)
         try:

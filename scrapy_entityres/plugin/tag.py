@@ -10,7 +10,7 @@ from scrapy_entityres.plugin.loop import in_thread
 from scrapy_entityres.plugin.pipeline import Pipeline, logger
 from scrapy_entityres.records.items import fields_of, snapshot
 from scrapy_entityres.records.observations import StagedItem
-from scrapy_entityres.runs.pending import resolve_pending, tag_items
+from scrapy_entityres.runs.pending import Tag, resolve_pending, tag_items
 
 
 class EntityTagPipeline(Pipeline):
@@ -24,11 +24,14 @@ class EntityTagPipeline(Pipeline):
         tags = await self._commits.submit(staged)
         if tags is None:
             self._count("not_stored")
-        added = {"entity_id": tags and tags[0]} | ({"entity_ids": tags and list(tags)} if len(staged) > 1 else {})
+        added: dict[str, Any] = {"entity_id": tags and tags[0].entity_id}
+        if len(staged) > 1:
+            added["entity_ids"] = tags and [tag.entity_id for tag in tags]
         fields |= {f"original_{name}": fields[name] for name in added if fields.get(name) is not None}
+        added["entity_source_id" if fields.get("source_id") is not None else "source_id"] = tags and tags[0].source_id
         return as_item(type(item), fields | added, tuple(added))
 
-    async def _store(self, staged_items: list[StagedItem]) -> Sequence[str]:
+    async def _store(self, staged_items: list[StagedItem]) -> Sequence[Tag]:
         return await in_thread(tag_items, self._run, self._of_this_run(staged_items))
 
     async def _spider_closed(self, reason: str) -> None:

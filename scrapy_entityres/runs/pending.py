@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 from scrapy_entityres.executors import collector_paused
 from scrapy_entityres.progress import Progress, quiet
@@ -12,6 +13,13 @@ from scrapy_entityres.runs.delisting import Delistings, judge_run
 from scrapy_entityres.runs.resolving import Resolved
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.upsert import identity
+
+
+class Tag(NamedTuple):
+    """This says which entity an item is in for now, and which record it belongs to for good."""
+
+    entity_id: str
+    source_id: str
 
 
 def resolve_pending(run: Run, full: bool = False, adopt: bool = False, progress: Progress = quiet) -> list[str]:
@@ -38,24 +46,24 @@ def resolve_pending(run: Run, full: bool = False, adopt: bool = False, progress:
     return sorted(touched | resolved.changed if adopt else touched)
 
 
-def tag_items(run: Run, staged_items: Sequence[StagedItem]) -> list[str]:
-    """Add items, match them at once, and return their entities."""
+def tag_items(run: Run, staged_items: Sequence[StagedItem]) -> list[Tag]:
+    """Add items, match them at once, and return their entities and their records' names."""
     store, naming = run.store, run.profile.naming
 
-    def work() -> list[str]:
+    def work() -> list[Tag]:
         with store.exclusive():
             run.store.add(staged_items)
             run.upserter.delistings = Delistings(store.journal.complete_crawls())
             own = {}
             for batch in store.staged_items(run.session.run):
                 for staged, record in zip(batch, run.upserter.upsert(batch), strict=True):
-                    own[identity(staged, naming)] = record.number
+                    own[identity(staged, naming)] = record
             _record_decisions(run)
             run.resolver.resolve_provisionally()
             run.decider.uphold(run.resolver.revision("decision"))
-            numbers = [own[identity(staged, naming)] for staged in staged_items]
-            memberships = store.memberships(set(numbers))
-        return [memberships[number].entity_id for number in numbers]
+            records = [own[identity(staged, naming)] for staged in staged_items]
+            memberships = store.memberships({record.number for record in records})
+        return [Tag(memberships[record.number].entity_id, record.name) for record in records]
 
     return store.persist(work)
 

@@ -212,6 +212,8 @@ def main():
     started = process.crawl(crawler)
     if hasattr(started, "addErrback"):
         started.addErrback(lambda failure: print(f"refused: {failure.value}", file=sys.stderr))
+    if PLAN.get("twice"):
+        process.crawl(Shop)
     process.start()
     if crawler.stats:
         note("stats.jsonl", crawler.stats.get_stats())

@@ -1,9 +1,11 @@
 import csv
 import json
+import marshal
+import pickle
 from xml.etree import ElementTree
 
 import pytest
-from offers import invented
+from offers import invented, json_lines
 
 ROWS = invented(4)
 CLASSES = {"dict": "dict", "scrapy": "ScrapyOffer", "dataclass": "DataclassOffer", "attrs": "AttrsOffer",
@@ -142,3 +144,26 @@ def test_the_add_on_enables_the_pipeline_unless_one_is(serve, crawl, pipeline, c
                  SPIDERMON_ENABLED=True, SPIDERMON_ADD_FIELD_COVERAGE=True)  # fmt: skip
     assert (len(done.items), len({item["entity_id"] for item in done.items})) == (count, 4)
     assert ("SPIDERMON_FIELD_COVERAGE_SKIP_NONE" in done.log) == (pipeline == "Addon")
+
+
+@pytest.mark.parametrize("module", [marshal, pickle])
+def test_survivors_reach_a_binary_feed(serve, crawl, module):
+    done = crawl(serve(ROWS), item="scrapy", FEEDS=FEEDS | {"feed.bin": {"format": module.__name__}})
+    with (done.folder / "feed.bin").open("rb") as file:
+        assert [module.load(file)["offers"] for _ in done.items] == [item["offers"] for item in done.items]
+    assert len(done.items) == 4
+
+
+def test_a_tag_s_source_id_leads_to_the_final_entity(serve, crawl, entityres):
+    done = crawl(
+        serve([ROWS[0] | {"source_id": "own"}, *ROWS[1:]]), pipeline="EntityTagPipeline", ENTITYRES_STORE="s.db"
+    )
+    members = json_lines(entityres("export", "--members", "--store", done.folder / "s.db")[1])
+    entity = {row["source_id"]: row["entity_id"] for row in members}
+    joined = {(item["id"], entity[item.get("entity_source_id") or item["source_id"]]) for item in done.items}
+    assert len(joined) == len({entity for _, entity in joined}) == 4
+    assert [item["source_id"] for item in done.items if "entity_source_id" in item] == ["own"]
+
+
+def test_two_spiders_in_one_process_without_a_store_are_warned(serve, crawl):
+    assert crawl(serve(ROWS), twice=True).log.count("each matches only its own items") == 1

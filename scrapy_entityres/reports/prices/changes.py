@@ -3,50 +3,28 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.cells import StyledCell, web_link
 from scrapy_entityres.files.write.table import Table
-from scrapy_entityres.records.journal import Coverage
 from scrapy_entityres.records.names import offer_suffix
-from scrapy_entityres.records.observations import CRAWL_HOURS, Record
+from scrapy_entityres.records.observations import Record
 from scrapy_entityres.reports.prices.comparison import Comparer, Comparison, Offer, Shop, percent
 from scrapy_entityres.reports.prices.history import with_history
 from scrapy_entityres.reports.prices.matrix import lead_order
-from scrapy_entityres.reports.prices.quotes import Moment, Quote, Quoter
+from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments, Quote, Quoter
 from scrapy_entityres.stores.sql import SqlStore
-from scrapy_entityres.text.times import hours_between, shifted
 
 KINDS = ("undercut", "drop", "rise", "sold_out", "back", "new", "delisted")
 _COLUMNS = ("change", "title", "source", "id", "old_price", "new_price", "currency", "percent", "my_price", "doubtful",
             "seen_at", "url", "entity_id", "seller")  # fmt: skip
 
 
-def before_last_round(store: SqlStore) -> Moment | None:
-    """The moment before the latest round of crawls, or None if there is nothing earlier.
-
-    A round is one night's runs. It ends when a source is crawled again, or when half a day passes.
-    """
-    by_run: dict[int, list[Coverage]] = defaultdict(list)
-    for each in store.journal.coverage():
-        by_run[each.run].append(each)
-    first = last = 0
-    sources, time = set[str](), ""
-    for run, covered in by_run.items():
-        newest = max(each.newest for each in covered)
-        if time and (any(c.source in sources for c in covered) or abs(hours_between(time, newest)) >= CRAWL_HOURS):
-            first, sources = run, set()
-        sources.update(each.source for each in covered)
-        time, last = newest, run
-    if len(by_run) > 1:
-        return Moment(run=(first or last) - 1)
-    earlier = shifted(time, -CRAWL_HOURS / 24) if time else ""
-    return Moment(time=earlier) if any(each.oldest <= earlier for each in by_run[last]) else None
-
-
-def changes(store: SqlStore, config: Config, since: Moment | None, sources: Collection[str] | None = None) -> Table:
-    rows = [] if since is None else list(_Changes(store, config, since).rows(sources))
+def changes(store: SqlStore, config: Config, since: Moments, sources: Collection[str] | None = None) -> Table:
+    """List the changes since a moment, or since each source's own. With `sources`, list only those sources'."""
+    rows = list(_Changes(store, config, since).rows(sources)) if since else []
     rows.sort(key=lambda row: (KINDS.index(row[0]), -abs(row[7] or 0), str(row[1]).casefold(), row[2], row[3]))
     return Table("Changes", _COLUMNS, rows, minor=("id", "url", "entity_id", "seen_at"))
 
@@ -56,13 +34,13 @@ def changes_of_run(store: SqlStore, config: Config, run: int) -> list[dict[str, 
     coverage = store.journal.coverage()
     sources = {each.source for each in coverage if each.run == run} & {e.source for e in coverage if e.run < run}
     with store.exclusive():
-        return list(changes(store, config, Moment(run=run - 1) if sources else None, sources).records())
+        return list(changes(store, config, Moment(run=run - 1) if sources else {}, sources).records())
 
 
 class _Changes:
     """This compares each product's offers then and now, and gives a row for each change."""
 
-    def __init__(self, store: SqlStore, config: Config, since: Moment) -> None:
+    def __init__(self, store: SqlStore, config: Config, since: Moments) -> None:
         self._store = store
         self._config = config
         self._then, self._now = Quoter(store, config, since), Quoter(store, config)
@@ -77,8 +55,10 @@ class _Changes:
 
     def _changed_records(self) -> set[int]:
         """The records with a new observation or a new delisting."""
-        store, (run, time) = self._store, self._then.moment
-        later = {crawl for crawl in store.journal.complete_crawls() if crawl.run > run or crawl.newest > time}
+        store, moments = self._store, {source: self._then.moment_of(source) for source in self._now.sources}
+        run, time = (min(values) for values in zip(NOW, *moments.values(), strict=True))
+        crawls = ((each, moments[each.source]) for each in store.journal.complete_crawls())
+        later = {crawl for crawl, moment in crawls if crawl.run > moment.run or crawl.newest > moment.time}
         sightings = store.observations.last_sightings({crawl.source for crawl in later})
         gone = (s.record for s in sightings if self._now.delistings.after(s.source, s.seen_at, s.run) in later)
         return {*store.observations.changed_after(run, time), *gone}
@@ -104,9 +84,10 @@ class _Changes:
 
         for before, offer in _paired(then, now):
             quote = offer.quote
-            old = before.price.amount if before and _are_comparable(before, quote) else None
+            last = before and self._last_comparable(before, quote)
+            old = last.price.amount if last else None
             new = None if quote.status == "delisted" else quote.price.amount
-            for kind in self._kinds(before, quote):
+            for kind in self._kinds(before, last, quote):
                 yield row(kind, offer, (old, new), quote.price.unit)
         undercutting = _undercutting(then)
         for shop in (each for each in _undercutting(now) if undercutting.isdisjoint((each, (each[0], None)))):
@@ -114,7 +95,15 @@ class _Changes:
             old = was.amount if was and then.currency == now.currency else None
             yield row("undercut", offer, (old, offer.amount), now.currency)
 
-    def _kinds(self, before: Quote | None, quote: Quote) -> Iterator[str]:
+    def _last_comparable(self, before: Quote, quote: Quote) -> Quote | None:
+        """A night with no price, or one in another currency, must not hide a change from the price before it."""
+        if not quote.price.amount:
+            return before if _are_comparable(before, quote) else None
+        earlier = chain([before], self._then.earlier(before.record))
+        alike = (each for each in earlier if each.price.amount and each.price.kind == quote.price.kind)
+        return next((each for each in alike if _are_comparable(each, quote)), None)
+
+    def _kinds(self, before: Quote | None, last: Quote | None, quote: Quote) -> Iterator[str]:
         was_listed = before is not None and before.status != "delisted"
         if quote.status == "delisted":
             yield from ["delisted"] * was_listed
@@ -126,9 +115,8 @@ class _Changes:
             yield "sold_out"
         elif not quote.is_sold_out and (before.is_sold_out or not was_listed):
             yield "back"
-        old, new = before.price, quote.price
-        if old.amount and new.amount and old.kind == new.kind and _are_comparable(before, quote):
-            step = (new.amount - old.amount) / old.amount * 100
+        if last and (old := last.price.amount) and (new := quote.price.amount):
+            step = (new - old) / old * 100
             if step and abs(step) >= Decimal(str(self._config.change_threshold)):
                 yield "rise" if step > 0 else "drop"
 

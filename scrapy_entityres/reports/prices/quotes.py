@@ -1,6 +1,6 @@
 """This module finds what a record offered at a moment, and whether that was fresh, stale or delisted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ class Moment(NamedTuple):
 
 
 NOW = Moment()
+Moments = Moment | Mapping[str, Moment]
+"""One moment for all sources, or one for each of some. The others are then taken as they are now."""
 
 
 @dataclass(slots=True)
@@ -68,13 +70,14 @@ class Quote:
 class Quoter:
     """This gives the quotes of records at one moment. For any moment but now, the records need their history."""
 
-    def __init__(self, store: SqlStore, config: Config, moment: Moment = NOW) -> None:
-        self.moment = moment
+    def __init__(self, store: SqlStore, config: Config, moments: Moments = NOW) -> None:
+        self.moment, self._by_source = (moments, {}) if isinstance(moments, Moment) else (NOW, moments)
         self.delistings = Delistings(store.journal.complete_crawls())
         self._config = config
         self._vocabulary = vocabulary.load(config.vocabulary)
         self._last_crawls: dict[str, tuple[str, int]] = {}
         for run, source, oldest, newest in store.journal.coverage():
+            moment = self.moment_of(source)
             if run <= moment.run and oldest <= moment.time:
                 self._last_crawls[source] = max(self._last_crawls.get(source, ("", 0)), (min(newest, moment.time), run))
         self.newest = max(self._last_crawls.values(), default=("", 0))[0]
@@ -84,9 +87,19 @@ class Quoter:
     def sources(self) -> list[str]:
         return sorted(self._last_crawls)
 
+    def moment_of(self, source: str) -> Moment:
+        return self._by_source.get(source, self.moment)
+
+    def earlier(self, record: Record) -> Iterator[Quote]:
+        """Give a quote for each observation that a record had by the moment, the latest first."""
+        run, time = self.moment_of(record.source)
+        known = [each for each in record.observations if each.first_run <= run and each.first_seen <= time]
+        for seen in sorted(known, key=self._sighting, reverse=True):
+            yield from self.of(record, [seen], "fresh", seen.seen_at)
+
     def quotes(self, record: Record) -> list[Quote]:
         """One for each price of the record's last crawl, lowest first. None if it had not been seen yet."""
-        run, time = self.moment
+        run, time = self.moment_of(record.source)
         known = [(self._sighting(o), o) for o in record.observations if o.first_run <= run and o.first_seen <= time]
         if not known:
             return []
@@ -110,7 +123,8 @@ class Quoter:
 
     def _sighting(self, seen: Observation) -> tuple[str, int]:
         """An observation that goes on past the moment is taken as seen by its source's last crawl before it."""
-        if seen.run <= self.moment.run and seen.seen_at <= self.moment.time:
+        moment = self.moment_of(seen.source)
+        if seen.run <= moment.run and seen.seen_at <= moment.time:
             return seen.seen_at, seen.run
         time, run = self._last_crawls[seen.source]
         return min(max(time, seen.first_seen), seen.seen_at), min(max(run, seen.first_run), seen.run)
