@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         commands = import_module(f"{__name__}.{arguments.module}")  # Late, so that --help doesn't wait for numpy.
         with collector_paused():
-            getattr(commands, arguments.command)(arguments)
+            return getattr(commands, arguments.command)(arguments) or 0
     except EntityResError as error:
         print(f"entityres: {_harmless(error)}", file=sys.stderr)
         return 2

@@ -134,6 +134,12 @@ def _prices(commands: _Commands) -> None:
         "--threshold", dest="change_threshold", metavar="PERCENT", help="leave out smaller drops and rises"
     )
 
+    status = commands.with_table(
+        "reporting", "status", "Show each source's latest crawl, and what looks wrong with it."
+    )
+    status.add_argument("--check", action="store_true", help="exit with 3 if any source has a problem")
+    status.add_argument("--max-age", type=float, metavar="H", help="a last crawl over this many hours old is a problem")
+
     history = commands.with_table("reporting", "history", "Show the prices and stock of one entity or offer over time.")
     history.add_argument(
         "name", metavar="NAME", nargs="?", help="an entity_id, or a record as source:id (default: all)"

@@ -11,6 +11,7 @@ from scrapy_entityres.errors import InputError, SettingError
 from scrapy_entityres.files.write import check_output
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.reports import audit
+from scrapy_entityres.reports import status as source_status
 from scrapy_entityres.reports.lookup import end_of, find_records, find_run
 from scrapy_entityres.reports.output import SUFFIXES, Output
 from scrapy_entityres.reports.prices import changes as price_changes
@@ -20,6 +21,8 @@ from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments
 from scrapy_entityres.reports.prices.rounds import before_last_round
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.stores.sql import SqlStore
+
+_HAS_PROBLEM = 3
 
 
 def output_of(arguments: Namespace) -> Output:
@@ -36,7 +39,9 @@ def matrix(arguments: Namespace) -> None:
     with _price_store(arguments) as (store, config):
         found = Matrix(store, config, moment, arguments.only, arguments.with_shipping)
         table = found.long() if arguments.long else found.wide(with_charts=output.kind == "html")
+        warnings = [] if arguments.as_of else source_status.problems(store, config)
     output.write(table)
+    say(*warnings)
 
 
 def changes(arguments: Namespace) -> None:
@@ -50,7 +55,17 @@ def changes(arguments: Namespace) -> None:
         elif not (since := before_last_round(store, config.reference)):
             say("The store has one crawl only, so there is nothing to compare it with.")
         table = price_changes.changes(store, config, since)
+        warnings = source_status.problems(store, config)
     output.write(table)
+    say(*warnings)
+
+
+def status(arguments: Namespace) -> int:
+    output = output_of(arguments)
+    with locked_store(arguments) as (store, config):
+        table = source_status.status(store, config, arguments.max_age)
+    output.write(table)
+    return _HAS_PROBLEM if arguments.check and any(row[-1] for row in table.rows) else 0
 
 
 def history(arguments: Namespace) -> None:

@@ -18,6 +18,8 @@ from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.saved_settings import with_remembered
 from scrapy_entityres.stores import open_store
 from scrapy_entityres.stores.sql import SqlStore
+from scrapy_entityres.stores.times import has_impossible_times
+from scrapy_entityres.text.times import latest_possible
 
 
 def say(*lines: str) -> None:
@@ -53,6 +55,7 @@ def resolved_store(arguments: Namespace, is_trial: bool = False) -> Iterator[tup
     with closing(open_store(given.store, create=False)) as store:
         config, state = with_remembered(given, store), store.state()
         is_waiting = store.pending() or store.waiting_runs() or store.journal.unjudged_runs() or "lessons" not in state
+        is_waiting = is_waiting or has_impossible_times(store.db, latest_possible())
         if given.decisions:
             known = Decisions(store.journal.decisions())
             is_waiting = is_waiting or any(map(known.add, read_decisions(given.decisions)))

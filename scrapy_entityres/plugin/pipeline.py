@@ -25,6 +25,7 @@ from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.items import build
 from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.reports.prices.changes import changes_of_run
+from scrapy_entityres.reports.status import problems_of_run
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.summary import summarize
@@ -192,6 +193,19 @@ class Pipeline:
                 logger.exception("The changes could not be found, so offers_changed is not sent.")
                 return
             await send_signal(signals, offers_changed, changes=changes, spider=self._crawler.spider)
+
+    async def _check_sources(self, run: Run) -> None:
+        """Warn of a problem with this crawl's sources. An interval is too short a part of a crawl to show one."""
+        if run.database is None or self._config.settle_interval:
+            return
+        try:
+            found = await in_thread(problems_of_run, run.database, run.config, run.session.run)
+        except StoreError as error:
+            logger.error("The crawl could not be compared with earlier ones: %s", error)
+            return
+        for problem in found:
+            logger.warning(problem)
+            self._count("problems")
 
     def _report(self, run: Run) -> None:
         for note in run.notes:

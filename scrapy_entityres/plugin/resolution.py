@@ -127,6 +127,7 @@ class EntityResolutionPipeline(Pipeline):
         await self._emit(self._survivors(self._run, reason))
         if not self._stats.get_value("entityres/errors"):
             self._report(self._run)
+            await self._check_sources(self._run)
             await self._announce_changes(self._run)
 
     async def _resolve_interval(self, run: Run) -> None:

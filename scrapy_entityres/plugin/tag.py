@@ -40,6 +40,7 @@ class EntityTagPipeline(Pipeline):
             self._end_input(reason)
             await in_thread(resolve_pending, self._run)
             self._report(self._run)
+            await self._check_sources(self._run)
             await self._announce_changes(self._run)
         except Exception:
             logger.exception("The entities could not be resolved. The tags stand as they were given.")

@@ -50,7 +50,7 @@ def judge_run(store: SqlStore, run: int, stale_days: float) -> tuple[list[str], 
         elif claims[source].lacks(seen_at, last_run) and not earlier.after(source, seen_at, last_run):
             missing[source] += 1
             before[source] += seen_at >= fresh[source]
-    refusals = {claim: _fault(sessions) or _shrinkage(seen[name], before[name]) for name, claim in claims.items()}
+    refusals = {claim: _fault(sessions) or shrinkage(seen[name], before[name]) for name, claim in claims.items()}
     journal.judge(run, sessions, refusals)
     notes = [
         f"{c.source}: {missing[c.source]:,} delisted." for c, why in refusals.items() if missing[c.source] and not why
@@ -64,6 +64,7 @@ def _fault(sessions: Sequence[SessionRow]) -> str | None:
     return _ENDINGS.get(outcomes[0], f"the crawl was cut short ({outcomes[0]})") if outcomes else None
 
 
-def _shrinkage(seen: int, before: int) -> str | None:
+def shrinkage(seen: int, before: int) -> str | None:
+    """Say that a crawl is too small to be believed, if it is."""
     is_much_smaller = seen < 0.5 * before or (seen < 0.7 * before and before - seen >= 10)
     return f"it came back much smaller ({seen:,} offers against {before:,})" if is_much_smaller else None

@@ -18,13 +18,17 @@ from scrapy_entityres.records.observations import Layout, Observation, StagedIte
 from scrapy_entityres.records.offers.nesting import split_offers
 from scrapy_entityres.records.offers.sales import is_sale_running
 from scrapy_entityres.records.roles import Mapped, read_roles
-from scrapy_entityres.runs.mappings import Mappings, name_of
+from scrapy_entityres.runs.mappings import Mappings, name_of, without_parameters
 from scrapy_entityres.runs.pictures import Pictures
 from scrapy_entityres.runs.price_check import PriceCheck
 from scrapy_entityres.text.fingerprints.digests import digest
 from scrapy_entityres.text.fingerprints.pictures import Unreadable
 from scrapy_entityres.text.placeholders import is_placeholder
-from scrapy_entityres.text.times import AmbiguousDate, TimeReader
+from scrapy_entityres.text.times import AmbiguousDate, TimeReader, latest_possible
+
+
+class ImpossibleTime(Exception):
+    """An item's time is in the future, and the run's other items may yet show which one to give it."""
 
 
 class Ingester:
@@ -32,6 +36,7 @@ class Ingester:
 
     def __init__(self, config: Config, profile: Profile, session: WriteSession) -> None:
         self._session = session
+        self._config = config
         self._naming = naming = profile.naming
         self.mappings = Mappings(config, profile)
         self._has_offers = profile.has_prices
@@ -39,6 +44,7 @@ class Ingester:
         self._layouts: dict[tuple[type, Mapped], Layout] = {}
         self._sources = Memo(_source_name)
         self._date_order = config.date_order
+        self._latest, self._newest = latest_possible(), ""
         self.times = TimeReader(config.date_order)
         self.faults: dict[str, str] = {}
         """What was wrong with the last item that didn't keep it out, by kind, for the caller to take."""
@@ -55,7 +61,8 @@ class Ingester:
     def admit(self, item: Any, default_source: str, may_wait: bool = False) -> list[StagedItem]:
         """Stage an item, or each of its offers. A value that is no item gives none, and one past a limit `BadItem`.
 
-        With `may_wait`, an ambiguous date raises `AmbiguousDate`, since a later item may show the order.
+        With `may_wait`, an ambiguous date raises `AmbiguousDate`, since a later item may show the order, and a time
+        in the future raises `ImpossibleTime`.
         """
         fields = fields_of(item)
         if fields is None:
@@ -83,6 +90,8 @@ class Ingester:
                 self.faults["unread_images"] = f'the image "{printable(roles["image"][:200])}" {error}'
         source, base_id, kind = name_of(fields, roles, layout.fields, default_source, self._naming)
         source = self._sources[source]
+        if kind == "url" and (ignored := self._config.source(source).ignore_params):
+            base_id = without_parameters(base_id, ignored)
         seen_at = self._time(roles["seen_at"], may_wait) if "seen_at" in roles else self._session.started_at
         observation = Observation(source, fields, roles, layout, self._session.run, seen_at, seen_at)
         if self._repeats is not None and kind == "hash":  # A log may say the same thing twice, and both count.
@@ -124,6 +133,12 @@ class Ingester:
             self.faults["unread_times"] = (
                 f'the seen_at "{printable(str(value)[:40])}" {advice}, so the time of the run is taken'
             )
+        if time and time > self._latest and time > latest_possible():  # The clock moves on during a long crawl.
+            if may_wait:
+                raise ImpossibleTime
+            self.faults["impossible_times"] = f"the seen_at {time} is in the future, so the run's newest time is taken"
+            return self._newest or self._session.started_at
+        self._newest = max(self._newest, time or "")
         return time or self._session.started_at
 
 

@@ -8,7 +8,7 @@ from scrapy_entityres.arrays import batched
 from scrapy_entityres.errors import BadItem, InputError
 from scrapy_entityres.progress import Warn
 from scrapy_entityres.records.observations import StagedItem
-from scrapy_entityres.runs.ingest import Ingester
+from scrapy_entityres.runs.ingest import ImpossibleTime, Ingester
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.stores.base import BATCH
 from scrapy_entityres.text.times import AmbiguousDate
@@ -41,12 +41,15 @@ def _admit_all(
     reject: Reject,
     warn: Warn,
 ) -> Iterator[StagedItem]:
-    """An item whose date could be either way round waits until the others have shown the order."""
-    waiting, faults = list[tuple[int, Any]](), Counter[str]()
-    for rows in (items, waiting):
+    """An item whose date could be either way round, or is in the future, waits until the others have been read."""
+    waiting, future, faults = list[tuple[int, Any]](), list[tuple[int, Any]](), Counter[str]()
+    for rows in (items, waiting, future):
         for number, item in rows:
             try:
-                staged = ingester.admit(item, default_source, may_wait=True)
+                staged = ingester.admit(item, default_source, may_wait=rows is not future)
+            except ImpossibleTime:
+                future.append((number, item))
+                continue
             except AmbiguousDate as error:
                 if rows is waiting:
                     raise InputError(f"{place(number)}: {error}.") from None

@@ -1,7 +1,8 @@
 """Each source may have its own mapping of roles to fields. This module finds an item's source, and so its mapping."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
+from urllib.parse import unquote_plus
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.config.roles import PART
@@ -68,3 +69,11 @@ def name_of(fields: dict[str, Any], roles: dict[str, Any], mapped: Mapped, defau
     usual, is_variant = naming.base_id(plain), PART in fields or "variant" in roles or "choice" in roles
     is_better = usual[1] == "hash" != own[1]
     return Name(roles.get("source") or source_of(plain, default), *(own if is_variant or is_better else usual))
+
+
+def without_parameters(canonical: str, ignored: Collection[str]) -> str:
+    """Give a canonical URL without the parameters of these lower-case names."""
+    address, mark, fragment = canonical.partition("#")
+    page, _, query = address.partition("?")
+    kept = [pair for pair in query.split("&") if pair and unquote_plus(pair.partition("=")[0]).lower() not in ignored]
+    return page + "?" * bool(kept) + "&".join(kept) + mark + fragment

@@ -13,6 +13,8 @@ from scrapy_entityres.runs.delisting import Delistings, judge_run
 from scrapy_entityres.runs.resolving import Resolved
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.upsert import identity
+from scrapy_entityres.stores.times import has_impossible_times, mend_impossible_times
+from scrapy_entityres.text.times import latest_possible
 
 
 class Tag(NamedTuple):
@@ -34,6 +36,7 @@ def resolve_pending(run: Run, full: bool = False, adopt: bool = False, progress:
         with store.exclusive(), collector_paused():
             progress("storing", 0)
             is_partial = _upsert_staged(run, upserted, adopt) or run.outcome not in (None, "finished")
+            _mend_times(run)
             _record_decisions(run)
             resolved = run.resolver.resolve(full, progress, is_partial)
             resolved.changed |= run.decider.uphold(run.resolver.revision("decision"))
@@ -87,6 +90,12 @@ def _upsert_staged(run: Run, upserted: list[Sequence[int]], adopt: bool) -> bool
             run.notes += notes
             run.warnings += warnings
     return any(session.outcome != "finished" for number in waiting for session in database.journal.sessions(number))
+
+
+def _mend_times(run: Run) -> None:
+    if run.database and has_impossible_times(run.database.db, latest := latest_possible()):
+        count = mend_impossible_times(run.database.db, latest)
+        run.warnings.append(f"{count:,} stored records had a seen_at in the future, and now have the time of its run.")
 
 
 def _record_decisions(run: Run) -> None:

@@ -1,5 +1,6 @@
 """This module keeps staged items, records and their observations in SQL tables."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
@@ -115,6 +116,22 @@ class Observations:
                  FROM records r JOIN observations o ON o.record = r.number AND place IS NOT NULL
                  WHERE source IN ? GROUP BY r.number"""
         return list(map(Sighting._make, self._db.rows(sql, list(sources))))
+
+    def spans_by_source(self) -> dict[str, list[tuple[int, int, int]]]:
+        """Give for each source how many records have an observation with each first and last run."""
+        sql = """SELECT source, o.first_run, last_run, count(DISTINCT record)
+                 FROM records r JOIN observations o ON o.record = r.number GROUP BY source, o.first_run, last_run"""
+        spans = defaultdict(list)
+        for source, first, last, records in self._db.rows(sql):
+            spans[source].append((first, last, records))
+        return spans
+
+    def matched_by_source(self) -> dict[str, tuple[int, int]]:
+        """Give for each source how many of its records share an entity with another source's, and how many it has."""
+        sql = """SELECT source, count(shared.entity), count(*) FROM records r LEFT JOIN (
+                     SELECT entity FROM records GROUP BY entity HAVING min(source) != max(source)
+                 ) shared ON shared.entity = r.entity GROUP BY source"""
+        return {source: (matched, records) for source, matched, records in self._db.rows(sql)}
 
     def _write(self, placed: Sequence[tuple[int, int | None, Observation]]) -> None:
         db, layouts = self._db, self._layout_numbers

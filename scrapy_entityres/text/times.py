@@ -76,6 +76,11 @@ def now() -> str:
     return _write(datetime.now(UTC))
 
 
+def latest_possible() -> str:
+    """Give the time past which no item can have been seen. A day allows for any zone and for a clock that is off."""
+    return shifted(now(), 1)
+
+
 def read_time(value: Any) -> str | None:
     try:
         return TimeReader().read(value)

@@ -123,3 +123,11 @@ def test_what_the_images_pipeline_stored_is_matched(crawl, serve):
     rows = [{"id": n, "image_urls": address(*each)} for n, each in enumerate([(1, 90), (1, 60), (2, 90)])]
     done = crawl(serve(rows), ENTITYRES_PROFILE="image", IMAGES_STORE="pictures")
     assert groups(done.items) == [["shop:0", "shop:1"], ["shop:2"]]
+
+
+def test_a_crawl_whose_selector_broke_says_so(crawl, serve, tmp_path):
+    resolve(ROWS, store=str(tmp_path / "s.db"))
+    rows = [row | {"price": ""} for row in ROWS]
+    done = crawl(serve(rows), ENTITYRES_STORE=str(tmp_path / "s.db"))
+    assert "WARNING: shop0 has a problem: it has lost its prices" in done.log
+    assert done.stats["entityres/problems"] == 1

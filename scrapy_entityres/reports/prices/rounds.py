@@ -14,9 +14,7 @@ from scrapy_entityres.text.times import hours_between, shifted
 def before_last_round(store: SqlStore, reference: str | None) -> dict[str, Moment]:
     """Give each source of the latest round the moment before its latest crawl, if the store knows of one."""
     crawls = sorted(store.journal.coverage(), key=lambda each: (each.newest, each.run))
-    if not crawls:
-        return {}
-    start = _start_of_round([each for each in crawls if each.source != reference] or crawls)
+    start = start_of_round(crawls, reference)
     unfinished = {each.run for each in store.journal.sessions() if each.outcome != "finished"}
     by_source: dict[str, list[Coverage]] = defaultdict(list)
     for crawl in crawls:
@@ -39,7 +37,8 @@ def before_last_round(store: SqlStore, reference: str | None) -> dict[str, Momen
     return moments
 
 
-def _start_of_round(crawls: Sequence[Coverage]) -> str:
+def start_of_round(crawls: Sequence[Coverage], reference: str | None) -> str:
     """Give the end of the first crawl after the last gap. The crawls come in the order of their ends."""
+    crawls = [each for each in crawls if each.source != reference] or crawls
     after_gaps = (b.newest for a, b in pairwise(crawls) if hours_between(a.newest, b.newest) >= CRAWL_HOURS)
-    return max(after_gaps, default=crawls[0].newest)
+    return max(after_gaps, default=crawls[0].newest if crawls else "")
