@@ -76,6 +76,8 @@ def test_scrapy_parse_delists_nothing_and_logs_no_error(serve, report, tmp_path)
     (tmp_path / "scrapy.cfg").write_text("[settings]\ndefault = crawler\n")
     log = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     assert "nothing is delisted" in log and "Traceback" not in log, log
+    # The report runs in this process, where Scrapy would keep the project in the environment for later tests.
+    (tmp_path / "scrapy.cfg").unlink()
     assert report("changes") == []
 
 
