@@ -34,5 +34,5 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 
 $(OLDEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(OLDEST)
-	$(OLDEST)/bin/python -m pip install --quiet --editable '.[test]' 'scrapy==2.13.*'
+	$(OLDEST)/bin/python -m pip install --quiet --editable '.[test]' 'scrapy==2.13.4'
 	touch $@

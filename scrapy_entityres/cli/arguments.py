@@ -110,6 +110,16 @@ def _resolving(commands: _Commands) -> None:
     copy = commands.add("resolving", "copy", "Copy a store into a new one, with its IDs, history and decisions.")
     copy.add_argument("target", metavar="TARGET", help="a postgresql:// address, or a path")
 
+    forget = commands.add("forgetting", "forget", "Remove a source, a record, a run or old history from a store.")
+    for flag, what in (("source", "this source"), ("record", "this record, as source:id")):
+        forget.add_argument(
+            f"--{flag}", dest=f"{flag}s", action="append", default=[], metavar="NAME", help=f"{what}; may be repeated"
+        )
+    part = forget.add_mutually_exclusive_group()
+    part.add_argument("--run", dest="run_name", metavar="RUN", help="what this run brought, by its number or name")
+    part.add_argument("--before", metavar="DATE", help="the history that ended before this day or time")
+    forget.add_argument("--yes", action="store_true", help="remove it (default: only show what would go)")
+
     explain = commands.add("resolving", "explain", "Say why two records did or didn't merge.")
     explain.add_argument("first", metavar="A", help=_RECORD)
     explain.add_argument("second", metavar="B", nargs="?", help="another (default: A's entity and its nearest misses)")

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from scrapy_entityres.arrays import unpack
 from scrapy_entityres.cli.progress import progress_bar
 from scrapy_entityres.cli.reporting import output_of
-from scrapy_entityres.cli.stores import locked_store, reported_run, resolved_store, say
+from scrapy_entityres.cli.stores import reported_run, say, store_snapshot
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.executors import collector_running
@@ -28,56 +28,61 @@ from scrapy_entityres.review.queue import as_table, queue
 from scrapy_entityres.review.sample import Sample
 from scrapy_entityres.review.server import ReviewServer
 from scrapy_entityres.review.session import ReviewSession
+from scrapy_entityres.runs.decisions import current_names, new_decisions
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.undo import roll_back, take_back
+from scrapy_entityres.stores import open_store
 
 
 def decide(arguments: Namespace) -> None:
-    with resolved_store(arguments) as (store, config):
-        for name in (arguments.first, arguments.second):
-            find_record(store, name)
+    with store_snapshot(arguments) as (store, config):
+        first, second = (find_record(store, name).name for name in (arguments.first, arguments.second))
     with _locked_run(config) as run:
-        made = run.decider.decide([Decision(arguments.verdict, arguments.first, arguments.second)])
-        where = run.store.entities_of([arguments.first, arguments.second])
+        made = run.decider.decide([Decision(arguments.verdict, first, second)])
+        where = run.store.entities_of([first, second])
     say("Decided." if made else "That was decided already.", *(f"{n} is in {e}." for n, (_, e) in where.items()))
 
 
 def decisions(arguments: Namespace) -> None:
     output = output_of(arguments)
     given = read_decisions(arguments.file, arguments.encoding) if arguments.file else None
-    with resolved_store(arguments) as (store, config):
-        if given is not None:
-            with _locked_run(config) as run:
-                made = run.decider.decide(given)
+    if given is not None:
+        with store_snapshot(arguments) as (store, config):
             names = {name for each in given for name in each[1:3]}
-            say(f"{len(given):,} decisions read, {len(made):,} of them new.")
-            if unknown := sorted(names - store.entities_of(names).keys()):
-                say(f"{len(unknown):,} of their records, such as {unknown[0]}, are not in the store yet.")
-        if given is None or arguments.output:
+            unknown = sorted(names - store.entities_of(names).keys() - store.former_names(names).keys())
+        with _locked_run(config) as run:
+            made = run.decider.decide(new_decisions(run.store, given))
+        say(f"{len(given):,} decisions read, {len(made):,} of them new.")
+        if unknown:
+            say(f"{len(unknown):,} of their records, such as {unknown[0]}, are not in the store yet.")
+    if given is None or arguments.output:
+        with store_snapshot(arguments) as (store, _):
             rows = [each[:4] for each in store.journal.decisions()]
-            output.write(Table("Decisions", ("verdict", "a", "b", "made_at"), rows))
+        output.write(Table("Decisions", ("verdict", "a", "b", "made_at"), rows))
 
 
 def undo(arguments: Namespace) -> None:
     if len(arguments.pair) not in (0, 2):
         raise InputError("Name two records to take back the decision on them, or none for the last decision.")
-    with resolved_store(arguments) as (_, config), _locked_run(config) as run:
-        say("Took back: " + " ".join(take_back(run, arguments.pair)[:3]))
+    with store_snapshot(arguments) as (store, config):
+        pair = list(current_names(store, arguments.pair).values())
+    with _locked_run(config) as run:
+        say("Took back: " + " ".join(take_back(run, pair)[:3]))
 
 
 def rollback(arguments: Namespace) -> None:
-    with resolved_store(arguments) as (store, config):
+    with store_snapshot(arguments) as (store, config):
         number = find_run(store, arguments.run_name)
         then = Config.parse(store.db.interned(store.journal.sessions(number)[-1].settings))
-        with _locked_run(replace(then, store=config.store, reference=config.reference)) as run:
-            changed = roll_back(run, number)
+    with _locked_run(replace(then, store=config.store, reference=config.reference)) as run:
+        changed = roll_back(run, number)
     say(f"Rolled back to run {number}, as run {run.session.run}: {changed:,} entities changed. Decisions still stand.")
 
 
 def review(arguments: Namespace) -> None:
     output = output_of(arguments)
-    with resolved_store(arguments) as (store, config):
+    with store_snapshot(arguments) as (store, config):
         if arguments.output or arguments.format:
             output.write(as_table(store, config, queue(store, config)[: arguments.limit], "Review queue"))
             return
@@ -98,7 +103,7 @@ def calibrate(arguments: Namespace) -> None:
     if arguments.refit:
         _refit(arguments, verdicts)
         return
-    with locked_store(arguments) as (store, config):
+    with store_snapshot(arguments) as (store, config):
         labelled = labels.from_verdicts(store, verdicts) if verdicts else None
         with progress_bar() as progress:
             sweep = ThresholdSweep(store, config, progress, hide_gtins=arguments.gtins)
@@ -115,7 +120,9 @@ def calibrate(arguments: Namespace) -> None:
 
 
 def _refit(arguments: Namespace, verdicts: list[Decision]) -> None:
-    with resolved_store(arguments) as (store, config), progress_bar() as progress:
+    with store_snapshot(arguments) as (_, config):
+        assert config.store
+    with closing(open_store(config.store, create=False)) as store, progress_bar() as progress:
         with store.exclusive():
             standing = store.journal.decisions()
             present = store.entities_of(name for each in standing for name in each[1:3])

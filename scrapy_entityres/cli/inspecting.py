@@ -17,7 +17,7 @@ from scrapy_entityres.reports.inspection import records_table, roles_table
 from scrapy_entityres.reports.output import draw
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.saved_settings import with_remembered
-from scrapy_entityres.stores import open_store
+from scrapy_entityres.stores import read_store
 
 
 def inspect(arguments: Namespace) -> None:
@@ -49,7 +49,7 @@ def _config(arguments: Namespace) -> Config:
     layers = setting_layers(arguments)
     config = Config.parse(*layers)
     if config.store and (is_postgres(config.store) or Path(config.store.removeprefix("sqlite:///")).exists()):
-        with closing(open_store(config.store, create=False)) as store:
+        with closing(read_store(config.store)) as store:
             saved = ({"profile": each["profile"]} for each in store.journal.settings()[-1:])
             config = with_remembered(Config.parse(*saved, *layers), store)
     return replace(config, store=None, complete=False, settle_interval=0, executor=None, decisions=None)

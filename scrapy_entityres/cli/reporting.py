@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from scrapy_entityres.cli.progress import progress_bar
-from scrapy_entityres.cli.stores import locked_store, reported_run, say
+from scrapy_entityres.cli.stores import reported_run, say, store_snapshot
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError, SettingError
 from scrapy_entityres.files.write import check_output
@@ -62,7 +62,7 @@ def changes(arguments: Namespace) -> None:
 
 def status(arguments: Namespace) -> int:
     output = output_of(arguments)
-    with locked_store(arguments) as (store, config):
+    with store_snapshot(arguments) as (store, config):
         table = source_status.status(store, config, arguments.max_age)
     output.write(table)
     return _HAS_PROBLEM if arguments.check and any(row[-1] for row in table.rows) else 0
@@ -77,7 +77,7 @@ def history(arguments: Namespace) -> None:
 
 def log(arguments: Namespace) -> None:
     output = output_of(arguments)
-    with locked_store(arguments) as (store, _):
+    with store_snapshot(arguments) as (store, _):
         run = find_run(store, arguments.run_name) if arguments.run_name else None
         records = find_records(store, arguments.name) if arguments.name else None
         table = audit.run_list(store) if arguments.runs else audit.audit_log(store, run, records)
@@ -86,7 +86,7 @@ def log(arguments: Namespace) -> None:
 
 def replay(arguments: Namespace) -> None:
     output = output_of(arguments)
-    with locked_store(arguments, is_trial=True) as (store, config), progress_bar() as progress:
+    with store_snapshot(arguments, is_trial=True) as (store, config), progress_bar() as progress:
         table = audit.replay(store, config, progress)
     output.write(table)
     kinds = [row[0] for row in table.rows]
@@ -99,7 +99,7 @@ def replay(arguments: Namespace) -> None:
 
 @contextmanager
 def _price_store(arguments: Namespace) -> Iterator[tuple[SqlStore, Config]]:
-    with locked_store(arguments) as (store, config):
+    with store_snapshot(arguments) as (store, config):
         if not make_profile(config).has_prices:
             raise SettingError(f'Only products have prices, and this store has the "{config.profile}" profile.')
         yield store, config

@@ -4,13 +4,14 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from scrapy_entityres.cli.inputs import check_inputs, load_file
 from scrapy_entityres.cli.progress import progress_bar
 from scrapy_entityres.cli.settings import setting_layers
-from scrapy_entityres.cli.stores import locked_store, say, stored_config
+from scrapy_entityres.cli.stores import say, store_address, store_snapshot, stored_config
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.sql import check_table, write_table
@@ -26,7 +27,7 @@ from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.summary import summarize
 from scrapy_entityres.runs.survivors import SurvivorMaker, entities, survivor_maker
-from scrapy_entityres.stores import open_store
+from scrapy_entityres.stores import open_store, read_store
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.copying import copy_store
 
@@ -57,29 +58,29 @@ def resolve(arguments: Namespace) -> None:
 
 def export(arguments: Namespace) -> None:
     _check_output(arguments.output)
-    with locked_store(arguments) as (store, config), progress_bar() as progress:
+    with store_snapshot(arguments) as (store, config), progress_bar() as progress:
         if arguments.aliases:
             rows = ({"alias": alias, "entity_id": entity} for alias, entity in sorted(store.aliases().items()))
             _write(arguments.output, rows, ["alias", "entity_id"])
             return
         if arguments.members:
             members = ((each.name, each.membership.entity_id) for each in store.scan() if each.membership)
-            columns = ["source_id", "entity_id"]
-            _write(arguments.output, (dict(zip(columns, each, strict=True)) for each in members), columns)
+            names, columns = chain(members, store.names.unused()), ["source_id", "entity_id"]
+            _write(arguments.output, (dict(zip(columns, each, strict=True)) for each in names), columns)
             return
         maker = SurvivorMaker(config, profile := make_profile(config), store.field_names())
         _write(arguments.output, _rows(store, maker, store.entity_ids(), progress), maker.columns, profile)
 
 
 def copy(arguments: Namespace) -> None:
-    source = open_store(stored_config(arguments).store or "", create=False)
+    source = read_store(store_address(arguments))
     with closing(source), closing(open_store(arguments.target)) as target:
         copy_store(source.db, target.db)
         say(f"Copied {target.size():,} records to {target.db.name}.")
 
 
 def explain(arguments: Namespace) -> None:
-    with locked_store(arguments) as (store, config):
+    with store_snapshot(arguments) as (store, config):
         print(explanation.explain(store, config, arguments.first, arguments.second))
 
 

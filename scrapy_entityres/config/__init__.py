@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from typing import Any
 
 from scrapy_entityres.config.values import NOT_GIVEN, PARSERS, Comparison, Field, Rule, Source
@@ -68,6 +69,14 @@ class Config:
 
     def source(self, name: str) -> Source:
         return self.sources.get(name, _ANY_SOURCE)
+
+    def main_name(self, source: str) -> str:
+        """Give the source that has this name among its `aliases`, or else the name itself."""
+        spellings = source.casefold(), f"www.{source.casefold()}"  # A host names its source without the "www.".
+        for name, options in self.sources.items():
+            if any(fnmatchcase(each, alias.casefold()) for alias in options.aliases or () for each in spellings):
+                return source if self.source(source).aliases else name
+        return source
 
     def saved(self) -> dict[str, Any]:
         """Give the settings as JSON for a store, without its own address and without code, which it must not name."""

@@ -50,6 +50,7 @@ class Source:
     tax_rate: float | None = None
     shipping: float | None = None
     ignore_params: tuple[str, ...] | None = None
+    aliases: tuple[str, ...] | None = None
 
     def over(self, earlier: "Source") -> "Source":
         """Give these options, and those of `earlier` that they leave out. The first four are replaced together."""
@@ -174,6 +175,7 @@ def _source(value: Any) -> Source:
         "tax_rate": _tax_rate,
         "shipping": _charge,
         "ignore_params": lambda value: tuple(_text(name).lower() for name in _list(value)),
+        "aliases": lambda value: tuple(map(_text, _list(value))),
     }
     return Source(**options | {name: read(options[name]) for name, read in readers.items() if name in options})
 

@@ -69,6 +69,8 @@ class Record:
     number: int = 0
     is_delisted: bool = False
     """Derived for matching, and not stored."""
+    first_run: int = 0
+    """Known once it is stored. It is before that of every observation if history was forgotten."""
 
     @property
     def name(self) -> str:

@@ -67,7 +67,7 @@ def audit_log(store: SqlStore, run: int | None, records: Collection[int] | None)
     """List the merges, splits and decisions, oldest first. `run` and `records` narrow the list."""
     sessions = {part.session: part for part in store.journal.sessions()}
     settings = Memo[int, str](lambda number: _changed_settings(store.db.interned(number)))
-    names = store.ledger.names(range(1, store.size() + 1))
+    names = store.ledger.names(range(1, store.last_number() + 1))
     wanted = None if records is None else {names[record] for record in records}
     rows: list[list[Any]] = []
     for session, decision, is_undo in store.journal.decision_log():
@@ -111,7 +111,9 @@ def replay(store: SqlStore, config: Config, progress: Progress) -> Table:
     """The merges and splits that a full resolve would make now. Nothing is written."""
     profile = make_profile(config)
     working = whole_store(store, profile, config, progress)
-    named = name_entities(working, working.resolve(profile, progress), profile, str(store.state()["turn"] + 1), store)
+    named = name_entities(
+        working, working.resolve(profile, progress), profile, str(store.state().get("turn", 0) + 1), store
+    )
     partition = _Partition()
     partition.apply(working.before)
     events = partition.apply(named.memberships)

@@ -14,6 +14,7 @@ from scrapy_entityres.runs.working_set import is_outdated, neighbourhood
 from scrapy_entityres.stores.base import Store
 
 _MISSES_SHOWN = 5
+_MEMBERS_READ = 50
 _RULES = {"gtin": "its barcode", "mpn": "its brand and part number", "sku": "its SKU", "url": "its URL",
           "title": "its title", "fuzzy": "fuzzy matching", "decision": "a decision", "text": "its text",
           "template": "its template", "fields": "its fields", "image": "its picture"}  # fmt: skip
@@ -38,8 +39,11 @@ class Explainer:
     def __init__(self, store: Store, config: Config, records: list[Record]) -> None:
         self._profile = profile = make_profile(config)
         self._reference = config.reference
+        self._store = store
         self._decisions = Decisions(store.journal.decisions())
-        working, _, others = neighbourhood(store, profile, config, list({r.number: r for r in records}.values()))
+        working, _, others = neighbourhood(
+            store, profile, config, list({r.number: r for r in records}.values()), _MEMBERS_READ
+        )
         self._records = {record.number: record for record in others}
         self._scorer = profile.scorer(working.listings, working.statistics)
         listings = np.arange(len(working.listings))
@@ -78,7 +82,11 @@ class Explainer:
         lines = [_show(record), f"It is in {_entity(record)} and {_joined(record)}."]
         if mates:
             lines += ["", "Merged with", *(f"  {_show(mate)}  ({_joined(mate)})" for mate in mates)]
-        misses = sorted((each for each in others if each not in mates), key=lambda each: -self._score(record, each))
+            if unread := len(self._store.members([_entity(record)])) - len(mates) - 1:
+                lines.append(f"  and {unread:,} more, which `entityres export --members` lists.")
+        misses = sorted(
+            (each for each in others if _entity(each) != _entity(record)), key=lambda each: -self._score(record, each)
+        )
         if misses:
             lines += ["", "Nearest records that it did not merge with"]
         for miss in misses[:_MISSES_SHOWN]:

@@ -5,14 +5,16 @@ from difflib import get_close_matches
 
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.runs.decisions import current_names
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import read_time
 
 
 def find_record(store: Store, name: str) -> Record:
-    if name.isprintable() and (found := store.named([name])):
-        return found[name]
+    """Find a record by its name, or by one that it had before."""
+    if name.isprintable() and (found := store.named(current_names(store, [name]).values())):
+        return found.popitem()[1]
     sources = store.state().get("source_names", [])
     if any(name.startswith(f"{source}:") for source in sources):
         raise InputError(f"{name}: that source has no such record. A survivor's source_ids holds the names.")
@@ -38,9 +40,15 @@ def find_run(store: SqlStore, name: str) -> int:
     return found[0]
 
 
-def end_of(date: str, flag: str) -> str:
-    """A time, or the last second of a day."""
+def start_of(date: str, flag: str) -> str:
+    """Give a time, or the first second of a day."""
     time = read_time(date)
     if time is None:
         raise InputError(f'{flag}: "{date}" is not a date such as 2026-03-25, or a time such as 2026-03-25T06:00.')
+    return time
+
+
+def end_of(date: str, flag: str) -> str:
+    """Give a time, or the last second of a day."""
+    time = start_of(date, flag)
     return time if re.search(r":|\dT\d|^\d{9}", date) else f"{time[:10]}T23:59:59Z"

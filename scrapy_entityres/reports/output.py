@@ -15,6 +15,8 @@ from scrapy_entityres.reports.page import render_page
 SUFFIXES = (".csv", ".xlsx", ".html", ".jsonl", ".json")
 # Drawing takes about a millisecond a cell, and nobody scrolls further.
 _MOST_DRAWN = 500
+_MOST_SHOPS = 8
+_LONGEST_CELL = 160
 _STYLES = {"cheapest": "bold green", "aside": "dim italic"}
 
 
@@ -60,7 +62,7 @@ def draw(table: Table) -> None:
 
     def text(cell: Any) -> Text:
         marked = cell if isinstance(cell, StyledCell) else StyledCell(cell)
-        shown = printable(cell_text(cell)[:300])
+        shown = printable(_cut(cell_text(cell)))
         if marked.value is not None and (marked.mark or marked.is_doubtful):
             shown = {"cheapest": "*{}", "aside": "({})"}.get(marked.mark, "{}").format(shown) + "?" * marked.is_doubtful
         return Text(shown, "yellow" if marked.is_doubtful else _STYLES.get(marked.mark, ""))
@@ -71,6 +73,8 @@ def draw(table: Table) -> None:
         return
     places = [n for n, name in enumerate(table.columns) if name not in table.minor]
     places = [n for n in places if any(bare(row[n]) is not None for row in rows)]
+    hidden = _hidden_shops(table, places)
+    places = [n for n in places if n not in hidden]
     cells = [[text(row[place]) for place in places] for row in rows]
     drawn = Drawn(title=table.title, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     needed = 0
@@ -88,8 +92,22 @@ def draw(table: Table) -> None:
     console.print(drawn)
     if any(isinstance(cell, StyledCell) and cell.mark for row in rows for cell in row):
         console.print("* cheapest   (not comparable)   ? doubtful")
+    if hidden:
+        console.print(f"{len(hidden):,} more shops count, but are not shown. See all with --long or -o FILE.")
     if len(table.rows) > _MOST_DRAWN:
         console.print(f"These are the first {_MOST_DRAWN} of {len(table.rows):,} rows. Write all with -o FILE.")
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
+
+
+def _hidden_shops(table: Table, places: list[int]) -> set[int]:
+    """Give the places of the shops that a terminal has no room for. The first and those with most prices stay."""
+    names, rows = set(table.shops), table.rows[:_MOST_DRAWN]
+    others = [place for place in places if table.columns[place] in names][1:]
+    others.sort(key=lambda place: sum(row[place] is None for row in rows))
+    return set(others[_MOST_SHOPS - 1 :])
 
 
 def _flat(table: Table) -> list[list[Any]]:

@@ -88,7 +88,7 @@ def _latest_crawls(store: SqlStore, config: Config, coverage: list[Coverage]) ->
     spans = store.observations.spans_by_source()
     members: dict[str, list[int]] = defaultdict(list)
     new = Counter[str]()
-    for record, source, first_run, _, run in store.observations.last_sightings(by_source):
+    for record, source, first_run, _, run in store.observations.lifetimes(by_source):
         if run >= by_source[source][-1].run:
             members[source].append(record)
             new[source] += first_run == by_source[source][-1].run

@@ -14,6 +14,35 @@ from scrapy_entityres.stores.base import Revision, Store
 from scrapy_entityres.text.times import now
 
 
+def current_names(store: Store, names: Iterable[str]) -> dict[str, str]:
+    """Give for each name the one that its record has now. That is the name itself unless the record has moved on."""
+    given = {name: name for name in names}
+    former = store.former_names(given)
+    return given | {name: former[name][-1] for name in former.keys() - store.named(former).keys()}
+
+
+def new_decisions(store: Store, given: Sequence[Decision]) -> list[Decision]:
+    """Give the decisions of a file that the store lacks, under their records' present names.
+
+    A file keeps the names that it was written with. So a decision that stands for the earlier holder of a name is not
+    made again for the product that has taken the name over.
+    """
+    if not given:
+        return []
+    standing = store.journal.decisions()
+    known, pairs = Decisions(standing), {(each.verdict, frozenset(each[1:3])) for each in standing}
+    names = {name for each in given for name in each[1:3]}
+    former, current = store.former_names(names), current_names(store, names)
+
+    def stands(decision: Decision) -> bool:
+        lefts, rights = ([name, *former.get(name, ())] for name in decision[1:3])
+        return any((decision.verdict, frozenset((a, b))) in pairs for a in lefts for b in rights)
+
+    moved = (each._replace(left=current[each.left], right=current[each.right]) for each in given if not stands(each))
+    # Two names of one record need no decision.
+    return [each for each in moved if (each.left != each.right or each in given) and known.add(each)]
+
+
 class Decider:
     """A decider records decisions and applies them to the entities. The caller holds the store's lock."""
 

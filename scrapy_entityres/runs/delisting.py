@@ -4,8 +4,10 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
+from typing import Self
 
 from scrapy_entityres.records.journal import Coverage
+from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.journal import SessionRow
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import shifted
@@ -16,38 +18,47 @@ _ENDINGS = {None: "a part of the run has not ended", "paused": "the crawl is pau
 
 
 class Delistings:
-    """This looks up the complete crawl, if any, that delisted a record."""
+    """This looks up the crawl, if any, that delisted a record: a complete one, or one that gave its name to another."""
 
-    def __init__(self, complete: Iterable[Coverage]) -> None:
+    def __init__(self, complete: Iterable[Coverage], replacements: Iterable[tuple[int, Coverage]] = ()) -> None:
         self._crawls: dict[str, list[Coverage]] = defaultdict(list)
         for crawl in sorted(complete, key=lambda each: (each.newest, each.run)):
             self._crawls[crawl.source].append(crawl)
+        self._replacements: dict[int, list[Coverage]] = defaultdict(list)
+        for record, crawl in replacements:
+            self._replacements[record].append(crawl)
+
+    @classmethod
+    def of(cls, store: Store) -> Self:
+        return cls(store.journal.complete_crawls(), store.replacements())
 
     def __bool__(self) -> bool:
-        return bool(self._crawls)
+        return bool(self._crawls or self._replacements)
 
-    def after(self, source: str, seen_at: str, run: int) -> Coverage | None:
-        """Give the first complete crawl that lacks a record which was last seen at that time, in that run."""
+    def after(self, record: int, source: str, seen_at: str, run: int) -> Coverage | None:
+        """Give the first crawl that delisted a record which was last seen at that time, in that run."""
+        found = [crawl for crawl in self._replacements.get(record, ()) if crawl.lacks(seen_at, run)]
         crawls = self._crawls.get(source, ())
         for place in range(bisect_left(crawls, seen_at, key=_NEWEST), len(crawls)):
             if crawls[place].lacks(seen_at, run):
-                return crawls[place]
-        return None
+                found.append(crawls[place])
+                break
+        return min(found, key=_NEWEST, default=None)
 
 
 def judge_run(store: SqlStore, run: int, stale_days: float) -> tuple[list[str], list[str]]:
     """Decide for each source whether a run that was set as complete really was. Return notes and warnings."""
     journal = store.journal
     sessions, claims = journal.sessions(run), {claim.source: claim for claim in journal.claims(run)}
-    earlier = Delistings(crawl for crawl in journal.complete_crawls() if crawl.run != run)
+    earlier = Delistings((crawl for crawl in journal.complete_crawls() if crawl.run != run), store.replacements())
     # A stale offer doesn't count towards a shop's size, so a shop that has really shrunk is believed in the end.
     fresh = {source: shifted(claim.newest, -stale_days) for source, claim in claims.items()}
     seen, before, missing = Counter[str](), Counter[str](), Counter[str]()
-    for _, source, first_run, seen_at, last_run in store.observations.last_sightings(claims):
+    for record, source, first_run, seen_at, last_run in store.observations.lifetimes(claims):
         if last_run == run:
             seen[source] += 1
             before[source] += first_run < run
-        elif claims[source].lacks(seen_at, last_run) and not earlier.after(source, seen_at, last_run):
+        elif claims[source].lacks(seen_at, last_run) and not earlier.after(record, source, seen_at, last_run):
             missing[source] += 1
             before[source] += seen_at >= fresh[source]
     refusals = {claim: _fault(sessions) or shrinkage(seen[name], before[name]) for name, claim in claims.items()}

@@ -1,7 +1,7 @@
 """This module makes the keys that a store indexes records by, and finds a new record's neighbours through them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from heapq import nlargest
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ import numpy as np
 from scrapy_entityres.arrays import Ragged, run_starts
 from scrapy_entityres.matching.listings import Listings
 from scrapy_entityres.profiles.base import Profile
-from scrapy_entityres.stores.base import MAX_POSTINGS, Store
+from scrapy_entityres.stores.base import MAX_POSTINGS, Postings, Store
 from scrapy_entityres.text.fingerprints.digests import key_number
 from scrapy_entityres.text.fingerprints.vectors import idf
 
@@ -51,10 +51,14 @@ class Keys:
         for key, (start, end) in zip(keys[starts].tolist(), pairwise([*starts.tolist(), len(keys)]), strict=True):
             yield key, records[start:end].tolist()
 
-    def neighbours(self, store: Store) -> set[int]:
+    def neighbours(self, store: Store, among: Container[int] | None = None) -> set[int]:
         """The stored records that share an exact key with a listing, or most of its rare keys."""
         postings = store.postings({key for rows in (self._exact, *self._loose) for key in rows.values.tolist()})
         size = store.size()
+        if among is not None:
+            postings = {
+                key: Postings(total, [n for n in some if n in among]) for key, (total, some) in postings.items()
+            }
         found = {
             record
             for key in self._exact.values.tolist()

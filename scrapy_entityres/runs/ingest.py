@@ -18,7 +18,7 @@ from scrapy_entityres.records.observations import Layout, Observation, StagedIte
 from scrapy_entityres.records.offers.nesting import split_offers
 from scrapy_entityres.records.offers.sales import is_sale_running
 from scrapy_entityres.records.roles import Mapped, read_roles
-from scrapy_entityres.runs.mappings import Mappings, name_of, without_parameters
+from scrapy_entityres.runs.mappings import Mappings, name_of, under_main_name, without_parameters
 from scrapy_entityres.runs.pictures import Pictures
 from scrapy_entityres.runs.price_check import PriceCheck
 from scrapy_entityres.text.fingerprints.digests import digest
@@ -42,7 +42,7 @@ class Ingester:
         self._has_offers = profile.has_prices
         self.price_check = PriceCheck(config)
         self._layouts: dict[tuple[type, Mapped], Layout] = {}
-        self._sources = Memo(_source_name)
+        self._sources = Memo[str, str](lambda name: _source_name(config.main_name(name)))
         self._date_order = config.date_order
         self._latest, self._newest = latest_possible(), ""
         self.times = TimeReader(config.date_order)
@@ -52,6 +52,10 @@ class Ingester:
         self._repeats = Counter[tuple[str, str]]() if naming.numbers_repeats else None
         self.classes: dict[str, type] = {}
         """The item classes that came by, which can't all be found by name."""
+
+    @property
+    def sources(self) -> set[str]:
+        return set(self._sources.values())
 
     def start_file(self, folder: Path) -> None:
         if self._pictures:
@@ -89,7 +93,9 @@ class Ingester:
             except Unreadable as error:
                 self.faults["unread_images"] = f'the image "{printable(roles["image"][:200])}" {error}'
         source, base_id, kind = name_of(fields, roles, layout.fields, default_source, self._naming)
-        source = self._sources[source]
+        given, source = source, self._sources[source]
+        if source != given:
+            base_id = under_main_name(base_id, given, source)
         if kind == "url" and (ignored := self._config.source(source).ignore_params):
             base_id = without_parameters(base_id, ignored)
         seen_at = self._time(roles["seen_at"], may_wait) if "seen_at" in roles else self._session.started_at

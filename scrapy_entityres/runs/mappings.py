@@ -6,6 +6,7 @@ from urllib.parse import unquote_plus
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.config.roles import PART
+from scrapy_entityres.memo import Memo
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.lookups import as_mapped
 from scrapy_entityres.records.names import Naming, source_of
@@ -27,6 +28,7 @@ class Mappings:
 
     def __init__(self, config: Config, profile: Profile) -> None:
         self._profile = profile
+        self.main_names = Memo(config.main_name)
         self._general = as_mapped(config.fields) + profile.implied_roles
         self._by_source = {
             name: as_mapped({**config.fields, **source.fields}) + profile.implied_roles
@@ -37,7 +39,7 @@ class Mappings:
         self._naming = [name for name, each in self._by_source.items() if {"source", "url"} & dict(each).keys()]
 
     def of_source(self, name: str) -> Mapped:
-        return self._by_source.get(name, self._general)
+        return self._by_source.get(self.main_names[name], self._general)
 
     def for_item(self, fields: dict[str, Any], default_source: str) -> Mapped:
         """Give the mapping of the item's source or, if that has none, of its spider's or its file's name."""
@@ -45,8 +47,8 @@ class Mappings:
             return self._general
         for mapped in (self._general, *map(self._by_source.__getitem__, self._naming)):
             source = name_of(fields, read_roles(fields, mapped), mapped, "", self._profile.naming).source
-            if source in self._by_source:
-                return self._by_source[source]
+            if source and self.main_names[source] in self._by_source:
+                return self.of_source(source)
         return self.of_source(default_source)
 
     def has_price_field(self, names: tuple[str, ...]) -> bool:
@@ -69,6 +71,11 @@ def name_of(fields: dict[str, Any], roles: dict[str, Any], mapped: Mapped, defau
     usual, is_variant = naming.base_id(plain), PART in fields or "variant" in roles or "choice" in roles
     is_better = usual[1] == "hash" != own[1]
     return Name(roles.get("source") or source_of(plain, default), *(own if is_variant or is_better else usual))
+
+
+def under_main_name(base_id: str, alias: str, source: str) -> str:
+    """Give the id that an alias's record has in its source. A page of m.shop.example is that of shop.example."""
+    return source + base_id[len(alias) :] if base_id.startswith((f"{alias}/", f"{alias}?")) else base_id
 
 
 def without_parameters(canonical: str, ignored: Collection[str]) -> str:

@@ -35,10 +35,15 @@ def name_entities(working: WorkingSet, resolution: Resolution, profile: Profile,
     _, firsts, sizes = np.unique(by_record, return_index=True, return_counts=True)
     numbers = members.numbers.tolist()
     seeds = [members.names[first] for first in firsts.tolist()]
-    known = sorted(zip(numbers, by_record.tolist(), strict=True)) if before else ()
+    known = list(zip(numbers, by_record.tolist(), strict=True)) if before else []
+    # In a tie, an ID stays with the records that have not changed, and then with the oldest.
+    known.sort(key=lambda each: (each[0] in working.edited, each))
     former = ((cluster, before[number].entity_id) for number, cluster in known if number in before)
-    retired = store.retired(map(new_id, seeds)) if before else set()
-    ids, aliases = assign_ids(seeds, former, salt, retired)
+    plain = list(map(new_id, seeds)) if "turn" in store.state() else []
+    kept = {membership.entity_id for membership in before.values()}
+    ids, aliases = assign_ids(
+        seeds, former, salt, retired := store.retired(plain), kept | store.in_use(set(plain) - kept)
+    )
 
     is_alone = (sizes[clusters] == 1).tolist()
     reasons = (

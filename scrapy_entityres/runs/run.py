@@ -1,6 +1,7 @@
 """A run is one process's work on a store. This module opens and ends it."""
 
 from contextlib import nullcontext, suppress
+from functools import partial
 from types import TracebackType
 from typing import Self
 
@@ -11,9 +12,10 @@ from scrapy_entityres.files.read.decisions import read_decisions
 from scrapy_entityres.matching.clustering.decisions import Decisions
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.resolver import Counts
-from scrapy_entityres.runs.decisions import Decider
+from scrapy_entityres.runs.decisions import Decider, new_decisions
 from scrapy_entityres.runs.ingest import Ingester
 from scrapy_entityres.runs.resolving import StoreResolver
+from scrapy_entityres.runs.reuse import free_reused_names
 from scrapy_entityres.runs.saved_settings import with_remembered
 from scrapy_entityres.runs.upsert import Upserter
 from scrapy_entityres.stores import open_store
@@ -46,8 +48,7 @@ class Run:
         store = self.store
         try:
             self.config = with_remembered(config, store)
-            known = Decisions(store.journal.decisions() if given else ())
-            self.new_decisions = [decision for decision in given if known.add(decision)]
+            self.new_decisions = new_decisions(store, given)
             resumed = store.journal.session(resume) if resume else None
             self.session = resumed or store.journal.open_session(config.run, config.saved(), now(), config.complete)
         except BaseException:
@@ -63,7 +64,9 @@ class Run:
         self.warnings: list[str] = []
         self.has_errors = False
         """Whether some input is known to be missing."""
-        self.upserter = Upserter(store, self.profile.naming, self.profile.matched_roles)
+        has_offers = self.profile.has_prices
+        free_names = partial(free_reused_names, self.database, self.config) if has_offers and self.database else None
+        self.upserter = Upserter(store, self.profile, free_names)
         self.resolver = StoreResolver(store, self.session, self.profile, self.config, self.warnings.append)
         self.decider = Decider(store, self.session, self.resolver, self.config.reference)
         self.outcome: str | None = None

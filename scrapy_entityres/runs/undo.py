@@ -52,7 +52,7 @@ def roll_back(run: Run, target: int) -> int:
     revisions = store.ledger.revisions()
     last = max((each for each in revisions if each[1] in sessions), default=None)
     then = store.ledger.after(last[0] if last else 0)
-    current = store.memberships(range(1, store.size() + 1))
+    current = store.memberships(range(1, store.last_number() + 1))
     taken = {membership.entity_id for membership in then.values()}
     sizes = Counter(membership.entity_id for membership in current.values())
     for number, name in store.ledger.names(current.keys() - then.keys()).items():

@@ -2,8 +2,9 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.crawls import of_one_crawl
 from scrapy_entityres.records.items import SCALARS
 from scrapy_entityres.records.names import Naming, is_alike, offer_suffix
@@ -14,14 +15,18 @@ from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.offer_names import name_offers
 from scrapy_entityres.stores.base import Store
 
+FreeNames = Callable[[Mapping[str, Sequence[Observation]], dict[str, Record]], None]
+"""Given the observations and the records by name, this takes out the records whose names have gone to others."""
+
 
 class Upserter:
     """An upserter moves staged items into records, and marks as pending those that need matching."""
 
-    def __init__(self, store: Store, naming: Naming, matched_roles: Sequence[str]) -> None:
+    def __init__(self, store: Store, profile: Profile, free_names: FreeNames | None = None) -> None:
         self._store = store
-        self._naming = naming
-        self._identifying = (*matched_roles, "sku", "url")
+        self._naming = profile.naming
+        self._identifying = (*profile.matched_roles, "sku", "url")
+        self._free_names = free_names
         self.delistings = Delistings(())
 
     def upsert_run(self, run: int) -> Sequence[int]:
@@ -42,6 +47,8 @@ class Upserter:
         additions: dict[str, list[Observation]] = defaultdict(list)
         for name, staged in zip(names, staged_items, strict=True):
             additions[name].append(staged.observation)
+        if self._free_names:
+            self._free_names(additions, known)
         older = []
         for name, observations in additions.items():
             source = observations[0].source
@@ -90,7 +97,7 @@ class Upserter:
         """Bring a record up to date, and return the observations that are not of its latest crawl."""
         before = record.roles
         history: list[Observation] = []
-        if record.observations and self._comes_back(record.observations[-1], max(observations, key=_age)):
+        if record.observations and self._comes_back(record, max(observations, key=_age)):
             history, record.observations = record.observations, []
         elif len(record.observations) == len(observations) == 1 and _repeats(record.observations[0], observations[0]):
             record.observations[0].seen_at, record.observations[0].run = _age(observations[0])
@@ -117,9 +124,10 @@ class Upserter:
         )
         return history
 
-    def _comes_back(self, last: Observation, seen: Observation) -> bool:
+    def _comes_back(self, record: Record, seen: Observation) -> bool:
         """Whether a record was delisted between two sightings, so that one observation can't span both."""
-        crawl = self.delistings.after(last.source, last.seen_at, last.run)
+        last = record.observations[-1]
+        crawl = self.delistings.after(record.number, last.source, last.seen_at, last.run)
         return crawl is not None and crawl.run != seen.run and crawl.newest <= seen.seen_at
 
 

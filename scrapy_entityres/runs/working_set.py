@@ -33,6 +33,9 @@ class WorkingSet:
     listings: Listings
     before: dict[int, Membership]
     pending: set[int]
+    """The records to match."""
+    edited: set[int]
+    """Those among them that have changed themselves."""
     constraints: Constraints
     tuning: Tuning | None
     statistics: CorpusStatistics | None = None
@@ -61,7 +64,7 @@ def whole_store(
     before: dict[int, Membership] = {}
     pending: set[int] = set()
     size, decisions = store.size(), Decisions(store.journal.decisions())
-    tuning, delistings = stored_tuning(store.state(), profile.model), Delistings(store.journal.complete_crawls())
+    tuning, delistings = stored_tuning(store.state(), profile.model), Delistings.of(store)
 
     def scan() -> Iterator[Record]:
         alike: dict[Membership, Membership] = {}
@@ -76,15 +79,16 @@ def whole_store(
 
     listings = profile.read(scan(), None, progress, decisions.names)
     constraints = _constraints(listings.members, decisions, _unique_sources(profile, config))
-    return WorkingSet(listings, before, pending, constraints, tuning)
+    return WorkingSet(listings, before, pending, pending, constraints, tuning)
 
 
 def neighbourhood(
-    store: Store, profile: Profile, config: Config, records: list[Record]
+    store: Store, profile: Profile, config: Config, records: list[Record], most_members: int | None = None
 ) -> tuple[WorkingSet, Keys, list[Record]]:
     """Read some records with their neighbours. Also give these records' keys, and all the records that were read.
 
     Their own entities are formed afresh. Their neighbours' entities are kept, and only some of their members are read.
+    With `most_members`, that holds for their own entities too, which is enough to explain them but not to resolve them.
     """
     state, decisions, unique = store.state(), Decisions(store.journal.decisions()), _unique_sources(profile, config)
     learned = None if is_outdated(state, profile) else state["lessons"]["sources"]
@@ -92,16 +96,17 @@ def neighbourhood(
     keys = Keys(profile.read(records, learned), profile)
     reopened = set(store.entity_ids(pending))
     standing = set(store.entity_ids(neighbours := keys.neighbours(store))) - reopened
-    wanted = {*neighbours, *store.members(reopened), *store.members(standing, _MEMBERS_SHOWN)}
+    wanted = {*neighbours, *store.members(reopened, most_members), *store.members(standing, _MEMBERS_SHOWN)}
     for source in unique:
         wanted.update(store.members(standing, source=source))
     wanted.update(number for number, entity in store.entities_of(decisions.names).values() if entity in standing)
-    delistings = Delistings(store.journal.complete_crawls())
+    delistings = Delistings.of(store)
     records = list(_marked(records + store.records(sorted(wanted - pending)), delistings))
     before = {record.number: record.membership for record in records if record.membership}
     listings = profile.read(records, learned, apart=decisions.names)
     constraints = _constraints(listings.members, decisions, unique)
-    working = WorkingSet(listings, before, pending, constraints, stored_tuning(state, profile.model), None, standing)
+    edited, tuning = {record.number for record in records if record.pending}, stored_tuning(state, profile.model)
+    working = WorkingSet(listings, before, pending, edited & pending, constraints, tuning, None, standing)
     if learned is not None:
         by_word = _word_statistics(store, listings.texts.vocabulary)
         working = replace(working, statistics=CorpusStatistics(state["lessons"]["size"], by_word, learned))
@@ -126,7 +131,7 @@ def _marked(records: Iterable[Record], delistings: Delistings) -> Iterator[Recor
     for record in records:
         if delistings:
             last = record.observations[-1]
-            record.is_delisted = delistings.after(record.source, last.seen_at, last.run) is not None
+            record.is_delisted = delistings.after(record.number, record.source, last.seen_at, last.run) is not None
         yield record
 
 

@@ -5,14 +5,25 @@ from pathlib import Path
 
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.postgres import is_postgres
+from scrapy_entityres.stores.database import Access
 from scrapy_entityres.stores.postgresql import PostgresDatabase
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.stores.sqlite import SqliteDatabase
 
 
 def open_store(address: str, create: bool = True) -> SqlStore:
+    """Open a store for writing, and bring it to the current format."""
+    return _open(address, "create" if create else "write")
+
+
+def read_store(address: str) -> SqlStore:
+    """Open a store for reading, in whichever format it has. This needs no right to write, and changes nothing."""
+    return _open(address, "read")
+
+
+def _open(address: str, access: Access) -> SqlStore:
     if is_postgres(address):
-        return SqlStore(PostgresDatabase(address, create))
+        return SqlStore(PostgresDatabase(address, access))
     path = address.removeprefix("sqlite:///")
     if scheme := re.match(r"([\w+]+)://", path):
         # Only the scheme is shown, since the rest may hold a password.
@@ -21,4 +32,4 @@ def open_store(address: str, create: bool = True) -> SqlStore:
         )
     if "password=" in path or "dbname=" in path:
         raise SettingError("ENTITYRES_STORE: write a PostgreSQL address as postgresql://host/database.")
-    return SqlStore(SqliteDatabase(Path(path).expanduser(), create))
+    return SqlStore(SqliteDatabase(Path(path).expanduser(), access))

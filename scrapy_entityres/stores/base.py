@@ -117,12 +117,24 @@ class Store(Protocol):
 
     def named(self, names: Iterable[str]) -> dict[str, Record]: ...
 
+    def former_names(self, names: Iterable[str]) -> dict[str, list[str]]:
+        """Give for each of these names the present names of the records that once had it, the latest holder last."""
+        return {}
+
+    def replacements(self) -> list[tuple[int, Coverage]]:
+        """Give each record whose name another product has taken, with the crawl that showed that product."""
+        return []
+
     def records(self, numbers: Iterable[int]) -> list[Record]: ...
 
     def scan(self) -> Iterator[Record]: ...
 
     def size(self) -> int:
         """The number of records."""
+
+    def last_number(self) -> int:
+        """Give the highest number of a record. It is above the size once records have been removed."""
+        return self.size()
 
     def pending(self) -> list[int]: ...
 
@@ -146,6 +158,9 @@ class Store(Protocol):
 
     def retired(self, entity_ids: Iterable[str]) -> set[str]:
         """Those of the IDs that are aliases."""
+
+    def in_use(self, entity_ids: Iterable[str]) -> set[str]:
+        """Give those of the IDs that an entity has."""
 
     # What is derived, and can be rebuilt
 

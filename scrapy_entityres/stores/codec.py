@@ -28,7 +28,8 @@ def encode(value: Any) -> str:
         return orjson.dumps(value, _tagged, _OPTIONS).decode()
     except TypeError:
         # orjson refuses lone surrogates, odd keys and integers past 64 bits. The space tells `decode` who wrote this.
-        return " " + json.dumps(with_text_keys(value), default=lambda each: with_text_keys(_tagged(each)))
+        plain = with_text_keys(value)
+        return " " + json.dumps(plain, default=lambda each: with_text_keys(_tagged(each)), separators=(",", ":"))
 
 
 def decode(text: str) -> Any:

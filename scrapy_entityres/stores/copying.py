@@ -11,8 +11,8 @@ def copy_store(source: Database, target: Database) -> None:
     """All of it or, if anything fails, none. What crawlers add meanwhile is not copied."""
     if source.name == target.name or target.value("SELECT count(*) FROM writers"):
         raise StoreError(f"{target.name}: this store is in use. Copy into a new one.")
-    with source.exclusive(), source.snapshot(), target.exclusive(), target.transaction():
-        for table, columns in schema.TABLES.items():
+    with source.snapshot(), target.exclusive(), target.transaction():
+        for table, columns in schema.tables(source.version).items():
             names = columns.split(", ")
             width = 2 if table in schema.KEYED_BY_TWO else 1
             key = ", ".join(names[:width])

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from scrapy_entityres.stores.codec import decode, encode
 from scrapy_entityres.text.fingerprints.digests import key_number
 
 T = TypeVar("T")
 Rows = Iterable[Sequence[Any]]
+Access = Literal["create", "write", "read"]
 
 
 class Database(Protocol):
@@ -16,6 +17,12 @@ class Database(Protocol):
 
     name: str
     """The address, without any password."""
+    version: int
+    """The store's format. It is an earlier one only if the store was opened for reading."""
+    is_writable: bool
+    """Whether this user could open the store for writing."""
+    is_copy: bool = False
+    """Whether the connection is to a private copy, whose changes reach nobody else."""
 
     def close(self) -> None: ...
 
@@ -38,6 +45,9 @@ class Database(Protocol):
 
     def snapshot(self) -> AbstractContextManager[object]:
         """Read as of one moment, without keeping writers out."""
+
+    def compact(self) -> None:
+        """Give the space of deleted rows back to the file system."""
 
     def renumber(self, table: str) -> None:
         """Make the table's next number follow those of rows that were inserted with theirs."""

@@ -147,6 +147,9 @@ class MemoryStore(Store):
     def retired(self, entity_ids: Iterable[str]) -> set[str]:
         return self._retired.intersection(entity_ids) if self._retired else set()
 
+    def in_use(self, entity_ids: Iterable[str]) -> set[str]:
+        return {entity for entity in entity_ids if self._members.get(entity)}
+
     def state(self) -> dict[str, Any]:
         return self._state
 

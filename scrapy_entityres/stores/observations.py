@@ -1,29 +1,31 @@
 """This module keeps staged items, records and their observations in SQL tables."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import count, groupby
 from typing import Any, NamedTuple
 
 from scrapy_entityres.memo import Memo
-from scrapy_entityres.records.observations import Layout, Membership, Observation, Record, StagedItem
+from scrapy_entityres.records.observations import CRAWL_HOURS, Layout, Membership, Observation, Record, StagedItem
 from scrapy_entityres.records.roles import OFFERS, read_roles
+from scrapy_entityres.stores import deltas
 from scrapy_entityres.stores.base import BATCH, field_names_of
 from scrapy_entityres.stores.codec import decode, encode
 from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.journal import SqlJournal
+from scrapy_entityres.text.times import hours_between
 
 _STAGED = "source, handle, handle_kind, writer, run, layout, seen_at, fields"
 _OBSERVATION = "record, layout, first_run, first_seen, last_run, last_seen, place, fields"
 _RECORDS = """
-    SELECT r.number, name, source, pending, entity, matched_by, confidence,
+    SELECT r.number, name, source, pending, entity, matched_by, confidence, r.first_run,
            o.number, layout, o.first_run, last_run, first_seen, last_seen, fields
     FROM records r JOIN observations o ON o.record = r.number
     WHERE {} ORDER BY r.number, o.place NULLS FIRST, o.number
 """
 
 
-class Sighting(NamedTuple):
+class Lifetime(NamedTuple):
     """This says in which run a record was first stored, and when it was last seen."""
 
     record: int
@@ -50,6 +52,12 @@ class Observations:
         ]
         # If a repeat adds them twice, the upsert makes one observation of both.
         self._db.atomically(lambda: self._db.insert("arrivals", _STAGED, rows))
+
+    def staged_sources(self) -> set[str]:
+        return set(self._db.column("SELECT DISTINCT source FROM arrivals"))
+
+    def count_staged(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM arrivals"))
 
     def staged_items(self, run: int) -> Iterator[list[StagedItem]]:
         db = self._db
@@ -84,7 +92,7 @@ class Observations:
             (records[record.name].number, None, seen) for record in older for seen in record.observations
         ]
         placed += [(each.number, *pair) for each in records.values() for pair in enumerate(each.observations)]
-        self._write(placed)
+        self._write(placed, {record.number for record in known})
         touched = {(staged.session, record.number) for staged, record in zip(staged_items, records_of, strict=True)}
         if known:
             sql = "SELECT writer, record FROM touched WHERE writer IN ? AND record IN ?"
@@ -111,11 +119,30 @@ class Observations:
         sql = "SELECT DISTINCT record FROM observations WHERE first_run > ? OR first_seen > ?"
         return self._db.column(sql, run, time)
 
-    def last_sightings(self, sources: Iterable[str]) -> list[Sighting]:
+    def restore_latest(self, records: Sequence[int]) -> None:
+        """Make the newest crawl left of each record its latest one, if the observations of that have been removed."""
+        sql = """SELECT record, last_seen, last_run, number FROM observations o WHERE record IN ? AND NOT EXISTS (
+                     SELECT 1 FROM observations WHERE record = o.record AND place IS NOT NULL
+                 ) ORDER BY record, last_seen, last_run, number"""
+        places = []
+        for _, own in groupby(self._db.rows(sql, list(records)), key=lambda row: row[0]):
+            *_, (_, time, run, _) = rows = list(own)
+            crawl = (n for _, seen, its_run, n in rows if its_run == run and hours_between(seen, time) < CRAWL_HOURS)
+            places += [(number, place) for place, number in enumerate(crawl)]
+        self._db.update("observations", "number, place", places)
+
+    def made_in(self, run: int) -> dict[str, list[int]]:
+        """Give by source the records that a run stored first."""
+        made = defaultdict(list)
+        for number, source in self._db.rows("SELECT number, source FROM records WHERE first_run = ?", run):
+            made[source].append(number)
+        return dict(made)
+
+    def lifetimes(self, sources: Iterable[str]) -> list[Lifetime]:
         sql = """SELECT r.number, source, r.first_run, max(last_seen), max(last_run)
                  FROM records r JOIN observations o ON o.record = r.number AND place IS NOT NULL
                  WHERE source IN ? GROUP BY r.number"""
-        return list(map(Sighting._make, self._db.rows(sql, list(sources))))
+        return list(map(Lifetime._make, self._db.rows(sql, list(sources))))
 
     def spans_by_source(self) -> dict[str, list[tuple[int, int, int]]]:
         """Give for each source how many records have an observation with each first and last run."""
@@ -133,7 +160,7 @@ class Observations:
                  ) shared ON shared.entity = r.entity GROUP BY source"""
         return {source: (matched, records) for source, matched, records in self._db.rows(sql)}
 
-    def _write(self, placed: Sequence[tuple[int, int | None, Observation]]) -> None:
+    def _write(self, placed: Sequence[tuple[int, int | None, Observation]], known: set[int]) -> None:
         db, layouts = self._db, self._layout_numbers
         extended = [(seen.number, seen.run, seen.seen_at, place) for _, place, seen in placed if seen.number]
         db.update("observations", "number, last_run, last_seen, place", extended)
@@ -143,23 +170,48 @@ class Observations:
             if not s.number
         ]
         # An old feed that is loaded twice adds its history once.
-        if history := list({row[0] for row in new if row[6] is None}):
-            known = set(db.rows("SELECT record, first_seen, fields FROM observations WHERE record IN ?", history))
-            new = [row for row in new if row[6] is not None or (row[0], row[3], row[7]) not in known]
+        if history := list({row[0] for row in new if row[6] is None} & known):
+            rows = db.rows("SELECT record, first_seen, fields FROM observations WHERE record IN ?", history)
+            stored = set(map(tuple, self.whole(rows)))
+            new = [row for row in new if row[6] is not None or (row[0], row[3], row[7]) not in stored]
+        bases = self.bases(known.intersection(row[0] for row in new))
+        new = [(*row[:7], deltas.shortened(row[7], *bases[row[0]])) if row[0] in bases else row for row in new]
         db.insert("observations", _OBSERVATION, new)
+
+    def bases(self, records: Collection[int]) -> dict[int, tuple[int, str]]:
+        """Give for each record the number and the fields of the observation that its next delta would refer to."""
+        sql = """SELECT record, number, fields FROM observations
+                 WHERE number IN (SELECT max(number) FROM observations WHERE record IN ? GROUP BY record)"""
+        rows = self._db.rows(sql, list(records)) if records else []
+        texts = self._base_texts(row[2] for row in rows)
+        found = ((record, deltas.base_of(text) if deltas.is_delta(text) else own, text) for record, own, text in rows)
+        return {record: (base, texts.get(base, text)) for record, base, text in found}
+
+    def whole(self, rows: list[Any]) -> list[Any]:
+        """Give rows whose last column is an observation's fields, with each delta replaced by the whole text."""
+        texts = self._base_texts(row[-1] for row in rows)
+        if not texts:
+            return rows
+        return [
+            (*row[:-1], deltas.expanded(row[-1], texts[deltas.base_of(row[-1])])) if deltas.is_delta(row[-1]) else row
+            for row in rows
+        ]
+
+    def _base_texts(self, texts: Iterable[str]) -> dict[int, str]:
+        bases = list({deltas.base_of(text) for text in texts if deltas.is_delta(text)})
+        return dict(self._db.rows("SELECT number, fields FROM observations WHERE number IN ?", bases)) if bases else {}
 
     def _records(self, condition: str, *parameters: Any) -> list[Record]:
         records: list[Record] = []
-        for row in self._db.rows(_RECORDS.format(condition), *parameters):
+        for row in self.whole(self._db.rows(_RECORDS.format(condition), *parameters)):
             number, name, source, pending, entity = row[:5]
-            observation = self._read(source, *row[7:])
+            observation = self._read(source, *row[8:])
             if records and records[-1].number == number:
                 records[-1].observations.append(observation)
             else:
                 membership = Membership(*row[4:7]) if entity else None
-                records.append(
-                    Record(source, name[len(source) + 1 :], [observation], membership, bool(pending), number)
-                )
+                own_id = name[len(source) + 1 :]
+                records.append(Record(source, own_id, [observation], membership, bool(pending), number, False, row[7]))
         return records
 
     def _read(

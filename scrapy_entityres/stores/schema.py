@@ -69,6 +69,16 @@ MIGRATIONS: list[str] = [
     CREATE TABLE doubts (pair {key}, score DOUBLE PRECISION NOT NULL);
     CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL) {by_key};
     """,
+    # From this format on, `observations.fields` may hold only the differences from an earlier observation's.
+    """
+    CREATE TABLE former_names (
+        number {serial}, name TEXT NOT NULL, record BIGINT NOT NULL, run BIGINT NOT NULL,
+        replaced_at TEXT  -- when another product took the name, and null if the record itself moved on
+    );
+    CREATE INDEX former_names_by_name ON former_names {hashed} (name);
+    CREATE INDEX replaced_records ON former_names (record) WHERE replaced_at IS NOT NULL;
+    {allow_long_field_names};
+    """,
 ]
 
 # The current tables. Each starts with the column that is its key, or with the two.
@@ -91,8 +101,14 @@ TABLES = {
     "words": "key, lessons",
     "doubts": "pair, score",
     "state": "name, value",
+    "former_names": "number, name, record, run, replaced_at",
 }
 KEYED_BY_TWO = ("coverage", "verdicts", "ledger", "touched")
+
+
+def tables(version: int) -> dict[str, str]:
+    """Give the tables of a store of that format, with their columns."""
+    return {name: columns for name, columns in TABLES.items() if name != "former_names" or version > 1}
 
 
 def check_version(name: str, version: int) -> None:

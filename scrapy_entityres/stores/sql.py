@@ -5,17 +5,20 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from scrapy_entityres.arrays import batched
-from scrapy_entityres.records.journal import ReviewPair, WriteSession
+from scrapy_entityres.records.journal import Coverage, ReviewPair, WriteSession
 from scrapy_entityres.records.observations import Membership, Record, StagedItem
 from scrapy_entityres.stores.base import BATCH, EntityUpdate, Postings, Store, add_postings
 from scrapy_entityres.stores.codec import decode, encode
 from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.journal import SqlJournal
 from scrapy_entityres.stores.ledger import Ledger
+from scrapy_entityres.stores.names import Names
 from scrapy_entityres.stores.observations import Observations
 from scrapy_entityres.text.fingerprints.digests import key_number
 
 T = TypeVar("T")
+
+_NO_SESSION = 0
 
 
 class SqlStore(Store):
@@ -29,6 +32,7 @@ class SqlStore(Store):
         self.journal = SqlJournal(db)
         self.ledger = Ledger(db)
         self.observations = Observations(db, self.journal)
+        self.names = Names(db)
 
     def close(self) -> None:
         self.db.close()
@@ -60,20 +64,30 @@ class SqlStore(Store):
 
     def upsert(self, staged_items: Sequence[StagedItem], records_of: Sequence[Record], older: Iterable[Record]) -> None:
         with self.db.transaction():
-            self.observations.upsert(staged_items, records_of, older, self.size())
+            self.observations.upsert(staged_items, records_of, older, self.last_number())
             self.journal.cover(staged_items)
 
     def named(self, names: Iterable[str]) -> dict[str, Record]:
         return {record.name: record for record in self.observations.latest("name IN ?", list(names))}
 
+    def former_names(self, names: Iterable[str]) -> dict[str, list[str]]:
+        return self.names.former(names)
+
+    def replacements(self) -> list[tuple[int, Coverage]]:
+        return self.names.replacements()
+
     def records(self, numbers: Iterable[int]) -> list[Record]:
         return self.observations.latest("r.number IN ?", list(numbers))
 
     def scan(self) -> Iterator[Record]:
-        for start in range(0, self.size(), BATCH):
+        for start in range(0, self.last_number(), BATCH):
             yield from self.observations.between(start, start + BATCH)
 
     def size(self) -> int:
+        # Counting the rows would take longer as the store grows.
+        return self.last_number() - int(self.db.value("SELECT value FROM state WHERE name = 'unused_numbers'") or 0)
+
+    def last_number(self) -> int:
         return int(self.db.value("SELECT coalesce(max(number), 0) FROM records"))
 
     def pending(self) -> list[int]:
@@ -81,6 +95,15 @@ class SqlStore(Store):
 
     def touched(self, session: WriteSession) -> list[int]:
         return self.db.column("SELECT record FROM touched WHERE writer = ? ORDER BY record", session.number)
+
+    def leave_for_next_run(self, records: Iterable[int]) -> None:
+        """Note records whose survivors have not been written yet."""
+        with self.db.transaction():
+            rows = [(_NO_SESSION, record) for record in sorted({*records, *self.take_what_was_left()})]
+            self.db.insert("touched", "writer, record", rows)
+
+    def take_what_was_left(self) -> list[int]:
+        return self.db.column("DELETE FROM touched WHERE writer = ? RETURNING record", _NO_SESSION)
 
     def update_entities(self, session: WriteSession, change: EntityUpdate) -> None:
         db = self.db
@@ -129,6 +152,9 @@ class SqlStore(Store):
         if not self.db.rows("SELECT 1 FROM aliases LIMIT 1"):
             return set()
         return set(self.db.column("SELECT alias FROM aliases WHERE alias IN ?", list(entity_ids)))
+
+    def in_use(self, entity_ids: Iterable[str]) -> set[str]:
+        return set(self.db.column("SELECT DISTINCT entity FROM records WHERE entity IN ?", list(entity_ids)))
 
     def aliases(self) -> dict[str, str]:
         """Give each retired entity ID, and the current one that it stands for."""

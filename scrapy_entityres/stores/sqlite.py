@@ -3,25 +3,28 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from scrapy_entityres.errors import StoreError
-from scrapy_entityres.stores import schema
+from scrapy_entityres.stores import schema, sqlite_files
 from scrapy_entityres.stores.codec import encode
-from scrapy_entityres.stores.database import Database, Rows
+from scrapy_entityres.stores.database import Access, Database, Rows
 
 _WAIT_SECONDS = 30
 _DIALECT = {"serial": "INTEGER PRIMARY KEY", "unique_serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
-            "key": "INTEGER PRIMARY KEY", "by_key": "WITHOUT ROWID", "hashed": ""}  # fmt: skip
+            "key": "INTEGER PRIMARY KEY", "by_key": "WITHOUT ROWID", "hashed": "",
+            "allow_long_field_names": ""}  # fmt: skip
+_NO_STORE = "{}: no such store. A crawl with ENTITYRES_STORE or `entityres resolve` makes one."
 _ADVICE = {
     "SQLITE_BUSY": "another process has kept it locked for too long",
     "SQLITE_NOTADB": "it is not a SQLite database",
     "SQLITE_CORRUPT": "it is damaged; restore it from a backup",
     "SQLITE_FULL": "the disk is full",
     "SQLITE_IOERR": "it can't be read or written; the disk may be full or failing",
-    "SQLITE_READONLY": "it is read-only",
+    "SQLITE_READONLY": "it is read-only, or its folder is",
     "SQLITE_CANTOPEN": "it can't be opened; check the path, and that neither the file nor its folder is read-only",
 }
 
@@ -29,26 +32,36 @@ _ADVICE = {
 class SqliteDatabase(Database):
     """This connection migrates the file, waits for other processes, and takes the resolver's lock."""
 
-    def __init__(self, path: Path, create: bool) -> None:
+    def __init__(self, path: Path, access: Access) -> None:
         self.path, self.name = path, str(path)
         self._is_resolving = False
-        if not create and not path.exists():
-            raise StoreError(f"{path}: no such store. A crawl with ENTITYRES_STORE or `entityres resolve` makes one.")
-        with self._errors():
+        with self._errors(), ExitStack() as opened:
+            exists = path.exists()
+            if access != "create" and not exists:
+                raise StoreError(_NO_STORE.format(path))
+            if path.is_dir():
+                raise StoreError(f"{path}: can't use the store: this is a folder. Name a file.")
+            self.is_writable = not exists or sqlite_files.can_write(path)
+            if access != "read" and not self.is_writable:
+                raise StoreError(f"{path}: can't use the store: {_ADVICE['SQLITE_READONLY']}.")
+            self.is_copy = access == "read" and not (self.is_writable and sqlite_files.is_own(path))
+            if self.is_copy:
+                path = Path(opened.enter_context(TemporaryDirectory(prefix="entityres-"))) / "store.db"
+                sqlite_files.copy_for_reading(self.path, path)
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._connection = _connect(path, _WAIT_SECONDS)
-            try:
-                self._prepare()
-            except BaseException:
-                self._connection.close()
-                raise
+            self._connection = opened.enter_context(closing(_connect(path, _WAIT_SECONDS)))
+            self.rows("PRAGMA cache_size = -65536")
+            self.version = self._version() if access == "read" else self._prepare()
+            if not self.version:
+                raise StoreError(_NO_STORE.format(self.path))
+            self._opened = opened.pop_all()
 
     def close(self) -> None:
-        if self._connection.total_changes:
-            # Give back the room that the staged items took. If another process is writing, it will do that.
-            with suppress(sqlite3.Error):
+        with suppress(sqlite3.Error):
+            if self._connection.total_changes:
+                # Give back the room that the staged items took. If another process is writing, it will do that.
                 self._connection.executescript("PRAGMA busy_timeout = 0; PRAGMA incremental_vacuum")
-        self._connection.close()
+        self._opened.close()
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         if "IN ?" in sql:
@@ -100,6 +113,7 @@ class SqliteDatabase(Database):
     def snapshot(self) -> Iterator[None]:
         self.rows("BEGIN")
         try:
+            self.rows("SELECT 1 FROM state LIMIT 1")  # The first read fixes the moment.
             yield
         finally:
             self._connection.rollback()
@@ -107,24 +121,33 @@ class SqliteDatabase(Database):
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Lock a second, empty database. SQLite's file locks are portable and die with their process."""
-        with self._errors(), closing(self._lock(1)) as lock:
-            while not _attempt(lock, "BEGIN EXCLUSIVE"):
-                pass
+        with ExitStack() as held:
+            with self._errors():
+                lock = held.enter_context(closing(self._lock(1)))
+                while not _attempt(lock, "BEGIN EXCLUSIVE"):
+                    pass
             self._is_resolving = True
             try:
                 yield
             finally:
                 self._is_resolving = False
 
+    def compact(self) -> None:
+        self.rows("VACUUM")
+        # The file shrinks at the next checkpoint, which must not wait for a reader.
+        self.rows("PRAGMA busy_timeout = 0")
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.rows(f"PRAGMA busy_timeout = {int(_WAIT_SECONDS * 1000)}")
+
     def _lock(self, timeout: float) -> sqlite3.Connection:
-        real = self.path.resolve()
-        return _connect(real.with_name(real.name + "-lock"), timeout)
+        return _connect(sqlite_files.lock_file(self.path), timeout)
 
     def _another_is_resolving(self) -> bool:
         with closing(self._lock(0)) as lock:
             return not _attempt(lock, "BEGIN EXCLUSIVE")
 
-    def _prepare(self) -> None:
+    def _prepare(self) -> int:
+        """Make the database ready for writing, and give its format."""
         current = self._version() == len(schema.MIGRATIONS)
         if not current:
             self.rows("PRAGMA auto_vacuum = INCREMENTAL")
@@ -133,14 +156,13 @@ class SqliteDatabase(Database):
         while not _attempt(self._connection, "PRAGMA journal_mode = WAL") and time.monotonic() < deadline:
             time.sleep(0.02)
         self.rows("PRAGMA synchronous = NORMAL")
-        self.rows("PRAGMA cache_size = -65536")
-        if current:
-            return
-        with self.transaction():
-            for statement in schema.statements(self._version(), _DIALECT):
-                self.rows(statement)
-            self.rows(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-            self.rows(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
+        if not current:
+            with self.transaction():
+                for statement in schema.statements(self._version(), _DIALECT):
+                    self.rows(statement)
+                self.rows(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+                self.rows(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
+        return len(schema.MIGRATIONS)
 
     def _version(self) -> int:
         [(owner, version, tables)] = self.rows(

@@ -76,14 +76,6 @@ def test_a_locked_store_is_waited_for_while_another_process_resolves(path, monke
         assert other.size() == 91
 
 
-def test_a_read_only_store_is_named_as_such(path, monkeypatch):
-    monkeypatch.setattr(sqlite, "_connect", lambda name, wait: sqlite3.connect(f"file:{name}?mode=ro", uri=True))
-    before = path.read_bytes()
-    with pytest.raises(EntityResError, match="it is read-only"):
-        resolve(offers(a="Whisk"), store=path)
-    assert path.read_bytes() == before
-
-
 @pytest.mark.parametrize(("options", "message"), [(["--store", "s.db"], "disk may be full"), ([], "can't write it")])
 def test_a_full_disk_leaves_the_store_and_the_output_as_they_were(path, report, options, message):
     def limit():

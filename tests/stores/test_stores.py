@@ -207,3 +207,11 @@ def test_an_unchanged_offer_adds_no_observation(tmp_path):
         resolve(offers(a={"title": "Whisk", "price": price}), store=tmp_path / "entities.db")
     with closing(sqlite3.connect(tmp_path / "entities.db")) as db:
         assert db.execute("SELECT first_run, last_run FROM observations").fetchall() == [(1, 2), (3, 4), (5, 5)]
+
+
+def test_odd_and_very_long_names_are_stored(load):
+    long = "".join(f"{n * n:x}" for n in range(4000))
+    item = {"source": "a", "id": long, "title": "Whisk", long: 1, f"{long}\0": 2, "\ud800": {long: "\0"}}
+    for price in (5, 6):
+        [survivor] = load([item | {"price": price}])
+        assert {name: survivor[name] for name in item} == item and survivor["price"] == price

@@ -74,6 +74,8 @@ def replacing(name: str) -> Iterator[BinaryIO]:
         if path.exists():
             shutil.copymode(path, partial)
         partial.replace(path)
+    except BrokenPipeError:  # The reader of a pipe has seen enough, which is no error.
+        raise
     except OSError as error:
         raise InputError(f"{name}: can't write it: {error.strerror}.") from None
     finally:

@@ -28,6 +28,8 @@ class Table:
     """One for each row."""
     minor: Collection[str] = ()
     """The columns that a screen has no room for."""
+    shops: Sequence[str] = ()
+    """The columns that each hold one shop's prices, the user's own first. A terminal shows only the fullest."""
 
     def records(self) -> Iterator[dict[str, Any]]:
         """The rows in plain JSON types. Money is a decimal string."""

@@ -12,12 +12,20 @@ from scrapy_entityres.products.titles.details import Details, DetailsParser
 from scrapy_entityres.products.titles.parser import title_parser
 from scrapy_entityres.text.currencies import rounded
 
+_ROUNDING = Decimal("0.015")
+
 
 class Quantity(NamedTuple):
     """This is a number of litres, kilos or pieces."""
 
     quantity: Decimal
     unit: str
+
+    @property
+    def label(self) -> str:
+        is_small = self.unit != "piece" and self.quantity < 1
+        amount = (self.quantity * (1000 if is_small else 1)).normalize()
+        return f"{amount:f} {({'kg': 'g', 'l': 'ml'} if is_small else {'piece': 'pieces'}).get(self.unit, self.unit)}"
 
     def price(self, amount: Decimal) -> Decimal:
         each = amount / self.quantity
@@ -34,6 +42,15 @@ class QuantityReader:
         """What most of the listings state, or the first of them."""
         found = Counter(filter(None, map(self._read, listings)))
         return found.most_common(1)[0][0] if found else None
+
+    def change(self, old: dict[str, Any], new: dict[str, Any]) -> tuple[Quantity, Quantity] | None:
+        """Give the quantities of two sightings of one offer, if they differ by more than rounding."""
+        if all(old.get(role) == new.get(role) for role in ("title", "size", "variant", "multipack")):
+            return None
+        before, after = self._read(old), self._read(new)
+        if not before or not after or before.unit != after.unit:
+            return None
+        return (before, after) if abs(after.quantity / before.quantity - 1) > _ROUNDING else None
 
     def _read(self, roles: dict[str, Any]) -> Quantity | None:
         size, variant = (roles.get(role, "")[:200] for role in ("size", "variant"))

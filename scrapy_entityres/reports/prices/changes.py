@@ -9,6 +9,8 @@ from typing import Any
 from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.cells import StyledCell, web_link
 from scrapy_entityres.files.write.table import Table
+from scrapy_entityres.products.continuity import Sighting, is_another_product
+from scrapy_entityres.products.offers.unit_prices import Quantity, QuantityReader
 from scrapy_entityres.records.names import offer_suffix
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.reports.prices.comparison import Comparer, Comparison, Offer, Shop, percent
@@ -17,9 +19,11 @@ from scrapy_entityres.reports.prices.matrix import lead_order
 from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments, Quote, Quoter
 from scrapy_entityres.stores.sql import SqlStore
 
-KINDS = ("undercut", "drop", "rise", "sold_out", "back", "new", "delisted")
+Prices = tuple[Decimal | None, Decimal | None]
+
+KINDS = ("undercut", "drop", "rise", "quantity", "sold_out", "back", "new", "delisted")
 _COLUMNS = ("change", "title", "source", "id", "old_price", "new_price", "currency", "percent", "my_price", "doubtful",
-            "seen_at", "url", "entity_id", "seller")  # fmt: skip
+            "seen_at", "url", "entity_id", "seller", "old_quantity", "new_quantity")  # fmt: skip
 
 
 def changes(store: SqlStore, config: Config, since: Moments, sources: Collection[str] | None = None) -> Table:
@@ -33,7 +37,7 @@ def changes_of_run(store: SqlStore, config: Config, run: int) -> list[dict[str, 
     """Give the changes that one run brought for its own sources. A source's first crawl has none."""
     coverage = store.journal.coverage()
     sources = {each.source for each in coverage if each.run == run} & {e.source for e in coverage if e.run < run}
-    with store.exclusive():
+    with store.db.snapshot():
         return list(changes(store, config, Moment(run=run - 1) if sources else {}, sources).records())
 
 
@@ -45,6 +49,7 @@ class _Changes:
         self._config = config
         self._then, self._now = Quoter(store, config, since), Quoter(store, config)
         self._comparer = Comparer(config)
+        self._quantities = QuantityReader(config)
 
     def rows(self, sources: Collection[str] | None) -> Iterator[list[Any]]:
         for members in with_history(self._store, self._store.entity_ids(self._changed_records())):
@@ -59,9 +64,11 @@ class _Changes:
         run, time = (min(values) for values in zip(NOW, *moments.values(), strict=True))
         crawls = ((each, moments[each.source]) for each in store.journal.complete_crawls())
         later = {crawl for crawl, moment in crawls if crawl.run > moment.run or crawl.newest > moment.time}
-        sightings = store.observations.last_sightings({crawl.source for crawl in later})
-        gone = (s.record for s in sightings if self._now.delistings.after(s.source, s.seen_at, s.run) in later)
-        return {*store.observations.changed_after(run, time), *gone}
+        sightings = store.observations.lifetimes({crawl.source for crawl in later})
+        after = self._now.delistings.after
+        gone = (each.record for each in sightings if after(each.record, each.source, each.seen_at, each.run) in later)
+        replaced = (record for record, crawl in store.replacements() if crawl.run > run or crawl.newest > time)
+        return {*store.observations.changed_after(run, time), *gone, *replaced}
 
     def _of_entity(self, members: list[Record]) -> Iterator[list[Any]]:
         earlier = [quote for record in members for quote in self._then.quotes(record)]
@@ -72,28 +79,51 @@ class _Changes:
         title = min(quotes, key=lambda quote: lead_order(quote, self._config)).title
         entity_id = members[0].membership and members[0].membership.entity_id
 
-        def row(kind: str, offer: Offer, prices: tuple[Decimal | None, Decimal | None], currency: str) -> list[Any]:
+        def row(
+            kind: str, offer: Offer, prices: Prices, currency: str, resized: tuple[Quantity, Quantity] | None = None
+        ) -> list[Any]:
             quote, (old, new), link = offer.quote, prices, web_link(offer.quote.url)
             base = now.mine if kind == "undercut" else old
+            if base and resized:  # What the new quantity would have cost at the old price.
+                base *= resized[1].quantity / resized[0].quantity
             return [
                 *(kind, title, offer.source, quote.record.id, old, StyledCell(new, link, "", bool(offer.warning))),
                 *(currency or None, percent(new, base) if new and base and new != base else None),
                 *(now.mine if currency == now.currency else None, offer.warning or None, quote.seen_at),
                 *(StyledCell(quote.url, link), entity_id, quote.seller),
+                *((each.label for each in resized) if resized else (None, None)),
             ]
 
+        unknown = {quote.record.number for quote in quotes if _is_forgotten(quote.record)}
+        unknown -= {quote.record.number for quote in earlier}
         for before, offer in _paired(then, now):
             quote = offer.quote
+            if quote.record.number in unknown:
+                continue
             last = before and self._last_comparable(before, quote)
+            if last and self._is_another_product(last, quote):  # One file or an earlier release stored both as one.
+                before = last = None
             old = last.price.amount if last else None
             new = None if quote.status == "delisted" else quote.price.amount
-            for kind in self._kinds(before, last, quote):
+            resized = self._quantities.change(last.observation.roles, quote.observation.roles) if last and new else None
+            for kind in self._kinds(before, None if resized else last, quote):
                 yield row(kind, offer, (old, new), quote.price.unit)
+            if resized:
+                yield row("quantity", offer, (old, new), quote.price.unit, resized)
         undercutting = _undercutting(then)
         for shop in (each for each in _undercutting(now) if undercutting.isdisjoint((each, (each[0], None)))):
             offer, was = now.by_shop[shop], then.by_shop.get(shop)
             old = was.amount if was and then.currency == now.currency else None
-            yield row("undercut", offer, (old, offer.amount), now.currency)
+            if unknown.isdisjoint(each.quote.record.number for each in (offer, now.by_source[now.reference or ""])):
+                yield row("undercut", offer, (old, offer.amount), now.currency)
+
+    def _is_another_product(self, last: Quote, quote: Quote) -> bool:
+        if last.record is not quote.record or last.title == quote.title:
+            return False
+        old, new = (
+            Sighting(Record(each.record.source, "", [each.observation]), self._config) for each in (last, quote)
+        )
+        return is_another_product(old, new)
 
     def _last_comparable(self, before: Quote, quote: Quote) -> Quote | None:
         """A night with no price, or one in another currency, must not hide a change from the price before it."""
@@ -142,6 +172,11 @@ def _paired(then: Comparison, now: Comparison) -> Iterator[tuple[Quote | None, O
         elif offer.quote.status != "delisted":
             yield earlier.get(number), offer
     yield from ((earlier[number], current[number]) for numbers in dropped.values() for number in numbers)
+
+
+def _is_forgotten(record: Record) -> bool:
+    """Tell whether the start of a record's history has been removed, so that it can't be called new."""
+    return record.first_run < min(each.first_run for each in record.observations)
 
 
 def _are_comparable(one: Quote, other: Quote) -> bool:

@@ -58,7 +58,7 @@ def spans(record: Record, quoter: Quoter) -> list[Span]:
         else:
             found.append(Span(quote, seen.first_seen, min(seen.seen_at, end)))
         latest = max(latest, (seen.seen_at, seen.run))
-        gone = quoter.delistings.after(record.source, *latest)
+        gone = quoter.delistings.after(record.number, record.source, *latest)
         if gone and (gone.newest, gone.run) < ((following.first_seen, following.first_run) if following else (end, 0)):
             found.append(Span(replace(quote, status="delisted"), gone.newest, gone.newest))
     return found

@@ -98,6 +98,7 @@ class Matrix:
             [rows[n] for n in order],
             [charts[n] for n in order] if with_charts else None,
             minor=("entity_id", "gtin", "doubtful", "cheapest_at", "my_gap_percent"),
+            shops=shops,
         )
 
     def long(self) -> Table:

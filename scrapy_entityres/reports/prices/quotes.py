@@ -72,7 +72,7 @@ class Quoter:
 
     def __init__(self, store: SqlStore, config: Config, moments: Moments = NOW) -> None:
         self.moment, self._by_source = (moments, {}) if isinstance(moments, Moment) else (NOW, moments)
-        self.delistings = Delistings(store.journal.complete_crawls())
+        self.delistings = Delistings.of(store)
         self._config = config
         self._vocabulary = vocabulary.load(config.vocabulary)
         self._last_crawls: dict[str, tuple[str, int]] = {}
@@ -106,7 +106,7 @@ class Quoter:
         (seen_at, last_run), last = max(known, key=lambda each: each[0])
         crawl = [o for (at, its_run), o in known if its_run == last_run and _is_one_crawl(o, at, seen_at)]
         status = "fresh" if seen_at >= self._fresh_since else "stale"
-        gone = self.delistings.after(record.source, last.seen_at, last.run)
+        gone = self.delistings.after(record.number, record.source, last.seen_at, last.run)
         if gone and gone.run <= run and gone.newest <= time:
             status, seen_at = "delisted", gone.newest
         return self.of(record, crawl, status, seen_at)

@@ -47,7 +47,7 @@ def _table(estimates: Estimates) -> Iterator[str]:
 
 def _scorers(store: Store, pairs: Array, estimates: Estimates) -> Iterator[str]:
     sides = [side.tolist() for side in unpack(pairs)]
-    some = range(1, store.size() + 1, store.size() // _CORPUS + 1)
+    some = range(1, store.last_number() + 1, store.size() // _CORPUS + 1)
     texts = {record.number: normalize(record.label) for record in store.records({*sides[0], *sides[1], *some})}
     one, other = ([texts[number] for number in side] for side in sides)
     scores = {"in use": estimates.scores} | {

@@ -72,7 +72,7 @@ def refit(store: Store, config: Config, pairs: Array, same: Array, progress: Pro
 def _examples(store: Store, config: Config, pairs: Array, same: Array, progress: Progress) -> _Examples:
     profile = make_profile(config)
     whole = whole_store(store, profile, config, progress).listings
-    listings = np.zeros(store.size() + 1, np.int32)
+    listings = np.zeros(store.last_number() + 1, np.int32)
     listings[whole.members.numbers] = whole.members.listings
     wanted, first = np.unique(pair_codes(*(listings[side] for side in unpack(pairs))), return_index=True)
     batches: list[Features] = []

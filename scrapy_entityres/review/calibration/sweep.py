@@ -37,7 +37,7 @@ class ThresholdSweep:
         records = self._without_gtins(store) if hide_gtins else None
         working = whole_store(store, self.profile, config, progress, records)
         members, scorer = working.listings.members, self.profile.scorer(working.listings, None)
-        self._listings = np.zeros(store.size() + 1, np.int32)
+        self._listings = np.zeros(store.last_number() + 1, np.int32)
         self._listings[members.numbers] = members.listings
         candidates = find_candidates(working.listings.texts, self.profile.blockers)
         self._scored = scored = scorer.score(candidates.pairs, working.tuning, progress)[0]
@@ -54,7 +54,7 @@ class ThresholdSweep:
         self.pairs = distinct(
             np.concatenate([together, pair_codes(first[scored.left[near]], first[scored.right[near]])])
         )
-        self._sources = np.zeros(store.size() + 1, np.int32)
+        self._sources = np.zeros(store.last_number() + 1, np.int32)
         self._sources[members.numbers] = members.source_numbers
         self.is_across = bool(self._crosses(self.pairs).any())
         """Whether only pairs from two sources count, as they do if there are any: those set prices side by side."""

@@ -1,0 +1,47 @@
+"""A shop may give a product's id, SKU or URL to another product. This module then frees the name for a new record."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from scrapy_entityres.config import Config
+from scrapy_entityres.products.continuity import Sighting, is_another_product
+from scrapy_entityres.records.observations import Observation, Record
+from scrapy_entityres.stores.sql import SqlStore
+
+# A title that this many offers take or lose at once is a broken selector's.
+_MANY = 3
+
+
+def free_reused_names(
+    store: SqlStore, config: Config, additions: Mapping[str, Sequence[Observation]], known: dict[str, Record]
+) -> None:
+    """Rename each record whose name has come with another product, and take it out of `known`.
+
+    It keeps its entity, history and decisions, and counts as delisted from then on.
+    """
+    retitled = {name: seen for name, seen in additions.items() if name in known and _is_retitled(known[name], seen)}
+    titles = Counter(title for name, seen in retitled.items() for title in _titles(known[name], seen))
+    names, times, run = {}, {}, 0
+    for name, observations in retitled.items():
+        record, titled = known[name], [each for each in observations if "title" in each.roles]
+        old, new = Sighting(record, config), [Sighting(Record(record.source, "", [each]), config) for each in titled]
+        is_common = any(titles[title] >= _MANY for title in _titles(record, observations))
+        if new and not is_common and all(is_another_product(old, each) for each in new):
+            names[record.number] = f"{name}#replaced-{record.number}"
+            times[record.number], run = min(each.seen_at for each in observations), observations[0].run
+            del known[name]
+    if names:
+        with store.db.transaction():
+            store.names.rename(names, run, times)
+
+
+def _titles(record: Record, observations: Sequence[Observation]) -> list[tuple[str, str | None]]:
+    """Give the old title and the new one, each after its source."""
+    return [(record.source, each[-1].roles.get("title")) for each in (record.observations, observations)]
+
+
+def _is_retitled(record: Record, observations: Sequence[Observation]) -> bool:
+    last = record.observations[-1]
+    return last.roles.get("title") != observations[-1].roles.get("title") and all(
+        each.seen_at >= last.seen_at and each.run > last.run for each in observations
+    )
