@@ -5,12 +5,20 @@ OLDEST := $(VENV)-oldest
 # These try the servers, the store and the packaging more than they try Scrapy.
 NOT_ON_OLDEST := test_many_hosts.py test_faults.py test_installed.py
 
+# Installs into the virtual environment $(1). uv does that ten times as fast as pip, and compiles as pip does if asked.
+define install
+test -x $(1)/bin/uv || ($(PYTHON) -m venv $(1) && $(1)/bin/python -m pip install --quiet uv)
+$(1)/bin/uv pip install --quiet --compile-bytecode --python $(1)/bin/python --editable $(2)
+endef
+
 .PHONY: demo test test-oldest lint
 
 demo: $(VENV)/.installed
 	$(BIN)/python example_project/demo.py
 
+# The tests start hundreds of processes, and each would compile the package anew where bytecode is not written.
 test: $(VENV)/.installed-dev
+	$(BIN)/python -m compileall -q scrapy_entityres
 	$(BIN)/python -m pytest -n auto
 
 # The crawl tests on the oldest supported Scrapy.
@@ -24,15 +32,13 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 $(VENV)/.installed: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable .
+	$(call install,$(VENV),.)
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(call install,$(VENV),'.[dev]')
 	touch $@
 
 $(OLDEST)/.installed: pyproject.toml
-	$(PYTHON) -m venv $(OLDEST)
-	$(OLDEST)/bin/python -m pip install --quiet --editable '.[test]' 'scrapy==2.13.4'
+	$(call install,$(OLDEST),'.[test]' 'scrapy==2.13.4')
 	touch $@
