@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
-from statistics import median, median_high, median_low
+from statistics import median_high, median_low
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.products.offers.prices import Price
 from scrapy_entityres.products.offers.reading import price_of
 from scrapy_entityres.records.journal import Coverage
-from scrapy_entityres.records.observations import Record
+from scrapy_entityres.records.observations import CRAWL_HOURS, Record
 from scrapy_entityres.reports.prices.rounds import start_of_round
 from scrapy_entityres.runs.delisting import shrinkage
 from scrapy_entityres.stores.sql import SqlStore
@@ -116,8 +116,9 @@ def _prices(record: Record, latest: int, earlier: Sequence[int], config: Config)
 def _absence(crawls: Sequence[Coverage], start: str, max_age: float | None) -> Iterator[str]:
     last = crawls[-1].newest
     gaps = [hours_between(a.newest, b.newest) for a, b in pairwise(crawls[-1 - _USUAL_CRAWLS :])]
+    gaps = [gap for gap in gaps if gap >= CRAWL_HOURS]  # A shorter one comes before a re-run.
     # A shop that is crawled weekly is missing only once its next crawl is due.
-    if last < start and hours_between(last, start) > 0.9 * median(gaps or [0]):
+    if last < start and hours_between(last, start) > 0.9 * median_low(gaps or [0]):
         yield f"it is missing from the latest round, and was last crawled on {last[:10]}"
     elif max_age is not None and (age := hours_between(last, now())) > max_age:
         yield f"its last crawl is {age:,.0f} hours old"

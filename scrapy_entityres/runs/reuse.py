@@ -24,7 +24,8 @@ def free_reused_names(
     names, times, run = {}, {}, 0
     for name, observations in retitled.items():
         record, titled = known[name], [each for each in observations if "title" in each.roles]
-        old, new = Sighting(record, config), [Sighting(Record(record.source, "", [each]), config) for each in titled]
+        old = _last_priced(store, config, record)
+        new = [Sighting(Record(record.source, "", [each]), config) for each in titled]
         is_common = any(titles[title] >= _MANY for title in _titles(record, observations))
         if new and not is_common and all(is_another_product(old, each) for each in new):
             names[record.number] = f"{name}#replaced-{record.number}"
@@ -33,6 +34,18 @@ def free_reused_names(
     if names:
         with store.db.transaction():
             store.names.rename(names, run, times)
+
+
+def _last_priced(store: SqlStore, config: Config, record: Record) -> Sighting:
+    """Give a record as it was last seen with a price under its present title, or else as it is."""
+    latest = Sighting(record, config)
+    if latest.price.amount:
+        return latest
+    [whole] = store.observations.with_history([record.number])
+    alike = (each for each in whole.observations if each.roles.get("title") == record.roles.get("title"))
+    newest_first = sorted(alike, key=lambda each: (each.seen_at, each.run), reverse=True)
+    earlier = (Sighting(Record(record.source, record.id, [each]), config) for each in newest_first)
+    return next((each for each in earlier if each.price.amount), latest)
 
 
 def _titles(record: Record, observations: Sequence[Observation]) -> list[tuple[str, str | None]]:

@@ -30,3 +30,13 @@ def test_two_shops_in_a_crawl_each(data, serve, crawl, tmp_path, entityres):
     for shop in ("abt", "buy"):
         crawl(serve([row for row in labelled.rows if row["source"] == shop], per_page=100), ENTITYRES_STORE=store)
     assert f1(labelled, json_lines(entityres("export", "--store", store)[1])) >= 0.94
+
+
+def test_every_tagged_item_leads_to_its_final_entity(data, serve, crawl, tmp_path, entityres):
+    rows, store = read_rows(data / "wdc_computers"), str(tmp_path / "entities.db")
+    done = crawl(serve(rows, per_page=100), pipeline="EntityTagPipeline", ENTITYRES_STORE=store)
+    members = json_lines(entityres("export", "--members", "--store", store)[1])
+    entity = {row["source_id"]: row["entity_id"] for row in members}
+    final = entity_by_id(json_lines(entityres("export", "--store", store)[1]))
+    assert len(done.items) == len(rows)
+    assert {item["id"]: entity[item["source_id"]] for item in done.items} == final

@@ -50,3 +50,11 @@ def test_a_title_can_not_drive_the_terminal(explain):
 def test_an_unknown_record_is_named(explain):
     code, message = explain(offers(a="Lamp"), "a:9")
     assert code == 2 and "a:9" in message
+
+
+def test_a_member_of_a_huge_entity_is_explained_by_a_part_of_it(explain):
+    rows = [{"source": f"shop{n}", "id": "1", "title": "Norvik Electric Kettle K200"} for n in range(400)]
+    said = explain(rows, "shop7:1").splitlines()
+    [rest] = [int(line.split()[1]) for line in said if line.startswith("  and ")]
+    assert len(said) < 150
+    assert sum(line.startswith("  shop") for line in said) + rest == 399

@@ -150,3 +150,10 @@ def test_scraped_text_stays_text(report, entityres, tmp_path, title):
     drawn = entityres("matrix", "--store", "s.db", "--format", "table")[1]
     assert title.strip()[:4] in drawn
     assert drawn.replace("\n", "").isprintable()
+
+
+def test_a_terminal_shows_a_few_of_many_shops_and_counts_all(entityres):
+    night(1, priced("Norvik Kettle", **{f"shop{n:03}": f"{500 - n} €" for n in range(100)}))
+    _, out, _ = entityres("matrix", "--store", "s.db", "--format", "table")
+    assert max(map(len, out.splitlines())) <= 160
+    assert "401.00" in out and "92 more shops count" in out

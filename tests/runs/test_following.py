@@ -140,6 +140,17 @@ def test_a_reused_sku_is_a_new_product(report, others, new):
     assert kinds(report) == []
 
 
+@pytest.mark.parametrize("between", [KETTLE, LAMP])
+def test_a_night_without_a_price_does_not_hide_a_reused_sku(report, between):
+    rest = sku(KETTLE, 50, "b")
+    [kettle] = night(1, sku(KETTLE, 50) + rest)
+    night(2, sku(between, None) + rest)
+    night(3, sku(LAMP, 20) + rest)
+    ids = entity_ids(report("export"))
+    assert ids["b:K1"] == kettle["entity_id"] != ids["a:K1"]
+    assert kinds(report) == ["delisted", "new"][between == LAMP :]
+
+
 def test_a_decision_stays_with_the_product_that_it_was_made_for(report):
     Path("d.csv").write_text("verdict,a,b\nsame,a:K1,me:Wasserkocher\n")
     seen = []

@@ -1,0 +1,104 @@
+"""Ten shops are crawled for 90 nights, with every kind of bad night planted among real changes."""
+
+import random
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from decimal import Decimal
+
+import pytest
+from offers import invented
+
+from scrapy_entityres import resolve
+
+FAULTS = {"outage": "missing", "cut short": "shrunk", "no prices": "lost its prices", "future date": None,
+          "re-run": None, "moved": None, "reused": None}  # fmt: skip
+OTHER_GOODS = ["Garden Hose", "Wool Blanket", "Chess Set", "Yoga Mat", "Bird Feeder", "Picnic Basket", "Door Mat"]
+
+
+@dataclass
+class Shop:
+    """The even shops have SKUs, and the odd ones only URLs. `known` holds the prices that a crawl last showed."""
+
+    number: int
+    titles: dict[int, str]
+    prices: dict[int, Decimal]
+    folder: str = "p"
+    known: dict[int, Decimal] = field(default_factory=dict)
+
+    @property
+    def source(self):
+        return f"shop{self.number}.example"
+
+    def rows(self, time):
+        return [
+            {"url": f"https://{self.source}/{self.folder}/{key}", "title": title, "price": f"{self.prices[key]} €"}
+            | {"seen_at": time, **({} if self.number % 2 else {"sku": f"S{key}"})}
+            for key, title in self.titles.items()
+        ]
+
+    def moves(self, keys):
+        """Give the changes that a crawl of these offers shows, and remember their prices."""
+        steps = [(self.known[key], self.prices[key]) for key in keys if key in self.known]
+        self.known |= {key: self.prices[key] for key in keys}
+        return [("drop" if new < old else "rise", self.source, str(old), str(new)) for old, new in steps if old != new]
+
+
+def crawl(shop, fault, time, rng):
+    """Crawl a shop with a fault, and give the changes that should be reported."""
+    expected, keys = [], list(shop.titles)
+    if fault == "outage":
+        return []
+    if fault == "moved":
+        shop.folder += "-new"
+    if fault == "reused":
+        key = rng.choice([key for key in keys if shop.titles[key].split()[-1] not in " ".join(OTHER_GOODS)])
+        old, new = shop.known.pop(key), (shop.prices[key] * Decimal("0.4")).quantize(Decimal("0.01"))
+        shop.titles[key], shop.prices[key] = rng.choice(OTHER_GOODS), new
+        expected = [("delisted", shop.source, str(old), "None"), ("new", shop.source, "None", str(new))]
+    rows = shop.rows(time)
+    if fault == "cut short":
+        rows, keys = rows[:4], keys[:4]
+    if fault == "no prices":
+        rows, keys = [row | {"price": None} for row in rows], []
+    if fault == "future date":
+        rng.choice(rows)["seen_at"] = "2962-01-01"
+    if fault == "re-run":
+        with pytest.raises(ConnectionError):
+            resolve(failing(rows), store="s.db", complete=shop.number < 5)
+    resolve(rows, store="s.db", complete=shop.number < 5)
+    return expected + shop.moves(keys)
+
+
+def failing(rows):
+    yield from rows[:5]
+    raise ConnectionError
+
+
+def test_changes_and_status_report_exactly_what_was_planted(report, monkeypatch, seed=0):
+    monkeypatch.setattr("scrapy_entityres.runs.loading.BATCH", 2)  # A failing crawl has then stored some items.
+    rng, goods = random.Random(seed), invented(24, shops=10)
+    shops = [Shop(number, {}, {}) for number in range(10)]
+    for row in goods:
+        if rng.random() < 0.7:
+            shop = shops[int(row["source"][4:])]
+            shop.titles[int(row["id"])], shop.prices[int(row["id"])] = row["title"], Decimal(row["price"][:-2])
+    planted = set()
+    for night in range(90):
+        faults = {shop.source: rng.choice(list(FAULTS)) for shop in shops if night and rng.random() < 0.08}
+        expected = []
+        for shop in shops:
+            for key in (key for key in shop.prices if night and rng.random() < 0.04):
+                shop.prices[key] = (shop.prices[key] * rng.randint(85, 115) / 100).quantize(Decimal("0.01"))
+            time = f"{date(2026, 1, 1) + timedelta(night)}T02:{shop.number:02}:00Z"
+            expected += crawl(shop, faults.get(shop.source), time, rng)
+        found = [
+            (row["change"], row["source"], str(row["old_price"]), str(row["new_price"])) for row in report("changes")
+        ]
+        assert sorted(found) == sorted(expected), (night, faults)
+        problems = {row["source"]: row["problem"] for row in report("status") if row["problem"]}
+        wanted = {source: FAULTS[fault] for source, fault in faults.items() if FAULTS[fault]}
+        assert problems.keys() == wanted.keys(), (night, faults, problems)
+        assert all(wanted[source] in problem for source, problem in problems.items())
+        planted.update(faults.values())
+    assert planted == FAULTS.keys()
+    assert sum(row["status"] == "fresh" for row in report("matrix", "--long")) == sum(len(s.titles) for s in shops)
