@@ -13,6 +13,8 @@ from scrapy_entityres.resolver import Resolution
 from scrapy_entityres.runs.working_set import WorkingSet
 from scrapy_entityres.stores.base import Store
 
+_MANY_EDITS = 20
+
 
 @dataclass
 class Named:
@@ -37,7 +39,8 @@ def name_entities(working: WorkingSet, resolution: Resolution, profile: Profile,
     seeds = [members.names[first] for first in firsts.tolist()]
     known = list(zip(numbers, by_record.tolist(), strict=True)) if before else []
     # In a tie, an ID stays with the records that have not changed, and then with the oldest.
-    known.sort(key=lambda each: (each[0] in working.edited, each))
+    edited = _edited_alone(working) if before else set()
+    known.sort(key=lambda each: (each[0] in edited, each))
     former = ((cluster, before[number].entity_id) for number, cluster in known if number in before)
     plain = list(map(new_id, seeds)) if "turn" in store.state() else []
     kept = {membership.entity_id for membership in before.values()}
@@ -67,3 +70,12 @@ def name_entities(working: WorkingSet, resolution: Resolution, profile: Profile,
     scores = resolution.review_pairs.values.astype(np.float64).round(3).tolist()
     review_pairs = list(map(ReviewPair, np.minimum(left, right).tolist(), np.maximum(left, right).tolist(), scores))
     return Named(memberships, aliases, review_pairs, changed - aliases.keys(), retired.intersection(ids))
+
+
+def _edited_alone(working: WorkingSet) -> set[int]:
+    """Give the edited records, but none of a source that has reworded most of its own at once."""
+    members = working.listings.members
+    is_edited = np.isin(members.numbers, list(working.edited & working.before.keys()))
+    edits, sizes = (np.bincount(members.source_numbers, weights) for weights in (is_edited, None))
+    is_reworded = (edits >= _MANY_EDITS) & (2 * edits > sizes)
+    return set(members.numbers[is_edited & ~is_reworded[members.source_numbers]].tolist())

@@ -1,5 +1,6 @@
 """Ten shops are crawled for 90 nights, with every kind of bad night planted among real changes."""
 
+import os
 import random
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -74,9 +75,9 @@ def failing(rows):
     raise ConnectionError
 
 
-def test_changes_and_status_report_exactly_what_was_planted(report, monkeypatch, seed=0):
+def test_changes_and_status_report_exactly_what_was_planted(report, monkeypatch):
     monkeypatch.setattr("scrapy_entityres.runs.loading.BATCH", 2)  # A failing crawl has then stored some items.
-    rng, goods = random.Random(seed), invented(24, shops=10)
+    rng, goods = random.Random(int(os.environ.get("SEED", 0))), invented(24, shops=10)
     shops = [Shop(number, {}, {}) for number in range(10)]
     for row in goods:
         if rng.random() < 0.7:

@@ -127,9 +127,11 @@ class _Changes:
 
     def _last_comparable(self, before: Quote, quote: Quote) -> Quote | None:
         """A night with no price, or one in another currency, must not hide a change from the price before it."""
+        earlier = chain([before], self._then.earlier(before.record))
+        if not quote.price.amount and quote.status == "delisted":
+            return next((each for each in earlier if each.price.amount), None)
         if not quote.price.amount:
             return before if _are_comparable(before, quote) else None
-        earlier = chain([before], self._then.earlier(before.record))
         alike = (each for each in earlier if each.price.amount and each.price.kind == quote.price.kind)
         return next((each for each in alike if _are_comparable(each, quote)), None)
 
