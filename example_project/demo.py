@@ -1,4 +1,4 @@
-"""Serve the demo shops, crawl them on two nights, and print the price matrix and what changed.
+"""Serve the demo shops, crawl them on two nights, and print the morning's reports.
 
 Usage: python demo.py [OUTPUT_FOLDER]
 """
@@ -14,6 +14,7 @@ from demo_shops.server import Server
 
 HERE = Path(__file__).parent
 SHOPS = ("bazaar", "kaufhalle", "megamart")
+REPORTS = ("matrix --columns category", "summary", "matrix --only below-map", "changes")
 
 
 def run(*command: object) -> None:
@@ -38,8 +39,9 @@ def main(output: Path) -> None:
         old.unlink()
     store = f"ENTITYRES_STORE={output / 'entities.db'}"
     crawl(store)
-    for command in ("matrix", "changes"):
-        run("scrapy_entityres", command, "-s", store, "--format", "table")
+    for command in REPORTS:
+        print(f"$ entityres {command}", flush=True)
+        run("scrapy_entityres", *command.split(), "-s", store, "--format", "table")
     for command, name in (("export", "products.json"), ("matrix", "report.html")):
         run("scrapy_entityres", command, "-s", store, "-o", output / name)
     print(f"Open {output / 'report.html'} in a browser. The survivors are in products.json beside it.")

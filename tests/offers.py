@@ -5,6 +5,8 @@ import random
 
 from scrapy_entityres import resolve
 
+EVIL = "</script><script>alert(1)</script><img src=x onerror=alert(2)>"
+
 
 def offers(**by_source):
     """One offer from each named source, given as a title or as fields."""

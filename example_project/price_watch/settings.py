@@ -1,7 +1,11 @@
 BOT_NAME = "price_watch"
 SPIDER_MODULES = ["price_watch.spiders"]
 
-ITEM_PIPELINES = {"price_watch.pipelines.SeenAtPipeline": 100, "scrapy_entityres.EntityResolutionPipeline": 500}
+ITEM_PIPELINES = {
+    "price_watch.pipelines.SeenAtPipeline": 100,
+    "price_watch.pipelines.OwnDataPipeline": 200,
+    "scrapy_entityres.EntityResolutionPipeline": 500,
+}
 ENTITYRES_STORE = "output/entities.db"
 ENTITYRES_REFERENCE = "bazaar"  # This one plays your own shop.
 ENTITYRES_COMPLETE = True

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from scrapy_entityres.postgres import redacted
 
-_RECORD = "a record, as source:id"
+_RECORD = "a record, as source:id or as its URL"
 _ENCODING: dict[str, Any] = {"metavar": "E", "help": "the encoding of a file that is not Unicode, such as cp1251"}
 
 
@@ -35,7 +35,9 @@ class _Commands:
 
     def with_table(self, module: str, name: str, purpose: str) -> argparse.ArgumentParser:
         added = self.add(module, name, purpose)
-        added.add_argument("-o", "--output", metavar="OUT", help="a .csv, .xlsx, .html, .jsonl or .json file")
+        added.add_argument("-o", "--output", metavar="OUT", help="a .csv, .xlsx, .html, .jsonl, .json or .parquet file")
+        added.add_argument("--write-table", metavar="T", help="write the rows to this table of --database")
+        added.add_argument("--database", metavar="D", help="a SQLite file or a postgresql:// address of your own")
         added.add_argument("--format", choices=("table", "csv", "jsonl"), help="the format of standard output")
         added.add_argument("--separator", default=",", metavar="C", help='for CSV: a character or "tab" (default: ,)')
         added.add_argument(
@@ -48,6 +50,13 @@ class _Commands:
         added.add_argument("--reference", metavar="SOURCE", help="your own catalogue (ENTITYRES_REFERENCE)")
         added.add_argument("--currency", metavar="CODE", help="the currency to compare in (ENTITYRES_CURRENCY)")
         added.add_argument("--rates", metavar="F", help="a table of currency and rate (ENTITYRES_RATES)")
+        added.add_argument(
+            "--where",
+            action="append",
+            default=[],
+            metavar="FIELD=VALUE",
+            help="only the rows with this value in a field of your catalogue or a column; may be repeated",
+        )
         return added
 
 
@@ -127,13 +136,16 @@ def _resolving(commands: _Commands) -> None:
 
 def _prices(commands: _Commands) -> None:
     matrix = commands.with_prices("matrix", "Show products down and shops across, with the cheapest and your gap.")
-    matrix.add_argument("--as-of", metavar="DATE", help="the prices at the end of that day, or at that time")
+    summary = commands.with_prices("summary", "Show each competitor's share of your range, and its price index.")
+    summary.add_argument("--by", metavar="FIELD", help="a row for each value of this field too, such as brand")
+    for each in (matrix, summary):
+        each.add_argument("--as-of", metavar="DATE", help="the prices at the end of that day, or at that time")
+        each.add_argument("--with-shipping", action="store_true", help="compare what a buyer pays with shipping")
     matrix.add_argument("--long", action="store_true", help="one offer a row")
-    matrix.add_argument("--with-shipping", action="store_true", help="compare what a buyer pays with shipping")
     matrix.add_argument(
         "--only",
-        choices=("matched", "unmatched", "not-carried"),
-        help="your products that others sell, yours that they don't, or theirs that you don't",
+        choices=("matched", "unmatched", "not-carried", "below-map"),
+        help="your products that others sell, yours that they don't, theirs that you don't, or yours sold below `map`",
     )
 
     changes = commands.with_prices("changes", "List drops, rises, undercuts, and offers that came or went.")
@@ -144,6 +156,11 @@ def _prices(commands: _Commands) -> None:
         "--threshold", dest="change_threshold", metavar="PERCENT", help="leave out smaller drops and rises"
     )
 
+    for each in (matrix, changes):
+        each.add_argument(
+            "--columns", action="append", default=[], metavar="A,B", help="add these fields of your catalogue"
+        )
+
     status = commands.with_table(
         "reporting", "status", "Show each source's latest crawl, and what looks wrong with it."
     )
@@ -152,8 +169,9 @@ def _prices(commands: _Commands) -> None:
 
     history = commands.with_table("reporting", "history", "Show the prices and stock of one entity or offer over time.")
     history.add_argument(
-        "name", metavar="NAME", nargs="?", help="an entity_id, or a record as source:id (default: all)"
+        "name", metavar="NAME", nargs="?", help="one of your SKUs, an entity_id, a URL or source:id (default: all)"
     )
+    history.add_argument("--rivals", action="store_true", help="also the other offers of that record's product")
 
 
 def _deciding(commands: _Commands) -> None:
@@ -167,12 +185,18 @@ def _deciding(commands: _Commands) -> None:
     decisions.add_argument("--encoding", **_ENCODING)
 
     undo = commands.add("deciding", "undo", "Take back the last decision, or the one on two records.")
-    undo.add_argument("pair", nargs="*", metavar="A B", help="two records, as source:id")
+    undo.add_argument("pair", nargs="*", metavar="A B", help="two records, as source:id or as URLs")
 
     review = commands.with_table("deciding", "review", "Answer the doubtful pairs on a local page, or write them out.")
     review.add_argument("--port", type=int, default=0, help="the page's port on 127.0.0.1 (default: a free one)")
     review.add_argument("--limit", type=int, metavar="N", help="write only the N most useful questions")
-    review.add_argument("--pairs", metavar="F", help="label the pairs that `calibrate` drew into this file instead")
+    instead = review.add_mutually_exclusive_group()
+    instead.add_argument("--pairs", metavar="F", help="label the pairs that `calibrate` drew into this file instead")
+    instead.add_argument(
+        "--only",
+        choices=("unmatched", "matched"),
+        help="the best candidates for your unmatched products instead, or your matches with the weakest first",
+    )
 
     calibrate = commands.with_table(
         "deciding", "calibrate", "Draw pairs to label, or recommend thresholds from labels."

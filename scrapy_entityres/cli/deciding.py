@@ -1,9 +1,12 @@
 """These commands let a person correct the matcher and measure it."""
 
+import shlex
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 
@@ -19,12 +22,14 @@ from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.matching.scoring.tuning import Tuning
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.journal import Decision, ReviewPair
-from scrapy_entityres.reports.lookup import find_record, find_run
+from scrapy_entityres.records.pages import is_url
+from scrapy_entityres.reports.lookup import find_offers, find_run
 from scrapy_entityres.review.calibration import labels
 from scrapy_entityres.review.calibration.advice import advise
 from scrapy_entityres.review.calibration.refit import refit
 from scrapy_entityres.review.calibration.sweep import ThresholdSweep
 from scrapy_entityres.review.queue import as_table, queue
+from scrapy_entityres.review.reference_queue import ReferenceQueue
 from scrapy_entityres.review.sample import Sample
 from scrapy_entityres.review.server import ReviewServer
 from scrapy_entityres.review.session import ReviewSession
@@ -32,15 +37,16 @@ from scrapy_entityres.runs.decisions import current_names, new_decisions
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.undo import roll_back, take_back
-from scrapy_entityres.stores import open_store
+from scrapy_entityres.stores import absolute_address, open_store
+from scrapy_entityres.stores.base import Store
 
 
 def decide(arguments: Namespace) -> None:
     with store_snapshot(arguments) as (store, config):
-        first, second = (find_record(store, name).name for name in (arguments.first, arguments.second))
+        pairs = _pairs(store, arguments.first, arguments.second)
     with _locked_run(config) as run:
-        made = run.decider.decide([Decision(arguments.verdict, first, second)])
-        where = run.store.entities_of([first, second])
+        made = run.decider.decide([Decision(arguments.verdict, a, b) for a, b in pairs], is_one_step=True)
+        where = run.store.entities_of(name for pair in pairs for name in pair)
     say("Decided." if made else "That was decided already.", *(f"{n} is in {e}." for n, (_, e) in where.items()))
 
 
@@ -49,6 +55,7 @@ def decisions(arguments: Namespace) -> None:
     given = read_decisions(arguments.file, arguments.encoding) if arguments.file else None
     if given is not None:
         with store_snapshot(arguments) as (store, config):
+            given = [each._replace(left=a, right=b) for each in given for a, b in _with_urls_named(store, each[1:3])]
             names = {name for each in given for name in each[1:3]}
             unknown = sorted(names - store.entities_of(names).keys() - store.former_names(names).keys())
         with _locked_run(config) as run:
@@ -67,8 +74,11 @@ def undo(arguments: Namespace) -> None:
         raise InputError("Name two records to take back the decision on them, or none for the last decision.")
     with store_snapshot(arguments) as (store, config):
         pair = list(current_names(store, arguments.pair).values())
+        named = _with_urls_named(store, pair) if len(pair) == 2 else [pair]
+        standing = {frozenset(each[1:3]) for each in store.journal.decisions()}
     with _locked_run(config) as run:
-        say("Took back: " + " ".join(take_back(run, pair)[:3]))
+        for each in [each for each in named if frozenset(each) in standing] or named[:1]:
+            say(*("Took back: " + " ".join(decision[:3]) for decision in take_back(run, each)))
 
 
 def rollback(arguments: Namespace) -> None:
@@ -83,11 +93,13 @@ def rollback(arguments: Namespace) -> None:
 def review(arguments: Namespace) -> None:
     output = output_of(arguments)
     with store_snapshot(arguments) as (store, config):
-        if arguments.output or arguments.format:
-            output.write(as_table(store, config, queue(store, config)[: arguments.limit], "Review queue"))
+        if output.is_named:
+            with progress_bar() as progress:
+                own = ReferenceQueue(store, config, arguments.only, progress) if arguments.only else None
+            waiting = own.waiting(is_whole=True) if own else queue(store, config)
+            output.write(as_table(store, config, waiting[: arguments.limit], "Review queue"))
             return
-        sample = Sample(arguments.pairs, store, config) if arguments.pairs else None
-    with reported_run(config) as run, ReviewServer(ReviewSession(run, sample), arguments.port) as server:
+    with reported_run(config) as run, _server(run, arguments) as server:
         say(f"Open {server.url} in a browser. Each answer is saved at once. Ctrl-C stops.")
         with suppress(KeyboardInterrupt), collector_running():
             server.serve_forever()
@@ -136,6 +148,31 @@ def _refit(arguments: Namespace, verdicts: list[Decision]) -> None:
             with reported_run(config) as run:
                 resolve_pending(run, full=True, progress=progress)
     print(found.report + (f" The store was matched afresh, as run {run.session.run}." if is_new else ""))
+
+
+def _pairs(store: Store, first: str, second: str) -> list[Sequence[str]]:
+    """Give the pairs of records that two names mean. A page's URL means each of its sellers' offers."""
+    return [(one.name, other.name) for one in find_offers(store, first) for other in find_offers(store, second)]
+
+
+def _with_urls_named(store: Store, pair: Sequence[str]) -> list[Sequence[str]]:
+    """Give the pairs of names that two mean. One that is no URL may be of a record that the store doesn't have yet."""
+    ones, others = ([r.name for r in find_offers(store, each)] if is_url(each) else [each] for each in pair)
+    return list(product(ones, others))
+
+
+def _server(run: Run, arguments: Namespace) -> ReviewServer:
+    assert run.database and run.config.store
+    pairs: Sample | ReferenceQueue | None = None
+    words = ["entityres", "review", "--store", absolute_address(run.config.store)]
+    if arguments.pairs:
+        pairs = Sample(arguments.pairs, run.database)
+        words += ["--pairs", str(Path(arguments.pairs).absolute())]
+    elif arguments.only:
+        with progress_bar() as progress:
+            pairs = ReferenceQueue(run.database, run.config, arguments.only, progress)
+        words += ["--only", arguments.only]
+    return ReviewServer(ReviewSession(run, pairs), arguments.port, shlex.join(words))
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def inspect(arguments: Namespace) -> None:
                 + f" from {named}" * bool(sources)
             )
         )
-        roles, unread = roles_table(records)
+        roles, unread = roles_table(records, run.config.reference)
         draw(roles)
         print(printable(f"Not read, but kept in the output: {', '.join(unread) or 'no field'}"), end="\n\n")
         draw(records_table(records, run.profile))

@@ -8,17 +8,23 @@ from scrapy_entityres.cli.progress import progress_bar
 from scrapy_entityres.cli.stores import reported_run, say, store_snapshot
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError, SettingError
-from scrapy_entityres.files.write import check_output
+from scrapy_entityres.files.write import check_output, parquet
+from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.reports import audit
 from scrapy_entityres.reports import status as source_status
 from scrapy_entityres.reports.lookup import end_of, find_records, find_run
 from scrapy_entityres.reports.output import SUFFIXES, Output
+from scrapy_entityres.reports.page import Page
 from scrapy_entityres.reports.prices import changes as price_changes
 from scrapy_entityres.reports.prices import history as price_history
-from scrapy_entityres.reports.prices.matrix import Matrix, check_reference
+from scrapy_entityres.reports.prices.matrix import Matrix
+from scrapy_entityres.reports.prices.own_fields import OwnFields
+from scrapy_entityres.reports.prices.pages import matrix_page, page_with_details
+from scrapy_entityres.reports.prices.products import Products, check_reference
 from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments
 from scrapy_entityres.reports.prices.rounds import before_last_round
+from scrapy_entityres.reports.prices.summary import Summary
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.stores.sql import SqlStore
 
@@ -30,33 +36,58 @@ def output_of(arguments: Namespace) -> Output:
     separator = "\t" if arguments.separator in ("tab", "\\t") else arguments.separator
     if len(separator) != 1 or separator in '"\r\n' or separator.isalnum():
         raise InputError(f'--separator: "{separator}" is not one character such as ";", or "tab".')
-    return Output(arguments.output, arguments.format, separator, arguments.decimal_mark)
+    if bool(arguments.write_table) != bool(arguments.database):
+        raise InputError("To write to your own database, name it with --database, and the table with --write-table.")
+    place = arguments.database, arguments.write_table or ""
+    output = Output(arguments.output, arguments.format, separator, arguments.decimal_mark, *place)
+    if output.kind == "parquet":
+        parquet.check_installed()
+    return output
 
 
 def matrix(arguments: Namespace) -> None:
     output = output_of(arguments)
-    moment = Moment(time=end_of(arguments.as_of, "--as-of")) if arguments.as_of else NOW
     with _price_store(arguments) as (store, config):
-        found = Matrix(store, config, moment, arguments.only, arguments.with_shipping)
-        table = found.long() if arguments.long else found.wide(with_charts=output.kind == "html")
+        products, own = _products(store, config, arguments), _own_fields(store, config, arguments, output)
+        found = Matrix(products, own, arguments.only, arguments.long)
         warnings = [] if arguments.as_of else source_status.problems(store, config)
-    output.write(table)
+        if output.kind == "html":
+            since = None if arguments.as_of else before_last_round(store, config.reference)
+            recent = price_changes.changes(Products(store, config), own.without_row_filters(), since) if since else None
+            report: Table | Page = matrix_page(products, own, found, recent, warnings)
+        else:
+            report = found.table(found.selected())
+    output.write(report)
+    say(*warnings)
+
+
+def summary(arguments: Namespace) -> None:
+    output = output_of(arguments)
+    with _price_store(arguments) as (store, config):
+        products, own = _products(store, config, arguments), OwnFields(store, config, where=arguments.where)
+        found = Summary(products, own, arguments.by)
+        own.start(["source"])
+        for product in filter(own.selects, products.read()):
+            found.add(product)
+        warnings = [] if arguments.as_of else source_status.problems(store, config)
+    output.write(Page(own.finish(found.table(), "source"), problems=warnings))
     say(*warnings)
 
 
 def changes(arguments: Namespace) -> None:
     output = output_of(arguments)
     with _price_store(arguments) as (store, config):
-        check_reference(store, config)
+        products, own = Products(store, config), _own_fields(store, config, arguments, output)
+        own.start(price_changes.COLUMNS)
         if arguments.since_run:
             since: Moments = Moment(run=find_run(store, arguments.since_run))
         elif arguments.since:
             since = Moment(time=end_of(arguments.since, "--since"))
         elif not (since := before_last_round(store, config.reference)):
             say("The store has one crawl only, so there is nothing to compare it with.")
-        table = price_changes.changes(store, config, since)
-        warnings = source_status.problems(store, config)
-    output.write(table)
+        table, warnings = price_changes.changes(products, own, since), source_status.problems(store, config)
+        report = page_with_details(products, table, warnings) if output.kind == "html" else table
+    output.write(report)
     say(*warnings)
 
 
@@ -71,8 +102,13 @@ def status(arguments: Namespace) -> int:
 def history(arguments: Namespace) -> None:
     output = output_of(arguments)
     with _price_store(arguments) as (store, config):
-        table = price_history.history(store, config, find_records(store, arguments.name) if arguments.name else None)
-    output.write(table)
+        numbers = find_records(store, arguments.name, config.reference) if arguments.name else None
+        everyone = store.members(store.entity_ids(numbers)) if numbers else None
+        table = price_history.history(store, config, everyone if arguments.rivals else numbers)
+        report = page_with_details(Products(store, config), table, []) if output.kind == "html" else table
+    output.write(report)
+    if output.kind == "table" and not arguments.rivals and (others := len(everyone or ()) - len(numbers or ())):
+        say(f"Add --rivals to see this product's {others:,} other offer{'s' * (others != 1)} too.")
 
 
 def log(arguments: Namespace) -> None:
@@ -97,9 +133,23 @@ def replay(arguments: Namespace) -> None:
     say(f"{kinds.count('merge'):,} merges and {kinds.count('split'):,} splits. {ending}")
 
 
+def _products(store: SqlStore, config: Config, arguments: Namespace) -> Products:
+    moment = Moment(time=end_of(arguments.as_of, "--as-of")) if arguments.as_of else NOW
+    return Products(store, config, moment, arguments.with_shipping)
+
+
+def _own_fields(store: SqlStore, config: Config, arguments: Namespace, output: Output) -> OwnFields:
+    """Unless others are asked for, a page has the catalogue's brand and category to filter by."""
+    own = OwnFields(store, config, arguments.columns, arguments.where)
+    if output.kind == "html" and config.reference and not output.database:
+        own.columns = own.columns or list(filter(own.has, ("brand", "category")))
+    return own
+
+
 @contextmanager
 def _price_store(arguments: Namespace) -> Iterator[tuple[SqlStore, Config]]:
     with store_snapshot(arguments) as (store, config):
         if not make_profile(config).has_prices:
             raise SettingError(f'Only products have prices, and this store has the "{config.profile}" profile.')
+        check_reference(store, config)
         yield store, config

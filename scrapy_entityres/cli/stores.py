@@ -13,7 +13,7 @@ from scrapy_entityres.config.values import NOT_GIVEN
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.files.read.decisions import read_decisions
 from scrapy_entityres.files.write.cells import printable
-from scrapy_entityres.reports.prices.matrix import check_reference
+from scrapy_entityres.reports.prices.products import check_reference
 from scrapy_entityres.runs.decisions import new_decisions
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run

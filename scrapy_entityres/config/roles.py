@@ -56,6 +56,11 @@ ROLES = {
     "description": Role("description productdescription", "joined"),
     "author": Role("author authors", "joined"),
     "format": Role("format bookformat binding"),
+    # These four are read under their usual names only in the reference, by `records.reference`.
+    "category": Role("", "joined"),
+    "cost": Role("", "price"),
+    "map": Role("", "price"),
+    "competitor_urls": Role("", "paragraphs"),
     "seen_at": Role("seenat scrapedat crawledat metadata.datedownloaded", "time", of_offer=True),
     "company": Role("companyname company organization organisation businessname legalname 公司名称 企业名称 名称 姓名"),
     "address": Role("address streetaddress street addr address1 fulladdress 地址", "nested"),

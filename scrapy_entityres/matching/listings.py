@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -53,6 +53,8 @@ class Listings:
     raw_keys: int
     normalized_keys: int
     """These two count the distinct keys before and after normalising, for the crawl's stats."""
+    pins: Sequence[tuple[str, str]] = field(default=(), kw_only=True)
+    """The name of a reference record with that of each record that it says is the same. Both are listings alone."""
 
     def __len__(self) -> int:
         return len(self.members.rows)

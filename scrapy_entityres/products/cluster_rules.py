@@ -1,5 +1,9 @@
 """These rules keep two clusters of product listings apart."""
 
+from collections import defaultdict
+
+import numpy as np
+
 from scrapy_entityres.arrays import Array
 from scrapy_entityres.products.conflicts import Conflicts
 from scrapy_entityres.products.listings.catalogue import Catalogue
@@ -21,6 +25,11 @@ class ProductRules:
         self._variants: dict[int, dict[int, int]] = {}
         self._places: dict[int, Places] = {}
         self._has_places = any(catalogue.places.names)
+        # A pin says which of a shop's pages sells a product, and so that the shop's other pages don't.
+        self._pinned: dict[int, list[int]] = defaultdict(list)
+        for own, other in (map(catalogue.members.listing_of, names) for names in catalogue.pins):
+            if own is not None and other is not None:
+                self._pinned[own].append(other)
 
     def allow(self, one: int, other: int, key: str | None = None) -> bool:
         """A barcode beats every rule. A part number or a shared SKU beats only a shop's own SKUs and pages."""
@@ -40,7 +49,7 @@ class ProductRules:
     def contested(self, groups: Array) -> Array:
         by_record = groups[self._catalogue.members.listings]
         found: Array = by_record[self._catalogue.places.clashing(by_record)]
-        return found
+        return np.concatenate([found, groups[list(self._pinned)]])
 
     def listed_apart(self, one: int, other: int, kind: str = "") -> str | None:
         """Name a source that gives the two clusters different places, of a kind that starts with `kind`."""
@@ -68,9 +77,9 @@ class ProductRules:
         if cluster not in self._places:
             catalogue = self._catalogue
             places = self._places[cluster] = {}
-            for entry, source in zip(
-                catalogue.members.rows.row(cluster).tolist(), catalogue.sources_of(cluster), strict=True
-            ):
-                for line in filter(None, catalogue.places.names[entry].split("\n")):
-                    places.setdefault((source, line.partition("\t")[0]), set()).add(line)
+            for listing in (cluster, *self._pinned.get(cluster, ())):
+                entries = catalogue.members.rows.row(listing).tolist()
+                for entry, source in zip(entries, catalogue.sources_of(listing), strict=True):
+                    for line in filter(None, catalogue.places.names[entry].split("\n")):
+                        places.setdefault((source, line.partition("\t")[0]), set()).add(line)
         return self._places[cluster]

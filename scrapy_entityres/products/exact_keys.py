@@ -10,7 +10,6 @@ from scrapy_entityres.products.listings.shared_ids import is_spread
 from scrapy_entityres.text.normalize import HAS_DIGIT, normalize
 
 _MOST_COMPARED = 12
-KINDS = ("gtin", "mpn", "sku", "url", "title")
 
 
 def exact_keys(catalogue: Catalogue, kind: str) -> Iterable[tuple[int, str]]:
@@ -30,6 +29,24 @@ def exact_keys(catalogue: Catalogue, kind: str) -> Iterable[tuple[int, str]]:
         return ((n, f"{key}\t{normalize(each.variant)}" if each.variant else key) for n, (key, each) in titles if key)
     values = catalogue.skus if kind == "sku" else catalogue.urls
     return compress(zip(catalogue.members.listings.tolist(), values, strict=True), values) if any(values) else ()
+
+
+def index_keys(catalogue: Catalogue) -> Iterator[tuple[int, str]]:
+    """Give each key that a store indexes a listing by. A page counts even if it shows several products."""
+    for kind in ("gtin", "mpn", "sku", "title"):
+        yield from ((listing, f"{kind} {value}") for listing, value in exact_keys(catalogue, kind))
+    pages = zip(catalogue.members.listings.tolist(), catalogue.pages, strict=True)
+    yield from ((listing, page_key(page)) for listing, page in pages if page)
+    for name, pinned in catalogue.pinned_pages.items():
+        yield from ((catalogue.members.listing_of(name) or 0, pin_key(page)) for page in pinned)
+
+
+def page_key(page: str) -> str:
+    return f"url {page}"
+
+
+def pin_key(page: str) -> str:
+    return f"pin {page}"
 
 
 def exact_links(catalogue: Catalogue) -> Iterator[tuple[str, list[int]]]:

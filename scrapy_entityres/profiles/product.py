@@ -8,7 +8,7 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import Blocker, make_blocker
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.products import vocabulary
-from scrapy_entityres.products.exact_keys import KINDS, exact_keys, exact_links
+from scrapy_entityres.products.exact_keys import exact_links, index_keys
 from scrapy_entityres.products.identifiers import barcodes
 from scrapy_entityres.products.listings.catalogue import Catalogue, read_catalogue
 from scrapy_entityres.products.offers.summary import summarize_offers
@@ -72,7 +72,7 @@ class ProductProfile:
         return read_catalogue(records, self._config, self._parser, learned, progress, apart)
 
     def exact_keys(self, listings: Catalogue) -> Iterable[tuple[int, str]]:
-        return ((listing, f"{kind} {value}") for kind in KINDS for listing, value in exact_keys(listings, kind))
+        return index_keys(listings)
 
     def exact_links(self, listings: Catalogue) -> Iterable[tuple[str, Sequence[int]]]:
         return exact_links(listings)

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 # Items with their own times belong to one crawl if they are this close. A file may hold many nights.
 CRAWL_HOURS = 12
 
+REPLACED = "#replaced-"
+"""This follows the id of a record whose name another product has taken."""
+
 _LABELS = ("record", "title", "company", "text", "address", "image")
 
 

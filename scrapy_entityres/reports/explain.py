@@ -17,7 +17,8 @@ _MISSES_SHOWN = 5
 _MEMBERS_READ = 50
 _RULES = {"gtin": "its barcode", "mpn": "its brand and part number", "sku": "its SKU", "url": "its URL",
           "title": "its title", "fuzzy": "fuzzy matching", "decision": "a decision", "text": "its text",
-          "template": "its template", "fields": "its fields", "image": "its picture"}  # fmt: skip
+          "template": "its template", "fields": "its fields", "image": "its picture",
+          "pin": "a URL in competitor_urls"}  # fmt: skip
 
 
 def explain(store: Store, config: Config, first: str, second: str | None) -> str:
@@ -128,12 +129,18 @@ def _entity(record: Record) -> str:
     return record.membership.entity_id if record.membership else "no entity yet"
 
 
+def why_joined(record: Record) -> str | None:
+    """Say in words by what a record joined its entity, if it has a match."""
+    rule = record.membership.matched_by if record.membership else None
+    return rule and _RULES.get(rule, rule)
+
+
 def _joined(record: Record) -> str:
     membership = record.membership
     if membership is None or membership.matched_by is None:
         return "has no match"
     confidence = f", with confidence {membership.confidence:.2f}" if membership.matched_by == "fuzzy" else ""
-    return f"joined by {_RULES.get(membership.matched_by, membership.matched_by)}{confidence}"
+    return f"joined by {why_joined(record)}{confidence}"
 
 
 def _show(record: Record) -> str:

@@ -12,6 +12,7 @@ from scrapy_entityres.records.lookups import Lookup, look_up, usual_lookups
 from scrapy_entityres.records.observations import Observation, Record
 from scrapy_entityres.records.offers.inheritance import full_title
 from scrapy_entityres.records.offers.nesting import paths_of, read_levels
+from scrapy_entityres.records.reference import reference_lookups
 from scrapy_entityres.records.roles import OFFERS, WHOLE_RECORD
 
 _RECORDS_SHOWN = 10
@@ -20,12 +21,12 @@ _OFFER_COLUMNS = ("source", "id", "title", "seller", "price", "currency", "price
                   "shipping", "tax_included", "availability", "price_raw")  # fmt: skip
 
 
-def roles_table(records: Sequence[Record]) -> tuple[Table, list[str]]:
+def roles_table(records: Sequence[Record], reference: str | None) -> tuple[Table, list[str]]:
     """Give a row for each field that had a role in any record, and the names of the filled fields that had none."""
     counts, names, read = Counter[tuple[str, str]](), dict[str, None](), set[str]()
     examples: dict[tuple[str, str], Any] = {}
     for observation in (each for record in records for each in record.observations):
-        for prefix, fields, roles, used in _levels(observation):
+        for prefix, fields, roles, used in _levels(observation, reference):
             names |= dict.fromkeys(
                 prefix + str(name) for name in fields if name not in HIDDEN and not is_empty(fields[name])
             )
@@ -58,7 +59,9 @@ def records_table(records: Sequence[Record], profile: Profile) -> Table:
     )
 
 
-def _levels(observation: Observation) -> Iterator[tuple[str, dict[str, Any], dict[str, Any], list[Lookup]]]:
+def _levels(
+    observation: Observation, reference: str | None
+) -> Iterator[tuple[str, dict[str, Any], dict[str, Any], list[Lookup]]]:
     """Give an item and each variant or offer nested in it: its path, fields and roles, and the lookups that it used."""
     fields, mapped = observation.fields, observation.layout.fields
     if OFFERS not in mapped:
@@ -66,7 +69,8 @@ def _levels(observation: Observation) -> Iterator[tuple[str, dict[str, Any], dic
         yield "", fields, look_up(fields, usual_lookups(tuple(fields), mapped), used), used
         return
     top, prefix = read_levels(fields, mapped), ""
-    yield prefix, top.fields, top.roles, top.used
+    own = reference_lookups(tuple(top.fields), mapped) if observation.source == reference else []
+    yield prefix, top.fields, look_up(top.fields, own, top.used) | top.roles, top.used
     for parent, child in paths_of(top)[0]:
         prefix += f"{parent.holder}."
         yield prefix, child.fields, child.roles, child.used

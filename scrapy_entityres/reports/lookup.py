@@ -2,19 +2,37 @@
 
 import re
 from difflib import get_close_matches
+from typing import Any
 
+from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
+from scrapy_entityres.records.names import PRODUCTS
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.records.pages import is_url
 from scrapy_entityres.runs.decisions import current_names
+from scrapy_entityres.runs.pins import records_at
+from scrapy_entityres.runs.saved_settings import with_remembered
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import read_time
 
+_MOST_LISTED = 20
+
 
 def find_record(store: Store, name: str) -> Record:
-    """Find a record by its name, or by one that it had before."""
+    """Find a record by its name, by one that it had before, or by the URL of its page."""
+    first, *others = find_offers(store, name)
+    if others:
+        raise _several(name, [first, *others])
+    return first
+
+
+def find_offers(store: Store, name: str) -> list[Record]:
+    """Find one record, or all the sellers' records on a page that shows one product."""
     if name.isprintable() and (found := store.named(current_names(store, [name]).values())):
-        return found.popitem()[1]
+        return list(found.values())
+    if is_url(name):
+        return _on_page(store, name)
     sources = store.state().get("source_names", [])
     if any(name.startswith(f"{source}:") for source in sources):
         raise InputError(f"{name}: that source has no such record. A survivor's source_ids holds the names.")
@@ -22,13 +40,37 @@ def find_record(store: Store, name: str) -> Record:
     raise InputError(f"{name}: no such record. Name one as source:id. The sources include {nearest or 'none'}.")
 
 
-def find_records(store: SqlStore, name: str) -> list[int]:
-    """One record, or the members of an entity under its current ID or a retired one."""
-    if ":" in name or not name.isprintable():
-        return [find_record(store, name).number]
+def _on_page(store: Store, url: str) -> list[Record]:
+    records = records_at(store, with_remembered(Config(), store), url)
+    if not records:
+        raise InputError(f"{url}: no record has this URL. If the page was crawled, name its record as source:id.")
+    # An offer that the page's last crawl lacked is no longer what a person sees there.
+    latest = max(each.observations[-1].run for each in records)
+    records = sorted((each for each in records if each.observations[-1].run == latest), key=lambda each: each.name)
+    if len({PRODUCTS.suffix(_described(each)) + each.label for each in records}) > 1:
+        raise _several(url, records)
+    return records
+
+
+def _described(record: Record) -> dict[str, Any]:
+    return {role: value for role, value in record.roles.items() if role in PRODUCTS.roles}
+
+
+def _several(url: str, records: list[Record]) -> InputError:
+    listed = "".join(f"\n  {record.name}  {record.label}" for record in records[:_MOST_LISTED])
+    return InputError(f"{url}: this page has {len(records):,} offers. Name one of them:{listed}")
+
+
+def find_records(store: SqlStore, name: str, reference: str | None = None) -> list[int]:
+    """Find the records that `find_offers` does, or an entity's by its ID, a retired ID or a SKU of the reference."""
+    if ":" in name or not name.isprintable() or is_url(name):
+        return [record.number for record in find_offers(store, name)]
     if members := store.members([store.ledger.current_id(name)]):
         return members
-    raise InputError(f"{name}: no such entity. Give an entity_id, or a record as source:id.")
+    own = store.records(each.record for each in store.observations.lifetimes([reference] if reference else []))
+    if numbers := [each.number for each in own if name in (each.id, each.roles.get("sku"))]:
+        return store.members(store.entity_ids(numbers))
+    raise InputError(f"{name}: no such entity. Give an entity_id, one of your SKUs, a URL, or a record as source:id.")
 
 
 def find_run(store: SqlStore, name: str) -> int:

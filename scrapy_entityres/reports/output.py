@@ -1,4 +1,4 @@
-"""This module writes a report's table to a file, a pipe or a terminal."""
+"""This module writes a report's table to a file, a database, a pipe or a terminal."""
 
 import sys
 from dataclasses import dataclass
@@ -6,17 +6,20 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from scrapy_entityres.files.write import replacing, write_rows
+from scrapy_entityres.files import sql
+from scrapy_entityres.files.write import parquet, replacing, write_rows
 from scrapy_entityres.files.write.cells import StyledCell, bare, printable, write_csv
 from scrapy_entityres.files.write.table import Table, cell_text
+from scrapy_entityres.files.write.typed import typed_columns
 from scrapy_entityres.files.write.xlsx import write_xlsx
-from scrapy_entityres.reports.page import render_page
+from scrapy_entityres.reports.page import Page, render_page
 
-SUFFIXES = (".csv", ".xlsx", ".html", ".jsonl", ".json")
+SUFFIXES = (".csv", ".xlsx", ".html", ".jsonl", ".json", ".parquet")
 # Drawing takes about a millisecond a cell, and nobody scrolls further.
 _MOST_DRAWN = 500
 _MOST_SHOPS = 8
 _LONGEST_CELL = 160
+_LONGEST_HEADING = 13
 _STYLES = {"cheapest": "bold green", "aside": "dim italic"}
 
 
@@ -29,6 +32,8 @@ class Output:
     """For standard output: "table", "csv" or "jsonl"."""
     separator: str = ","
     decimal_mark: str = "."
+    database: str | None = None
+    database_table: str = ""
 
     @property
     def kind(self) -> str:
@@ -36,10 +41,22 @@ class Output:
             return self.format or ("table" if sys.stdout.isatty() else "jsonl")
         return Path(self.path or "").suffix.lower().lstrip(".")
 
-    def write(self, table: Table) -> None:
-        kind = self.kind
+    @property
+    def is_named(self) -> bool:
+        """Whether the user asked for any output in particular."""
+        return bool(self.path or self.format or self.database)
+
+    def write(self, report: Table | Page) -> None:
+        kind, page = self.kind, report if isinstance(report, Page) else Page(report)
+        table = page.table
+        if self.database:
+            sql.write_report(self.database, self.database_table, typed_columns(table))
+            if not self.path and not self.format:
+                return
         if kind == "table":
             draw(table)
+        elif kind == "parquet":
+            parquet.write_report(self.path or "", typed_columns(table))
         elif kind not in ("csv", "xlsx", "html"):
             write_rows(self.path, table.records(), table.columns)
         elif self.path is None or self.path == "-":
@@ -51,7 +68,7 @@ class Output:
                 elif kind == "xlsx":
                     write_xlsx(file, table.title[:31], table.columns, _flat(table))
                 else:
-                    file.write(render_page(table).encode())
+                    file.write(render_page(page).encode())
 
 
 def draw(table: Table) -> None:
@@ -71,7 +88,7 @@ def draw(table: Table) -> None:
     if not rows:
         console.print(f"{table.title}: none.")
         return
-    places = [n for n, name in enumerate(table.columns) if name not in table.minor]
+    places = [n for n, name in enumerate(table.columns) if name not in table.minor and name not in table.spare]
     places = [n for n in places if any(bare(row[n]) is not None for row in rows)]
     hidden = _hidden_shops(table, places)
     places = [n for n in places if n not in hidden]
@@ -81,7 +98,9 @@ def draw(table: Table) -> None:
     for column, place in enumerate(places):
         name = Text(printable(table.columns[place]))
         is_number = any(isinstance(bare(row[place]), Decimal | int | float) for row in rows)
-        longest = max(each.cell_len for each in (name, *(row[column] for row in cells)))
+        heading = name.plain.replace("_", "_\n") if is_number and len(name) > _LONGEST_HEADING else name.plain
+        name = Text(heading)
+        longest = max(each.cell_len for each in (*name.split(), *(row[column] for row in cells)))
         least = longest if is_number or longest <= 20 else 20
         drawn.add_column(name, justify="right" if is_number else "left", min_width=least, overflow="fold")
         needed += least + 2

@@ -19,6 +19,7 @@ from scrapy_entityres.stores.sql import SqlStore
 # A merge of lower confidence is worth a look, since a false one costs more than a miss.
 _SURE = 0.85
 _IN_ONE_SHOP = 0.1
+_SUREST = 100
 _SHOWN = ("title", "price", "url")
 
 
@@ -46,7 +47,9 @@ def queue(store: SqlStore, config: Config) -> list[ReviewPair]:
             # A shop seldom lists a product twice.
             odds = _IN_ONE_SHOP if one.source == other.source else _IN_ONE_SHOP ** min(len(ours & theirs) / 3, 1)
             worth[candidate] = odds * candidate.score * _pairs(ours, theirs)
-    for merge in _weak_merges(weak, members):
+    # A store of an earlier release may hold a "same" that has not yet raised its records' confidence.
+    confirmed = {decided[name][0] for group in decisions.same() for name in group if name in decided}
+    for merge in _weak_merges(set(weak) - confirmed, members):
         entity_id, source, _ = members[merge.left]
         worth[merge] = (1 - merge.score) * _pairs(Counter([source]), shops[entity_id] - Counter([source]))
     return sorted(worth, key=lambda each: (-worth[each], each))
@@ -57,15 +60,18 @@ def _pairs(ours: Counter[str], theirs: Counter[str]) -> float:
     return ours.total() * theirs.total() - (1 - _IN_ONE_SHOP) * sum(n * theirs[shop] for shop, n in ours.items())
 
 
-def _weak_merges(weak: Sequence[int], members: dict[int, Member]) -> Iterator[ReviewPair]:
-    """For each entity, its least sure member beside its surest, from another shop if it has one."""
+def _weak_merges(weak: set[int], members: dict[int, Member]) -> Iterator[ReviewPair]:
+    """Give each weak member beside the surest of its entity, from another shop if it has one. No pair comes twice."""
     by_entity: dict[str, list[int]] = defaultdict(list)
     for number in sorted(members, key=lambda number: (members[number].confidence, number)):
         by_entity[members[number].entity_id].append(number)
-    for entity in {members[number].entity_id for number in weak}:
-        least, *others = by_entity[entity]
-        if others := [each for each in others if members[each].source != members[least].source] or others:
-            yield ReviewPair(least, others[-1], members[least].confidence)
+    asked: set[int] = set()
+    for number in (each for group in by_entity.values() for each in group if each in weak and each not in asked):
+        entity_id, source, confidence = members[number]
+        others = [each for each in by_entity[entity_id][-_SUREST:] if each != number]
+        if others := [each for each in others if members[each].source != source] or others:
+            asked.add(others[-1])
+            yield ReviewPair(number, others[-1], confidence)
 
 
 def as_table(

@@ -1,30 +1,34 @@
 """This module lets the review page label the pairs in a file."""
 
-from scrapy_entityres.config import Config
+from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.read.decisions import read_pairs
-from scrapy_entityres.records.journal import ReviewPair
+from scrapy_entityres.files.verdicts import write_verdict
+from scrapy_entityres.memo import Memo
+from scrapy_entityres.records.journal import Decision, ReviewPair
 from scrapy_entityres.reports.lookup import find_record
-from scrapy_entityres.reports.output import Output
-from scrapy_entityres.review.queue import as_table
 from scrapy_entityres.stores.sql import SqlStore
 
 
 class Sample:
-    """A sample is the pairs that `calibrate` drew. Each label is saved to their file at once."""
+    """A sample is the pairs that `calibrate` drew. Their file is read afresh each time, since the user may edit it."""
 
-    def __init__(self, path: str, store: SqlStore, config: Config) -> None:
-        pairs = read_pairs(path)
-        numbers = [[find_record(store, name).number for name in pair[1:3]] for pair in pairs]
-        self._output = Output(path)
-        self._pairs = [ReviewPair(left, right, 0) for left, right in numbers]
-        self._verdicts = {frozenset(each): pair.verdict or None for each, pair in zip(numbers, pairs, strict=True)}
-        self._table = as_table(store, config, self._pairs, "Pairs to label", with_scores=False)
+    def __init__(self, path: str, store: SqlStore) -> None:
+        self._path = path
+        self._numbers = Memo[str, int](lambda name: find_record(store, name).number)
+        self.waiting()
 
     def waiting(self) -> list[ReviewPair]:
-        return [each for each in self._pairs if not self._verdicts[frozenset(each[:2])]]
+        return [ReviewPair(*self._pair(each), 0) for each in read_pairs(self._path) if not each.verdict]
 
-    def label(self, pair: frozenset[int], verdict: str | None) -> None:
-        self._verdicts[pair] = verdict
-        rows = zip(self._pairs, self._table.rows, strict=True)
-        self._table.rows = [[self._verdicts[frozenset(each[:2])], *row[1:]] for each, row in rows]
-        self._output.write(self._table)
+    def label(self, left: int, right: int, verdict: str) -> None:
+        """Write a pair's verdict, or with "" clear it. One that the user has typed meanwhile is not replaced."""
+        rows = [(n, each) for n, each in enumerate(read_pairs(self._path)) if {*self._pair(each)} == {left, right}]
+        if not rows:
+            raise InputError(f"{self._path} no longer has this pair. Reload the page for the next one.")
+        if verdict and all(each.verdict not in ("", verdict) for _, each in rows):
+            raise InputError(f'{self._path} already says "{rows[0][1].verdict}". Reload the page for the next pair.')
+        for place in (place for place, each in rows if not (verdict and each.verdict)):
+            write_verdict(self._path, place, verdict)
+
+    def _pair(self, row: Decision) -> tuple[int, int]:
+        return self._numbers[row.left], self._numbers[row.right]

@@ -3,29 +3,35 @@
 import json
 import threading
 from collections.abc import Callable
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from scrapy_entityres.errors import EntityResError, InputError
-from scrapy_entityres.reports.page import whole_page
-from scrapy_entityres.review.session import Json, ReviewSession
+from scrapy_entityres.reports.page import data_element, whole_page
+from scrapy_entityres.review.session import ReviewSession
+from scrapy_entityres.review.shown import Json
 
 _PAGE = Path(__file__).with_name("static") / "review"
-_LONGEST_BODY = 100_000
+_LONGEST_BODY = 1_000_000
+# The page asks a shop for a picture only once the reviewer has turned pictures on.
+_ALLOWED = "connect-src 'self'; img-src http: https:"
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
 
 
 class ReviewServer(ThreadingHTTPServer):
     """This server gives one review session to the browser, one request at a time."""
 
-    def __init__(self, review: ReviewSession, port: int) -> None:
+    def __init__(self, review: ReviewSession, port: int, command: str) -> None:
+        """`command` is what starts this server again, for the page to show once it has stopped."""
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise InputError(f"can't listen on port {port}: {error}. Choose another with --port.") from None
         self.review = review
+        self.command = f"{command} --port {self.server_port}"
         self.lock = threading.Lock()
         self.hosts = {f"{name}:{self.server_port}" for name in ("127.0.0.1", "localhost")}
         self.url = f"http://127.0.0.1:{self.server_port}/"
@@ -42,11 +48,18 @@ class _Handler(BaseHTTPRequestHandler):
         if not self._is_own(needs_origin=False):
             return
         if address.path == "/":
-            body = _PAGE.with_suffix(".html").read_text("utf-8")
-            self._send(200, "text/html; charset=utf-8", whole_page("Review", body, _PAGE, "connect-src 'self'"))
+            body = _PAGE.with_suffix(".html").read_text("utf-8") + data_element("command", self.server.command)
+            scripts = [_PAGE.with_name("records.js"), _PAGE.with_suffix(".js")]
+            page = whole_page("Review", body, _PAGE.with_suffix(".css"), scripts, _ALLOWED)
+            self._send(200, "text/html; charset=utf-8", page)
         else:
             query = parse_qs(address.query).get("q", [""])[0].replace("\0", "")
-            self._answer({"/question": review.question, "/search": lambda: review.search(query)}.get(address.path))
+            readers: dict[str, Callable[[str], Json]] = {
+                "/question": review.question,
+                "/search": review.search,
+                "/members": review.members,
+            }
+            self._answer(partial(readers[address.path], query) if address.path in readers else None)
 
     def do_POST(self) -> None:
         review = self.server.review
@@ -55,6 +68,8 @@ class _Handler(BaseHTTPRequestHandler):
         actions = {
             "/answer": lambda: review.answer(*self._fields("verdict", "a", "b")),
             "/split": lambda: review.split(*self._fields("name")),
+            "/join": lambda: review.join(*self._fields("a", "b")),
+            "/refuse": lambda: review.refuse(*self._refusal()),
             "/undo": review.undo,
         }
         self._answer(actions.get(self.path))
@@ -70,9 +85,18 @@ class _Handler(BaseHTTPRequestHandler):
         return False
 
     def _fields(self, *names: str) -> list[str]:
+        return list(map(str, self._values(*names)))
+
+    def _refusal(self) -> tuple[str, list[str]]:
+        name, others = self._values("name", "others")
+        if not isinstance(others, list):
+            raise InputError("Send a list of records' names as others.")
+        return str(name), list(map(str, others))
+
+    def _values(self, *names: str) -> list[Any]:
         try:
             body = json.loads(self.rfile.read(min(abs(int(self.headers.get("Content-Length", 0))), _LONGEST_BODY)))
-            return [str(body[name]) for name in names]
+            return [body[name] for name in names]
         except (ValueError, KeyError, TypeError, RecursionError):
             raise InputError(f"Send a JSON object with {', '.join(names)}.") from None
 

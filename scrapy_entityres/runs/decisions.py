@@ -54,17 +54,17 @@ class Decider:
 
     def record(self, decisions: Iterable[Decision]) -> list[Decision]:
         """Keep those that are new, or none if any is a contradiction."""
-        known = Decisions(self._store.journal.decisions())
-        new = [each._replace(made_at=each.made_at or now()) for each in decisions if known.add(each)]
+        known, time = Decisions(self._store.journal.decisions()), now()
+        new = [each._replace(made_at=each.made_at or time) for each in decisions if known.add(each)]
         self._store.journal.decide(self._session, new)
         return new
 
-    def decide(self, decisions: Sequence[Decision]) -> list[Decision]:
-        """Record and apply decisions, and return those that were new."""
+    def decide(self, decisions: Sequence[Decision], is_one_step: bool = False) -> list[Decision]:
+        """Record and apply decisions, and return those that were new. Those of one step are undone together."""
         new = self.record(decisions)
-        revision = self._resolver.revision(
-            "decision", self._store.journal.decisions()[-1].number if len(new) == 1 else None
-        )
+        is_step = len(new) == 1 or (is_one_step and bool(new))
+        first = self._store.journal.decisions()[-len(new)].number if is_step else None
+        revision = self._resolver.revision("decision", first)
         if not self.uphold(revision) and new:
             self._resolver.move({}, revision)  # Undo needs to know what came after it.
         return new
@@ -74,7 +74,7 @@ class Decider:
         store, decisions = self._store, Decisions(self._store.journal.decisions())
         if not decisions:
             return set()
-        changed = self._join(decisions, revision)
+        changed = self._join(decisions, revision) | self._confirm(decisions, revision)
         where = store.entities_of(decisions.names)
         broken: set[int] = set()
         for groups in decisions.different():
@@ -105,3 +105,11 @@ class Decider:
         moved = {number: old._replace(entity_id=kept[part[old.entity_id]]) for number, old in members.items()}
         moved |= {number: Membership(kept[part[entity]], "decision") for group in groups for number, entity in group}
         return self._resolver.move(moved, revision)
+
+    def _confirm(self, decisions: Decisions, revision: Revision) -> set[str]:
+        """Mark the records that were in one entity before they were decided to be the same."""
+        where = self._store.entities_of(decisions.names)
+        groups = [[where[name][0] for name in group if name in where] for group in decisions.same()]
+        found = self._store.memberships(number for group in groups if len(group) > 1 for number in group)
+        marked = {n: Membership(old.entity_id, "decision") for n, old in found.items() if old.matched_by != "decision"}
+        return self._resolver.move(marked, revision) if marked else set()

@@ -17,8 +17,9 @@ from scrapy_entityres.records.names import storable
 from scrapy_entityres.records.observations import Layout, Observation, StagedItem
 from scrapy_entityres.records.offers.nesting import split_offers
 from scrapy_entityres.records.offers.sales import is_sale_running
+from scrapy_entityres.records.pages import without_parameters
 from scrapy_entityres.records.roles import Mapped, read_roles
-from scrapy_entityres.runs.mappings import Mappings, name_of, under_main_name, without_parameters
+from scrapy_entityres.runs.mappings import Mappings, name_of, under_main_name
 from scrapy_entityres.runs.pictures import Pictures
 from scrapy_entityres.runs.price_check import PriceCheck
 from scrapy_entityres.text.fingerprints.digests import digest

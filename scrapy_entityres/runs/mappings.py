@@ -1,8 +1,7 @@
 """Each source may have its own mapping of roles to fields. This module finds an item's source, and so its mapping."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
-from urllib.parse import unquote_plus
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.config.roles import PART
@@ -76,11 +75,3 @@ def name_of(fields: dict[str, Any], roles: dict[str, Any], mapped: Mapped, defau
 def under_main_name(base_id: str, alias: str, source: str) -> str:
     """Give the id that an alias's record has in its source. A page of m.shop.example is that of shop.example."""
     return source + base_id[len(alias) :] if base_id.startswith((f"{alias}/", f"{alias}?")) else base_id
-
-
-def without_parameters(canonical: str, ignored: Collection[str]) -> str:
-    """Give a canonical URL without the parameters of these lower-case names."""
-    address, mark, fragment = canonical.partition("#")
-    page, _, query = address.partition("?")
-    kept = [pair for pair in query.split("&") if pair and unquote_plus(pair.partition("=")[0]).lower() not in ignored]
-    return page + "?" * bool(kept) + "&".join(kept) + mark + fragment

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.products.continuity import Sighting, is_another_product
-from scrapy_entityres.records.observations import Observation, Record
+from scrapy_entityres.records.observations import REPLACED, Observation, Record
 from scrapy_entityres.stores.sql import SqlStore
 
 # A title that this many offers take or lose at once is a broken selector's.
@@ -28,7 +28,7 @@ def free_reused_names(
         new = [Sighting(Record(record.source, "", [each]), config) for each in titled]
         is_common = any(titles[title] >= _MANY for title in _titles(record, observations))
         if new and not is_common and all(is_another_product(old, each) for each in new):
-            names[record.number] = f"{name}#replaced-{record.number}"
+            names[record.number] = f"{name}{REPLACED}{record.number}"
             times[record.number], run = min(each.seen_at for each in observations), observations[0].run
             del known[name]
     if names:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.matching.clustering.entity_ids import new_id
@@ -12,13 +13,30 @@ from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import now
 
 
-def take_back(run: Run, pair: Sequence[str] = ()) -> Decision:
-    """Take back the last decision, or the one on two records."""
+def take_back(run: Run, pair: Sequence[str] = ()) -> list[Decision]:
+    """Take back the decision on two records, or else the last step: one decision, or all those of one split."""
     store = _database(run)
     standing = [each for each in store.journal.decisions() if not pair or {each.left, each.right} == set(pair)]
     if not standing:
         raise InputError(f"There is no decision{' on ' + ' and '.join(pair) if pair else ''} to take back.")
-    decision, revisions = standing[-1], store.ledger.revisions()
+    step = standing[-1:] if pair else _last_step(store, standing)
+    take_back_step(run, step)
+    return step
+
+
+def _last_step(store: SqlStore, standing: Sequence[Decision]) -> list[Decision]:
+    """A step's decisions were made in one session at one time, and its revision names the first of them."""
+    firsts = {revision.decision for _, _, revision in store.ledger.revisions() if revision.cause == "decision"}
+    made = {each.number: (session, each.made_at) for session, each, _ in store.journal.decision_log()}
+    together = list(takewhile(lambda each: made[each.number] == made[standing[-1].number], reversed(standing)))
+    size = next((count for count, each in enumerate(together, 1) if each.number in firsts), 1)
+    return list(standing[-size:])
+
+
+def take_back_step(run: Run, step: Sequence[Decision]) -> None:
+    """Take back standing decisions that were made together, and return the entities to how they were before."""
+    store = _database(run)
+    decision, revisions = step[0], store.ledger.revisions()
     own = [
         number
         for number, _, revision in revisions
@@ -33,13 +51,13 @@ def take_back(run: Run, pair: Sequence[str] = ()) -> Decision:
     )
     revision = run.resolver.revision("undo", decision.number)
     with store.db.transaction():
-        store.journal.take_back(run.session, decision, now())
+        for each in step:
+            store.journal.take_back(run.session, each, now())
         run.resolver.move(store.ledger.after(own[0] - 1, unmoved) if unmoved else {}, revision)
     if not is_last or len(unmoved) < len(given):
-        named = (number for number, _ in store.entities_of(decision[1:3]).values())
+        named = (number for number, _ in store.entities_of({name for each in step for name in each[1:3]}).values())
         run.resolver.reopen({*given, *named}, revision._replace(decision=None))
     run.decider.uphold(revision)
-    return decision
 
 
 def roll_back(run: Run, target: int) -> int:

@@ -10,6 +10,7 @@ from scrapy_entityres.records.items import SCALARS
 from scrapy_entityres.records.names import Naming, is_alike, offer_suffix
 from scrapy_entityres.records.observations import Observation, Record, StagedItem
 from scrapy_entityres.records.offers.sales import is_sale_running
+from scrapy_entityres.records.reference import competitor_urls
 from scrapy_entityres.records.roles import role_fields
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.offer_names import name_offers
@@ -95,7 +96,7 @@ class Upserter:
 
     def _observe(self, record: Record, observations: list[Observation]) -> list[Observation]:
         """Bring a record up to date, and return the observations that are not of its latest crawl."""
-        before = record.roles
+        before, earlier = record.roles, record.observations
         history: list[Observation] = []
         if record.observations and self._comes_back(record, max(observations, key=_age)):
             history, record.observations = record.observations, []
@@ -121,6 +122,7 @@ class Upserter:
             record.pending
             or not is_alike(before, record.roles, self._identifying)
             or before.get("gtin") != record.roles.get("gtin")
+            or competitor_urls(Record("", "", earlier)) != competitor_urls(record)
         )
         return history
 

@@ -11,7 +11,7 @@ from scrapy_entityres.arrays import Array
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.clustering.constraints import Constraints
 from scrapy_entityres.matching.clustering.decisions import Decisions
-from scrapy_entityres.matching.listings import Listings, Members
+from scrapy_entityres.matching.listings import Listings
 from scrapy_entityres.matching.scoring.tuning import Tuning, stored_tuning
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.base import Profile
@@ -20,6 +20,7 @@ from scrapy_entityres.records.observations import Membership, Record
 from scrapy_entityres.resolver import Resolution, resolve_listings
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.index import Keys
+from scrapy_entityres.runs.pins import standing_pins, with_pinned
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.text.fingerprints.digests import key_number
 
@@ -78,7 +79,8 @@ def whole_store(
             yield record
 
     listings = profile.read(scan(), None, progress, decisions.names)
-    constraints = _constraints(listings.members, decisions, _unique_sources(profile, config))
+    listings = _with_pins(listings, listings.pins, store, config)
+    constraints = _constraints(listings, decisions, _unique_sources(profile, config))
     return WorkingSet(listings, before, pending, pending, constraints, tuning)
 
 
@@ -92,6 +94,7 @@ def neighbourhood(
     """
     state, decisions, unique = store.state(), Decisions(store.journal.decisions()), _unique_sources(profile, config)
     learned = None if is_outdated(state, profile) else state["lessons"]["sources"]
+    records = with_pinned(store, config, records)
     pending = {record.number for record in records}
     keys = Keys(profile.read(records, learned), profile)
     reopened = set(store.entity_ids(pending))
@@ -104,27 +107,49 @@ def neighbourhood(
     records = list(_marked(records + store.records(sorted(wanted - pending)), delistings))
     before = {record.number: record.membership for record in records if record.membership}
     listings = profile.read(records, learned, apart=decisions.names)
-    constraints = _constraints(listings.members, decisions, unique)
+    # A page of several variants is read whole only if one of them is pending. Any other pin stays as it was.
+    entity = {record.name: record.membership and record.membership.entity_id for record in records}
+    read_whole = {record.name for record in records if record.number in pending}
+    pins = [(own, other) for own, other in listings.pins if other in read_whole or entity[own] == entity[other]]
+    listings = _with_pins(listings, pins, store, config)
+    constraints = _constraints(listings, decisions, unique)
     edited, tuning = {record.number for record in records if record.pending}, stored_tuning(state, profile.model)
     working = WorkingSet(listings, before, pending, edited & pending, constraints, tuning, None, standing)
-    if learned is not None:
-        by_word = _word_statistics(store, listings.texts.vocabulary)
-        working = replace(working, statistics=CorpusStatistics(state["lessons"]["size"], by_word, learned))
-    return working, keys, records
+    return replace(working, statistics=stored_statistics(store, state, profile, listings)), keys, records
+
+
+def stored_statistics(
+    store: Store, state: dict[str, Any], profile: Profile, listings: Listings
+) -> CorpusStatistics | None:
+    """Give what the last full resolve learned, for the words of these listings. That of another model is no use."""
+    if is_outdated(state, profile):
+        return None
+    by_word = _word_statistics(store, listings.texts.vocabulary)
+    return CorpusStatistics(state["lessons"]["size"], by_word, state["lessons"]["sources"])
 
 
 def _unique_sources(profile: Profile, config: Config) -> list[str]:
     return sorted({*filter(None, [config.reference]), *profile.unique_sources})
 
 
-def _constraints(members: Members, decisions: Decisions, unique_sources: Sequence[str]) -> Constraints:
+def _with_pins(listings: Listings, pins: Sequence[tuple[str, str]], store: Store, config: Config) -> Listings:
+    if not listings.pins:
+        return listings
+    return replace(listings, pins=standing_pins(pins, store.journal.decisions(), config.reference))
+
+
+def _constraints(read: Listings, decisions: Decisions, unique_sources: Sequence[str]) -> Constraints:
+    members = read.members
+
     def listings(names: Collection[str]) -> list[int]:
         return [listing for listing in map(members.listing_of, names) if listing is not None]
 
     together = [group for group in map(listings, decisions.same()) if len(group) > 1]
     bans = ([*listings(ours)[:1], *listings(theirs)[:1]] for ours, theirs in decisions.different())
     apart = [ban for ban in bans if len(ban) == 2]
-    return Constraints(together, [*apart, *map(members.listings_of_source, unique_sources)])
+    return Constraints(
+        together, [*apart, *map(members.listings_of_source, unique_sources)], list(map(listings, read.pins))
+    )
 
 
 def _marked(records: Iterable[Record], delistings: Delistings) -> Iterator[Record]:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from scrapy_entityres.errors import SettingError
-from scrapy_entityres.postgres import is_postgres
+from scrapy_entityres.postgres import is_postgres, redacted
 from scrapy_entityres.stores.database import Access
 from scrapy_entityres.stores.postgresql import PostgresDatabase
 from scrapy_entityres.stores.sql import SqlStore
@@ -33,3 +33,8 @@ def _open(address: str, access: Access) -> SqlStore:
     if "password=" in path or "dbname=" in path:
         raise SettingError("ENTITYRES_STORE: write a PostgreSQL address as postgresql://host/database.")
     return SqlStore(SqliteDatabase(Path(path).expanduser(), access))
+
+
+def absolute_address(address: str) -> str:
+    """Give a store's address as a command in any folder would name it, without a password."""
+    return redacted(address) if is_postgres(address) else str(Path(address.removeprefix("sqlite:///")).absolute())

@@ -18,7 +18,7 @@ _MOST_REREADS = 20
 def csv_rows(lines: Iterator[str], reading: InputFile) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     head = list(islice(lines, HEADER_WITHIN))
-    start, separator = _find_header(head, reading)
+    start, separator = find_header(head, reading)
     body = _cells(chain(head[start:], lines), start, separator, reading)
     _, header = next(body, (0, []))
     return table_rows(header, body, reading)
@@ -73,7 +73,7 @@ def _are_rows(lines: list[str], cells: list[str], separator: str, width: int) ->
     return is_wide and not is_prose and all(line.count(separator) == width - 1 for line in lines if line.strip())
 
 
-def _find_header(head: list[str], reading: InputFile) -> tuple[int, str]:
+def find_header(head: list[str], reading: InputFile) -> tuple[int, str]:
     """The header's line, below any title rows, and the separator."""
     splits = [
         (number, separator, _split(head[number : number + 3], separator))

@@ -30,13 +30,10 @@ def read_decisions(path: str, encoding: str | None = None) -> list[Decision]:
 
 def read_pairs(path: str, encoding: str | None = None) -> list[Decision]:
     """The verdict of an unanswered row is "". A bad row refuses the whole file, so that no verdict is lost."""
-    advice = "It needs the columns a, b and verdict."
-    reading = InputFile(
-        path, lambda names: {"a", "b", "verdict"} <= _found(names).keys(), "a, b or verdict", advice, encoding
-    )
+    reading = pairs_file(path, encoding)
     decisions = []
     for number, row in read_rows(reading):
-        cells = {column: text_of(row[name]) for column, name in _found(row).items()}
+        cells = {column: text_of(row[name]) for column, name in find_columns(row).items()}
         answer = clean(cells.get("verdict", "")).lower().rstrip(".")
         if answer not in _VERDICTS:
             raise InputError(f'{reading.place(number)}: the verdict "{answer[:40]}" is not "same" or "different".')
@@ -47,6 +44,14 @@ def read_pairs(path: str, encoding: str | None = None) -> list[Decision]:
     return decisions
 
 
-def _found(names: Iterable[Any]) -> dict[str, str]:
+def pairs_file(path: str, encoding: str | None = None) -> InputFile:
+    def is_header(names: list[str]) -> bool:
+        return {"a", "b", "verdict"} <= find_columns(names).keys()
+
+    return InputFile(path, is_header, "a, b or verdict", "It needs the columns a, b and verdict.", encoding)
+
+
+def find_columns(names: Iterable[Any]) -> dict[str, str]:
+    """Give the names that a file has for the columns a, b, verdict and made_at."""
     keys = {re.sub(r"[\s_-]", "", str(name).lower()): name for name in names}
     return {column: keys[key] for column, usual in _COLUMNS.items() for key in reversed(usual) if key in keys}

@@ -21,7 +21,7 @@ _NOT_SHOWN = re.compile(r'\[[^\]]*\]|[_*].|["\\()\s-]|[#0?][#0?.,]*|General')
 def xlsx_rows(data: BinaryIO, reading: InputFile) -> Rows:
     reading.unit = "row"
     try:
-        sheet, start = _find_header(_open(data, data_only=True), reading)
+        sheet, start = find_header(_open(data, data_only=True), reading)
         blanks: list[bytes] = []
         rows = islice(enumerate(_values(sheet, blanks), 1), start, None)
         header = next(rows)[1]
@@ -45,7 +45,7 @@ def _open(data: BinaryIO, data_only: bool) -> Any:
     return book
 
 
-def _find_header(book: Any, reading: InputFile) -> tuple[Any, int]:
+def find_header(book: Any, reading: InputFile) -> tuple[Any, int]:
     if reading.sheet and reading.sheet not in book.sheetnames:
         raise InputError(f'{reading.name}: no sheet "{reading.sheet}" among {", ".join(book.sheetnames)}.')
     sheets = [book[reading.sheet]] if reading.sheet else [s for s in book.worksheets if s.sheet_state == "visible"]

@@ -3,11 +3,13 @@
 import json
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 from scrapy_entityres.arrays import batched
 from scrapy_entityres.errors import MissingExtra
 from scrapy_entityres.files.write import Row, dumps, replacing
+from scrapy_entityres.files.write.typed import Column
 
 _ROWS_A_GROUP = 20_000
 # A float holds every whole number up to this size.
@@ -49,6 +51,22 @@ def write_parquet(
             for batch in batched(map(json.loads, waiting), _ROWS_A_GROUP):
                 values = zip(columns, zip(*batch, strict=True), strict=True)
                 writer.write_batch(pyarrow.record_batch([_as(chosen.get(n), each) for n, each in values], schema))
+
+
+def write_report(path: str, columns: Sequence[Column]) -> None:
+    """Write a report's columns. Money is a decimal, with eight places."""
+    import pyarrow
+    from pyarrow import parquet
+
+    types = {bool: pyarrow.bool_(), int: pyarrow.int64(), float: pyarrow.float64(), str: pyarrow.string()}
+
+    def array(column: Column) -> Any:
+        if column.kind is not Decimal:
+            return pyarrow.array(column.values, types[column.kind])
+        return pyarrow.array([each and Decimal(f"{each:.8f}") for each in column.values], pyarrow.decimal128(38, 8))
+
+    with replacing(path) as file:
+        parquet.write_table(pyarrow.table(list(map(array, columns)), [column.name for column in columns]), file)
 
 
 def _kind(value: Any) -> str:

@@ -1,19 +1,11 @@
 """This module holds a report as a table, which can then be written in any format."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from scrapy_entityres.files.write.cells import bare
-
-
-class Series(NamedTuple):
-    """This holds one line of a chart."""
-
-    name: str
-    steps: list[tuple[str, str, float]]
-    """From when and until when each value held."""
 
 
 @dataclass
@@ -24,12 +16,16 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
     """A cell is a plain value or a `StyledCell` one."""
-    charts: Sequence[Sequence[Series]] | None = None
-    """One for each row."""
     minor: Collection[str] = ()
     """The columns that a screen has no room for."""
-    shops: Sequence[str] = ()
-    """The columns that each hold one shop's prices, the user's own first. A terminal shows only the fullest."""
+    shops: Mapping[str, str] = field(default_factory=dict)
+    """The columns that each hold one shop's prices, with their sources. The user's own is first."""
+    frozen: Sequence[str] = ()
+    """The first columns, which stay in view while a page scrolls sideways."""
+    spare: Collection[str] = ()
+    """The columns that a page has room for, but a terminal doesn't."""
+    filters: Sequence[str] = ()
+    """The columns whose values a page offers as filters."""
 
     def records(self) -> Iterator[dict[str, Any]]:
         """The rows in plain JSON types. Money is a decimal string."""

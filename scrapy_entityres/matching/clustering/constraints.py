@@ -1,6 +1,7 @@
 """Constraints beat every key and score. They name listings that must end in one cluster, or must not."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -13,9 +14,20 @@ class Constraints:
     Until then their clusters count as one for every ban.
     """
 
-    def __init__(self, must_link: Sequence[Sequence[int]] = (), cannot_link: Sequence[Sequence[int]] = ()) -> None:
-        """No two listings of a group in `cannot_link` may share a cluster, unless `must_link` puts them there."""
-        self.must_link = [listing for group in must_link for listing in group]
+    def __init__(
+        self,
+        must_link: Sequence[Sequence[int]] = (),
+        cannot_link: Sequence[Sequence[int]] = (),
+        pins: Sequence[Sequence[int]] = (),
+    ) -> None:
+        """No two listings of a group in `cannot_link` may share a cluster, unless `must_link` puts them there.
+
+        `pins` bind as `must_link` does, but come from the reference and not from decisions.
+        """
+        self.reasons = {n: why for why, each in (("pin", pins), ("decision", must_link)) for n in chain(*each)}
+        """What binds each bound listing."""
+        must_link = [*must_link, *pins]
+        self._must_link = [listing for group in must_link for listing in group]
         self._heads = [group[0] for group in must_link for _ in group]
         self._parent = {listing: listing for group in (*must_link, *cannot_link) for listing in group}
         self._bans: dict[int, frozenset[int]] = {}
@@ -23,7 +35,7 @@ class Constraints:
             ban = frozenset([number])
             for listing in group:
                 self._bans[listing] = self._bans[listing] | ban if listing in self._bans else ban
-        for head, listing in zip(self._heads, self.must_link, strict=True):
+        for head, listing in zip(self._heads, self._must_link, strict=True):
             self.join(head, listing)
 
     def allow(self, one: int, other: int) -> bool:
@@ -50,7 +62,7 @@ class Constraints:
         return several
 
     def applied(self, labels: Array) -> Array:
-        joined: Array = components(len(labels), labels[self._heads], labels[self.must_link])[labels]
+        joined: Array = components(len(labels), labels[self._heads], labels[self._must_link])[labels]
         return joined
 
     def _root(self, listing: int) -> int:

@@ -98,8 +98,8 @@ class Clusters:
         for batch in np.split(order, distinct(np.searchsorted(ordered, ordered[::_EDGES_AT_ONCE]))):
             self._merge(zip(*(column[batch].tolist() for column in edges), strict=True), threshold)
         self._join_crowds(left, right, scores, threshold)
-        for listing in self._constraints.must_link:
-            self.reasons[listing] = "decision"
+        for listing, reason in self._constraints.reasons.items():
+            self.reasons[listing] = reason
         return self._constraints.applied(np.where(is_whole[group[labels]], group[labels], self.labels()))
 
     def _join_crowds(self, left: Array, right: Array, scores: Array, threshold: float) -> None:

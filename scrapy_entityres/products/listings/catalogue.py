@@ -19,6 +19,7 @@ from scrapy_entityres.matching.listings import Listings, Members, stand_alone
 from scrapy_entityres.matching.scoring.pictures import placeholders
 from scrapy_entityres.products.listings.columns import RecordColumns, read_columns
 from scrapy_entityres.products.listings.grouping import SourceKeys, collapse, median_prices
+from scrapy_entityres.products.listings.pins import find_pins, pinned_pages
 from scrapy_entityres.products.listings.shared_ids import without_shared
 from scrapy_entityres.products.listings.shared_titles import shared_titles, sources_listing_once
 from scrapy_entityres.products.titles.batches import read_listings, title_keys
@@ -76,6 +77,10 @@ class Catalogue(PairColumns, Listings):
     skus: list[str]
     urls: list[str]
     """These three are by record. A SKU or URL that stands for several products is left out."""
+    pages: list[str]
+    """Each record's canonical URL, whatever else is on that page."""
+    pinned_pages: dict[str, list[str]]
+    """The pages that the `competitor_urls` of each reference record may mean, by its name."""
     boilerplate: dict[str, list[str]]
     listing_once: list[str]
     """The sources that list each product once."""
@@ -105,11 +110,13 @@ def read_catalogue(
         if boilerplate is None:
             boilerplate = learn_boilerplate(entries.titles, entries.sources, parser)
         keys = _read_keys(entries, parser, boilerplate, executor)
+        pages, pins = entries.urls, find_pins(entries, config, DetailsParser(parser))
         skus, entries.skus = without_shared(entries.skus, entries.titles, parser)
         urls, entries.urls = without_shared(entries.urls, entries.titles, parser)
         sources, source_names = numbered(entries.sources)
         places = SourceKeys(entries.places(config, keys, DetailsParser(parser)), sources)
         alone = stand_alone(entries.names, entries.sources, apart, [config.reference])
+        alone[[place for _, place in pins]] = True
         listing_once = learned["listing_once"] if learned else sources_listing_once(entries.sources, keys)
         shared = shared_titles(entries, keys, set(listing_once))
         if shared:
@@ -147,6 +154,9 @@ def read_catalogue(
         places=places,
         skus=skus,
         urls=urls,
+        pages=pages,
+        pinned_pages=pinned_pages(entries.competitor_urls, config),
+        pins=[(entries.names[own], entries.names[place]) for own, place in pins],
         boilerplate=boilerplate,
         listing_once=listing_once,
         shared_titles=shared,

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
 
@@ -15,10 +15,9 @@ from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.identifiers import barcodes, base_part_number, pack_count, part_number, stock_number
 from scrapy_entityres.products.offers.reading import price_of
 from scrapy_entityres.products.titles.details import NO_DETAILS, Details, DetailsParser
-from scrapy_entityres.records.names.urls import (
-    canonical_url,
-)
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.records.pages import page_of
+from scrapy_entityres.records.reference import competitor_urls
 from scrapy_entityres.text.normalize import normalize
 from scrapy_entityres.text.placeholders import is_placeholder
 
@@ -50,6 +49,8 @@ class RecordColumns:
     sellers: list[str]
     log_prices: Array
     numbers: Array
+    competitor_urls: dict[str, list[str]] = field(default_factory=dict)
+    """This is no column. It gives those of each reference record that has any, by the record's name."""
 
     def places(self, config: Config, keys: list[str], parser: DetailsParser) -> list[str]:
         """Give what tells each record from another product of its source, or "" if nothing does.
@@ -80,18 +81,23 @@ class RecordColumns:
 
 
 def read_columns(records: Iterable[Record], config: Config) -> RecordColumns:
-    rows = sorted(_rows(records, config), key=itemgetter(0))
+    pinned: dict[str, list[str]] = {}
+    rows = sorted(_rows(records, config, pinned), key=itemgetter(0))
     columns: list[Any] = [list(map(itemgetter(place), rows)) for place in range(13)]
     columns[-2:] = np.array(columns[-2], np.float32), np.array(columns[-1], np.int64)
+    columns.append(pinned)
     return RecordColumns(*columns)
 
 
-def _rows(records: Iterable[Record], config: Config) -> Iterator[tuple[Any, ...]]:
+def _rows(records: Iterable[Record], config: Config, pinned: dict[str, list[str]]) -> Iterator[tuple[Any, ...]]:
+    """Give each record's entries for the columns, and add the reference's `competitor_urls` to `pinned`."""
     detail = Memo(_detail)
     sources = Memo[str, Any](lambda name: (name, config.source(name)))
     for record in records:
         roles = record.roles
         source, options = sources[record.source]
+        if source == config.reference and (urls := competitor_urls(record)):
+            pinned[record.name] = urls
         title = roles.get("title", "")[:_LONGEST_TITLE]
         details = NO_DETAILS
         if not _DETAIL_ROLES.isdisjoint(roles):
@@ -111,7 +117,7 @@ def _rows(records: Iterable[Record], config: Config) -> Iterator[tuple[Any, ...]
             title,
             details,
             f"{source}:{roles['sku']}" if "sku" in roles and stock_number(roles["sku"]) else "",
-            ("url" in roles and canonical_url(roles["url"])) or "",
+            page_of(roles["url"], options.ignore_params) if "url" in roles else "",
             roles.get("description", "")[:_LONGEST_DESCRIPTION],
             price.unit,
             record.is_delisted,

@@ -101,4 +101,5 @@ NESTED: dict[str, str] = {name: kind for kind, names in _TABLE["nested"].items()
 VARIANTS, OFFERS, PROPERTIES = (keys(_TABLE[kind]) for kind in ("variants", "offers", "properties"))
 POSSIBLE_VARIANTS = keys(_TABLE["possible_variants"])
 NAMES = _general_names()
+REFERENCE_NAMES = {role: keys(names) for role, names in _TABLE["reference"].items()}
 FORMATS = list(map(_format, _TABLE["formats"]))

@@ -13,24 +13,26 @@ from scrapy_entityres.products.continuity import Sighting, is_another_product
 from scrapy_entityres.products.offers.unit_prices import Quantity, QuantityReader
 from scrapy_entityres.records.names import offer_suffix
 from scrapy_entityres.records.observations import Record
-from scrapy_entityres.reports.prices.comparison import Comparer, Comparison, Offer, Shop, percent
-from scrapy_entityres.reports.prices.history import with_history
-from scrapy_entityres.reports.prices.matrix import lead_order
+from scrapy_entityres.reports.prices.comparison import Comparison, Offer, Shop, percent
+from scrapy_entityres.reports.prices.own_fields import OwnFields
+from scrapy_entityres.reports.prices.products import Product, Products
 from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments, Quote, Quoter
 from scrapy_entityres.stores.sql import SqlStore
 
 Prices = tuple[Decimal | None, Decimal | None]
 
 KINDS = ("undercut", "drop", "rise", "quantity", "sold_out", "back", "new", "delisted")
-_COLUMNS = ("change", "title", "source", "id", "old_price", "new_price", "currency", "percent", "my_price", "doubtful",
-            "seen_at", "url", "entity_id", "seller", "old_quantity", "new_quantity")  # fmt: skip
+COLUMNS = ("change", "title", "source", "id", "old_price", "new_price", "currency", "percent", "my_price", "doubtful",
+           "seen_at", "url", "entity_id", "seller", "old_quantity", "new_quantity")  # fmt: skip
 
 
-def changes(store: SqlStore, config: Config, since: Moments, sources: Collection[str] | None = None) -> Table:
+def changes(products: Products, own: OwnFields, since: Moments, sources: Collection[str] | None = None) -> Table:
     """List the changes since a moment, or since each source's own. With `sources`, list only those sources'."""
-    rows = list(_Changes(store, config, since).rows(sources)) if since else []
+    rows = list(_Changes(products, own, since).rows(sources)) if since else []
     rows.sort(key=lambda row: (KINDS.index(row[0]), -abs(row[7] or 0), str(row[1]).casefold(), row[2], row[3]))
-    return Table("Changes", _COLUMNS, rows, minor=("id", "url", "entity_id", "seen_at"))
+    minor = "id", "url", "entity_id", "seen_at"
+    table = Table("Changes", COLUMNS, rows, minor, frozen=["change", "title"], filters=["change", "source"])
+    return own.finish(table, "title", shown=["title"])
 
 
 def changes_of_run(store: SqlStore, config: Config, run: int) -> list[dict[str, Any]]:
@@ -38,22 +40,23 @@ def changes_of_run(store: SqlStore, config: Config, run: int) -> list[dict[str, 
     coverage = store.journal.coverage()
     sources = {each.source for each in coverage if each.run == run} & {e.source for e in coverage if e.run < run}
     with store.db.snapshot():
-        return list(changes(store, config, Moment(run=run - 1) if sources else {}, sources).records())
+        since: Moments = Moment(run=run - 1) if sources else {}
+        return list(changes(Products(store, config), OwnFields(store, config), since, sources).records())
 
 
 class _Changes:
     """This compares each product's offers then and now, and gives a row for each change."""
 
-    def __init__(self, store: SqlStore, config: Config, since: Moments) -> None:
-        self._store = store
-        self._config = config
-        self._then, self._now = Quoter(store, config, since), Quoter(store, config)
-        self._comparer = Comparer(config)
-        self._quantities = QuantityReader(config)
+    def __init__(self, products: Products, own: OwnFields, since: Moments) -> None:
+        self._products, self._own = products, own
+        self._store, self._config = products.store, products.config
+        self._then, self._now = Quoter(self._store, self._config, since), products.quoter
+        self._quantities = QuantityReader(self._config)
 
     def rows(self, sources: Collection[str] | None) -> Iterator[list[Any]]:
-        for members in with_history(self._store, self._store.entity_ids(self._changed_records())):
-            for row in self._of_entity(members):
+        changed = self._products.read(self._store.entity_ids(self._changed_records()), needs_history=True)
+        for product in filter(self._own.selects, changed):
+            for row in self._of_product(product):
                 # A rise of the user's own price makes undercuts of other shops' offers.
                 if sources is None or row[2] in sources or (row[0] == "undercut" and self._config.reference in sources):
                     yield row
@@ -70,14 +73,12 @@ class _Changes:
         replaced = (record for record, crawl in store.replacements() if crawl.run > run or crawl.newest > time)
         return {*store.observations.changed_after(run, time), *gone, *replaced}
 
-    def _of_entity(self, members: list[Record]) -> Iterator[list[Any]]:
-        earlier = [quote for record in members for quote in self._then.quotes(record)]
+    def _of_product(self, product: Product) -> Iterator[list[Any]]:
+        earlier = [quote for record in product.members for quote in self._then.quotes(record)]
         for quote in earlier:  # An offer that was only out of sight is no new undercut.
             quote.status = quote.status.replace("stale", "fresh")
-        quotes = [quote for record in members for quote in self._now.quotes(record)]
-        then, now = self._comparer.compare(earlier), self._comparer.compare(quotes)
-        title = min(quotes, key=lambda quote: lead_order(quote, self._config)).title
-        entity_id = members[0].membership and members[0].membership.entity_id
+        quotes, title, entity_id = product.quotes, product.lead.title, product.entity_id
+        then, now = self._products.comparer.compare(earlier), product.comparison
 
         def row(
             kind: str, offer: Offer, prices: Prices, currency: str, resized: tuple[Quantity, Quantity] | None = None
@@ -92,6 +93,7 @@ class _Changes:
                 *(now.mine if currency == now.currency else None, offer.warning or None, quote.seen_at),
                 *(StyledCell(quote.url, link), entity_id, quote.seller),
                 *((each.label for each in resized) if resized else (None, None)),
+                *self._own.cells(product),
             ]
 
         unknown = {quote.record.number for quote in quotes if _is_forgotten(quote.record)}

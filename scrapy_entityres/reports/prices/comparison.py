@@ -37,10 +37,16 @@ class Offer:
     """Why it is doubtful, or ""."""
     remark: str = ""
     """What was added to its price or could not be, or ""."""
+    advertised: Decimal | None = None
+    """The amount without any shipping."""
 
     @property
     def source(self) -> str:
         return self.quote.record.source
+
+    @property
+    def note(self) -> str:
+        return self.aside or ", ".join(filter(None, (self.warning, self.remark)))
 
     @property
     def shop(self) -> Shop:
@@ -56,6 +62,10 @@ class Comparison:
     """The best of each source first."""
     by_source: dict[str, Offer]
     reference: str | None
+    bare_unit: str
+    """The currency that a bare number is taken to be in."""
+    has_tax: bool
+    """Whether the amounts include tax. They don't if every offer's price is without it."""
 
     @cached_property
     def by_shop(self) -> dict[Shop, Offer]:
@@ -100,17 +110,20 @@ class Comparer:
         currency = self._choose(quotes, stated)
         # The user's own price is compared even when it is stale.
         own = [quote for quote in quotes if quote.record.source == self._config.reference and quote.price.amount]
-        adds_tax, offers = any(quote.terms.tax_included is not False for quote in (*_live(quotes), *own)), []
-        for quote in quotes:
-            # A bare number, as in a catalogue from a spreadsheet, is in the only currency that the others state.
-            name = quote.price.unit or ("" if len(stated) > 1 else next(iter(stated), currency))
-            offers.append(self._offer(quote, name, currency, adds_tax))
+        has_tax = any(quote.terms.tax_included is not False for quote in (*_live(quotes), *own))
+        # A bare number, as in a catalogue from a spreadsheet, is in the only currency that the others state.
+        bare_unit = "" if len(stated) > 1 else next(iter(stated), currency)
+        offers = [self._offer(quote, quote.price.unit or bare_unit, currency, has_tax) for quote in quotes]
         offers.sort(key=lambda each: (bool(each.aside), each.quote.status, each.amount is None, each.amount or 0))
         offers.sort(key=lambda each: each.quote.status == "delisted")
         by_source = {offer.source: offer for offer in reversed(offers)}
-        comparison = Comparison(currency, offers, by_source, self._config.reference)
+        comparison = Comparison(currency, offers, by_source, self._config.reference, bare_unit, has_tax)
         _flag_doubtful(comparison)
         return comparison
+
+    def restate(self, quote: Quote, comparison: Comparison) -> Offer:
+        """Work out what an earlier quote comes to on the terms of a comparison."""
+        return self._offer(quote, quote.price.unit or comparison.bare_unit, comparison.currency, comparison.has_tax)
 
     def _offer(self, quote: Quote, unit: str, currency: str, adds_tax: bool) -> Offer:
         """Work out what a quote in `unit` comes to in the product's currency."""
@@ -121,12 +134,13 @@ class Comparer:
                 return Offer(quote, None, _aside(quote, amount) or "without tax, and its source has no tax_rate")
             amount = rounded(amount * (100 + rate) / 100, max(decimals(quote.price.currency), _places(amount)))
             remarks.append(f"{rate.normalize():f}% tax added")
+        advertised = self.convert(amount, unit, currency)
         if amount and self._with_shipping:
             shipping = quote.terms.shipping
             amount += (shipping and shipping.amount) or 0
             remarks += [] if shipping else ["shipping unknown"]
         amount = self.convert(amount, unit, currency)
-        return Offer(quote, amount, _aside(quote, amount), remark=", ".join(remarks))
+        return Offer(quote, amount, _aside(quote, amount), remark=", ".join(remarks), advertised=advertised)
 
     def convert(self, amount: Decimal | None, currency: str, target: str) -> Decimal | None:
         if amount is None or currency == target:

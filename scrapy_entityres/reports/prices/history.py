@@ -6,10 +6,10 @@ from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.cells import StyledCell, web_link
-from scrapy_entityres.files.write.table import Series, Table
+from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.records.offers.fields import has_price
-from scrapy_entityres.reports.prices.quotes import Quote, Quoter, shop_name
+from scrapy_entityres.reports.prices.quotes import Quote, Quoter
 from scrapy_entityres.runs.survivors import entities
 from scrapy_entityres.stores.sql import SqlStore
 
@@ -64,23 +64,13 @@ def spans(record: Record, quoter: Quoter) -> list[Span]:
     return found
 
 
-def history(store: SqlStore, config: Config, records: Iterable[int] | None) -> Table:
+def history(store: SqlStore, config: Config, numbers: Iterable[int] | None) -> Table:
     """List the price history of these records, or with None that of every entity."""
     quoter = Quoter(store, config)
-    groups = with_history(store, store.entity_ids()) if records is None else [store.observations.with_history(records)]
-    rows: list[list[Any]] = []
-    charts: list[list[Series]] = []
-    for members in groups:
-        chart: list[Series] = []
-        for record in sorted(members, key=lambda record: record.name):
-            own = spans(record, quoter)
-            amounts = ((each, each.quote.price.amount) for each in own if each.quote.is_on_sale)
-            chart.append(
-                Series(shop_name(record), [(s.since, s.until, float(amount)) for s, amount in amounts if amount])
-            )
-            rows += map(_row, own)
-            charts += [chart] * len(own)
-    return Table("Price history", _COLUMNS, rows, charts, minor=("price_kind", "entity_id"))
+    groups = with_history(store, store.entity_ids()) if numbers is None else [store.observations.with_history(numbers)]
+    records = (record for members in groups for record in sorted(members, key=lambda record: record.name))
+    rows = [_row(span) for record in records for span in spans(record, quoter)]
+    return Table("Price history", _COLUMNS, rows, minor=("price_kind", "entity_id"), filters=["source"])
 
 
 def _row(span: Span) -> list[Any]:

@@ -1,153 +1,131 @@
 """This report is the price matrix: a row for each product and a column for each shop."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from difflib import get_close_matches
 from statistics import median
 from typing import Any
 
-from scrapy_entityres.config import Config
-from scrapy_entityres.errors import SettingError
+from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.write.cells import StyledCell, web_link
-from scrapy_entityres.files.write.table import Series, Table
-from scrapy_entityres.products.identifiers import barcodes
+from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.products.offers.unit_prices import Quantity, QuantityReader
-from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.observations import Record
-from scrapy_entityres.reports.prices.comparison import Comparer, Comparison, Offer, percent
-from scrapy_entityres.reports.prices.history import spans, with_history
-from scrapy_entityres.reports.prices.quotes import NOW, Moment, Quote, Quoter, shop_name
-from scrapy_entityres.runs.survivors import entities
-from scrapy_entityres.stores.sql import SqlStore
+from scrapy_entityres.records.pages import pages_meant
+from scrapy_entityres.records.reference import competitor_urls
+from scrapy_entityres.reports.prices.comparison import Comparison, Offer, percent
+from scrapy_entityres.reports.prices.margins import MARGIN_COLUMNS, Margins
+from scrapy_entityres.reports.prices.own_fields import OwnFields
+from scrapy_entityres.reports.prices.products import Product, Products
+from scrapy_entityres.reports.prices.quotes import shop_name
+from scrapy_entityres.runs.pins import page_of_record
 from scrapy_entityres.text.currencies import decimals, rounded
 
 _SUMMARY = ("currency", "cheapest", "cheapest_at", "median")
 _MINE = ("my_gap", "my_gap_percent", "my_rank")
+_MAP = ("map", "below_map", "below_map_since")
 _LAST = ("unit_price", "unit", "doubtful", "notes", "gtin", "entity_id")
 _LONG = ("entity_id", "sku", "product", "source", "id", "title", "price", "currency", "price_kind", "availability",
          "status", "seen_at", "compared_price", "compared_currency", "left_aside", "is_cheapest", "unit_price", "unit",
          "matched_by", "confidence", "doubtful", "url", "seller", "regular_price", "member_price", "shipping",
          "tax_included", "notes")  # fmt: skip
-
-
-@dataclass
-class Product:
-    """This holds what the matrix shows of one entity."""
-
-    entity_id: str
-    lead: Quote
-    """The offer that names it."""
-    comparison: Comparison
-    measure: Quantity | None
-    members: list[Record]
-
-    @property
-    def sku(self) -> str | None:
-        record = self.lead.record
-        return (record.roles.get("sku") or record.id) if record.source == self.comparison.reference else None
-
-    @property
-    def kind(self) -> str:
-        sources = {offer.source for offer in self.comparison.offers if offer.quote.status != "delisted"}
-        if self.comparison.reference not in sources:
-            return "not-carried" if sources else "delisted"
-        return "matched" if len(sources) > 1 else "unmatched"
+_LONG_ON_SCREEN = {"product", "source", "price", "currency", "left_aside", "unit_price", "unit", "doubtful", "seller",
+                   "shipping", "notes"}  # fmt: skip
 
 
 class Matrix:
     """This builds the matrix as a table, with a row for each product (wide) or for each offer (long)."""
 
-    def __init__(
-        self,
-        store: SqlStore,
-        config: Config,
-        moment: Moment = NOW,
-        only: str | None = None,
-        with_shipping: bool = False,
-    ) -> None:
-        self._store = store
-        self._config = config
-        self._only = only
-        self._quoter = Quoter(store, config, moment)
-        self._comparer = Comparer(config, with_shipping)
-        self._quantities = QuantityReader(config)
-        check_reference(store, config)
-        if only and not config.reference:
-            raise SettingError(f"--only {only} needs your own catalogue. Name its source with --reference.")
+    def __init__(self, products: Products, own: OwnFields, only: str | None = None, is_long: bool = False) -> None:
+        self._products, self._own, self._only, self._is_long = products, own, only, is_long
+        self._reference = reference = products.config.reference
+        self._quantities = QuantityReader(products.config)
+        if only:
+            products.need_reference(f"--only {only}")
+        has_cost, has_map = (bool(reference) and own.has(role) for role in ("cost", "map"))
+        if only == "below-map" and not has_map:
+            option = json.dumps({reference: {"fields": {"map": "FIELD"}}}, ensure_ascii=False)
+            raise InputError(
+                f"--only below-map: {reference} has no field `map`, the minimum advertised price. If it has another "
+                f"name, load it again with -s ENTITYRES_SOURCES='{option}'"
+            )
+        self._has_margins = has_cost or has_map
+        self._first = ["sku", "title"][not reference :]
+        self._last = [*_SUMMARY, *_MINE * bool(reference), *MARGIN_COLUMNS * has_cost, *_MAP * has_map, *_LAST]
+        self._long = [*_LONG, *("cost",) * has_cost, *_MAP * has_map]
+        self._sources = sorted(products.quoter.sources, key=lambda name: name != reference)
+        self._shops = [f"{name} (shop)" if name in (*self._first, *self._last) else name for name in self._sources]
+        own.start(self._long if is_long else [*self._first, *self._shops, *self._last, "cheapest_seller"])
 
-    def wide(self, with_charts: bool = False) -> Table:
-        reference = self._config.reference
-        sources = sorted(self._quoter.sources, key=lambda name: name != reference)
-        first, last = ["sku", "title"][not reference :], [*_SUMMARY, *_MINE * bool(reference), *_LAST]
-        shops = [f"{name} (shop)" if name in (*first, *last) else name for name in sources]
-        rows, charts, sellers = [], [], []
-        for product in self._products(with_charts):
-            if product.kind != "delisted":
-                cells = _summary(product)
-                by_shop = (_cell(product.comparison, name) for name in sources)
-                rows.append([*map(cells.get, first), *by_shop, *map(cells.get, last)])
-                sellers.append(cells.get("cheapest_seller"))
-                charts += [self._chart(product)] if with_charts else []
-        if any(sellers):
-            rows, last = [[*row, seller] for row, seller in zip(rows, sellers, strict=True)], [*last, "cheapest_seller"]
-        order = sorted(range(len(rows)), key=lambda n: (rows[n][0] is None, str(rows[n][len(first) - 1]).casefold()))
-        return Table(
-            self._title("Price matrix"),
-            [*first, *shops, *last],
-            [rows[n] for n in order],
-            [charts[n] for n in order] if with_charts else None,
-            minor=("entity_id", "gtin", "doubtful", "cheapest_at", "my_gap_percent"),
-            shops=shops,
+    def selected(self, needs_history: bool = False) -> Iterator[Product]:
+        """Give the products that `--where` selects by the catalogue's fields."""
+        return filter(self._own.selects, self._products.read(needs_history=needs_history))
+
+    def table(self, products: Iterable[Product]) -> Table:
+        pairs = ((each, self._margins(each)) for each in products)
+        wanted = (pair for pair in pairs if self._is_wanted(*pair))
+        return self._long_table(wanted) if self._is_long else self._wide_table(wanted)
+
+    def _margins(self, product: Product) -> Margins | None:
+        return Margins(self._products, product, product.own) if self._has_margins and product.own else None
+
+    def _is_wanted(self, product: Product, margins: Margins | None) -> bool:
+        if self._only == "below-map":
+            return bool(margins and product.kind == "matched" and margins.below_map())
+        return self._only in (None, product.kind)
+
+    def _wide_table(self, products: Iterable[tuple[Product, Margins | None]]) -> Table:
+        first, last, rows, has_sellers = self._first, [*self._last, "cheapest_seller"], [], False
+        for product, margins in (pair for pair in products if pair[0].kind != "delisted"):
+            cells = _summary(product, self._measure(product)) | (_margin_cells(margins) if margins else {})
+            cells["notes"] = "; ".join(self._notes(product, margins)) or None
+            has_sellers = has_sellers or bool(cells.get("cheapest_seller"))
+            by_shop = (_cell(product.comparison, name) for name in self._sources)
+            rows.append([*map(cells.get, first), *by_shop, *map(cells.get, last), *self._own.cells(product)])
+        columns = [*first, *self._shops, *last]
+        for row in () if has_sellers else rows:
+            del row[len(columns) - 1]
+        rows.sort(key=lambda row: (row[0] is None, str(row[len(first) - 1]).casefold()))
+        table = Table(
+            self._products.titled("Price matrix"),
+            columns if has_sellers else columns[:-1],
+            rows,
+            minor=("entity_id", "gtin", "doubtful", "cheapest_at", "my_gap_percent", "margin", "margin_at_cheapest"),
+            shops=dict(zip(self._shops, self._sources, strict=True)),
+            frozen=first,
+            spare=(*MARGIN_COLUMNS, "median", "unit_price", "unit") if self._only == "below-map" else ("cost", *_MAP),
         )
+        return self._own.finish(table, "title", shown=("sku", "title", "gtin", "cost", "map"))
 
-    def long(self) -> Table:
-        rows = [_long_row(product, offer) for product in self._products() for offer in product.comparison.offers]
+    def _long_table(self, products: Iterable[tuple[Product, Margins | None]]) -> Table:
+        rows = []
+        for product, margins in products:
+            measure, own, below = self._measure(product), self._own.cells(product), margins and margins.below_map()
+            since = dict(zip(map(id, below), margins.below_since(below), strict=True)) if margins and below else {}
+            known = {"cost": margins.cells().get("cost"), "map": margins.map} if margins else {}
+            for offer in product.comparison.offers:
+                cells = known | {"below_map": id(offer) in since, "below_map_since": since.get(id(offer))}
+                rows.append([*_long_row(product, offer, measure), *map(cells.get, self._long[len(_LONG) :]), *own])
         rows.sort(key=lambda row: (row[1] is None, str(row[2]).casefold(), row[0]))
-        minor = set(_LONG) - {"product", "source", "price", "currency", "left_aside", "unit_price", "unit", "doubtful"}
-        minor -= {"seller", "shipping", "notes"}
-        return Table(self._title("Offers"), _LONG, rows, minor=minor)
+        minor = set(self._long) - _LONG_ON_SCREEN - {"map", "below_map_since"}
+        table = Table(self._products.titled("Offers"), self._long, rows, minor, frozen=["product"], filters=["source"])
+        return self._own.finish(table, "product", shown=("sku", "cost", "map"))
 
-    def _title(self, name: str) -> str:
-        return f"{name} as of {self._quoter.newest[:10]}" if self._quoter.newest else name
+    def _measure(self, product: Product) -> Quantity | None:
+        return self._quantities.measure([quote.observation.roles for quote in product.quotes[:5]])
 
-    def _products(self, needs_history: bool = False) -> Iterator[Product]:
-        store, config = self._store, self._config
-        load = with_history if needs_history or self._quoter.moment != NOW else entities
-        for members in load(store, store.entity_ids()):
-            if quotes := [quote for record in members for quote in self._quoter.quotes(record)]:
-                quotes.sort(key=lambda quote: lead_order(quote, config))
-                measure = self._quantities.measure(quote.observation.roles for quote in quotes[:5])
-                entity_id = members[0].membership.entity_id if members[0].membership else ""
-                product = Product(entity_id, quotes[0], self._comparer.compare(quotes), measure, members)
-                if self._only in (None, product.kind):
-                    yield product
+    def _notes(self, product: Product, margins: Margins | None) -> Iterator[str]:
+        yield from (f"{shop_name(each.quote.record)}: {each.note}" for each in _shown(product.comparison) if each.note)
+        if product.own:
+            own = [*(margins.notes if margins else ()), *self._lost_pins(product, product.own)]
+            yield from (f"{self._reference}: {note}" for note in own)
 
-    def _chart(self, product: Product) -> list[Series]:
-        currency, lines = product.comparison.currency, []
-        for record in product.members:
-            steps: list[tuple[str, str, float]] = []
-            for span in spans(record, self._quoter):
-                price = span.quote.price
-                amount = self._comparer.convert(price.amount, price.unit or currency, currency)
-                if amount and span.quote.is_on_sale:
-                    steps.append((span.since, span.until, float(amount)))
-            lines += [Series(shop_name(record), steps)] if steps else []
-        return lines
-
-
-def lead_order(quote: Quote, config: Config) -> tuple[Any, ...]:
-    """The user's own offer names a product, or else the most trusted one that is still listed."""
-    source = quote.record.source
-    is_gone = quote.status == "delisted"
-    return source != config.reference, is_empty(quote.title), is_gone, -config.source(source).trust, quote.record.name
-
-
-def check_reference(store: SqlStore, config: Config) -> None:
-    sources = sorted({each.source for each in store.journal.coverage()})
-    if config.reference and config.reference not in sources:
-        nearest = ", ".join(get_close_matches(config.reference, sources, n=8, cutoff=0)) or "none"
-        raise SettingError(f'ENTITYRES_REFERENCE: no source is called "{config.reference}". The store has {nearest}.')
+    def _lost_pins(self, product: Product, own: Offer) -> Iterator[str]:
+        config = self._products.config
+        if urls := competitor_urls(Record("", "", [own.quote.observation])):
+            pages = {page_of_record(record, config) for record in product.members}
+            lost = (url for url in urls if pages.isdisjoint(page for page, _ in pages_meant(url, config)))
+            yield from (f"no offer is matched by {url[:200]}" for url in lost)
 
 
 def _cell(comparison: Comparison, source: str) -> StyledCell | None:
@@ -162,21 +140,21 @@ def _mark(comparison: Comparison, offer: Offer) -> str:
     return "aside" if offer.aside else "cheapest" if offer.amount == comparison.cheapest else ""
 
 
-def _summary(product: Product) -> dict[str, Any]:
-    comparison, measure = product.comparison, product.measure
+def _shown(comparison: Comparison) -> list[Offer]:
+    return sorted(comparison.by_shop.values(), key=lambda offer: (offer.source, offer.quote.seller or ""))
+
+
+def _summary(product: Product, measure: Quantity | None) -> dict[str, Any]:
+    comparison = product.comparison
     counted, cheapest = comparison.counted, comparison.cheapest
     mine, competitors = comparison.mine, comparison.competitors
-    shown = sorted(comparison.by_shop.values(), key=lambda offer: (offer.source, offer.quote.seller or ""))
-    doubted = (each.source for each in shown if each.warning and each.quote.status != "delisted")
-    codes = [code for record in product.members for code in barcodes(record)]
+    doubted = (each.source for each in _shown(comparison) if each.warning and each.quote.status != "delisted")
     cells: dict[str, Any] = {
         "sku": product.sku,
         "title": product.lead.title,
         "currency": comparison.currency or None,
         "doubtful": ", ".join(dict.fromkeys(doubted)) or None,
-        "notes": "; ".join(f"{shop_name(each.quote.record)}: {note}" for each in shown if (note := _note(each)))
-        or None,
-        "gtin": _barcode(next(iter(barcodes(product.lead.record)), None) or min(codes, default=None)),
+        "gtin": product.barcode,
         "entity_id": product.entity_id,
     }
     if cheapest is not None:
@@ -196,17 +174,16 @@ def _summary(product: Product) -> dict[str, Any]:
     return cells
 
 
-def _note(offer: Offer) -> str:
-    return offer.aside or ", ".join(filter(None, (offer.warning, offer.remark)))
+def _margin_cells(margins: Margins) -> dict[str, Any]:
+    cells = margins.cells() | {"map": margins.map}
+    if below := margins.below_map():
+        cells["below_map"] = ", ".join(sorted({shop_name(each.quote.record) for each in below}))
+        cells["below_map_since"] = min(margins.below_since(below))
+    return cells
 
 
-def _barcode(code: str | None) -> str | None:
-    """As it is printed, without the zeros that pad it to 14 digits."""
-    return code and (code[6:] if code.startswith("000000") else code.removeprefix("0"))
-
-
-def _long_row(product: Product, offer: Offer) -> list[Any]:
-    quote, measure, mark = offer.quote, product.measure, _mark(product.comparison, offer)
+def _long_row(product: Product, offer: Offer, measure: Quantity | None) -> list[Any]:
+    quote, mark = offer.quote, _mark(product.comparison, offer)
     price, link = quote.price, web_link(quote.url)
     _, matched_by, confidence = quote.record.membership or ("", None, 1.0)
     unit_price: Decimal | None = measure.price(offer.amount) if measure and offer.amount else None

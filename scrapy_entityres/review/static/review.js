@@ -1,6 +1,12 @@
-const KEYS = { s: "same", d: "different", k: "skip", u: "undo" };
+// This script asks the questions, sends the answers, and runs the search.
+const KEYS = { s: "same", d: "different", n: "refuse", k: "skip", u: "undo", p: "pictures" };
+// For this long after the page has changed, a click or a tap is taken for the second half of a double one.
+const SETTLING_MS = 400;
 let state = {};
+let results = null;
+let toJoin = null;
 let isBusy = false;
+let settling;
 
 async function call(path, body) {
   try {
@@ -9,7 +15,7 @@ async function call(path, body) {
     showError(answer.error);
     return answer.error ? null : answer;
   } catch {
-    showError("The review server doesn't answer. Start it again with: entityres review");
+    showError(`The review server doesn't answer. Start it again with:\n${JSON.parse(byId("command").textContent)}`);
     return null;
   }
 }
@@ -22,80 +28,140 @@ function showError(message) {
 async function act(path, body) {
   if (isBusy) return;
   isBusy = true;
-  state = (await call(path, body)) ?? state;
+  const answer = await call(path, body);
+  if (answer && body && results) results = await find(results.query);
+  state = answer ?? state;
+  const step = answer && body && (answer.undone ? `Took back ${answer.undone}.` : answer.last_step && `Saved ${answer.last_step.told}.`);
+  byId("notice").textContent = step || "";
+  draw();
+  if (body) settle();
   isBusy = false;
-  drawQuestion();
 }
 
-function drawQuestion() {
-  const { answered = 0, skipped = 0, waiting = 0, sides = [], evidence = [], score } = state;
+// No button keeps the focus, or Space would press it again for the next question.
+function settle() {
+  (results ? byId("found").firstChild : byId("ask")).focus({ preventScroll: true });
+  document.body.classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => document.body.classList.remove("settling"), SETTLING_MS);
+}
+
+function draw() {
+  const { answered = 0, skipped = 0, waiting = 0, sides = [], evidence = [], candidates = [], score } = state;
   Object.assign(byId("bar"), { max: answered + skipped + waiting || 1, value: answered + skipped });
   byId("progress").textContent = `${answered} answered, ${skipped} skipped, ${waiting} waiting`;
   const standing = score == null ? "" : ` They are ${state.is_merged ? "merged" : "apart"} now, with a score of ${score.toFixed(2)}.`;
   byId("ask").textContent = sides.length ? `Are these the same?${standing}` : "Nothing is waiting.";
   byId("sides").replaceChildren(...sides.map(drawSide));
-  byId("evidence").replaceChildren(...evidence.map((line) => make("li", {}, line)));
+  byId("candidates").replaceChildren(...drawCandidates(candidates, sides[1]?.name, choose));
+  byId("candidates").hidden = byId("refuse").hidden = !candidates.length;
+  byId("evidence").replaceChildren(...evidence.map((line) => make("li", {}, make("bdi", {}, line))));
   for (const verdict of ["same", "different", "skip"]) byId(verdict).disabled = !sides.length;
-  byId("undo").disabled = !state.can_undo;
+  Object.assign(byId("undo"), { disabled: !state.can_undo, title: state.last_step ? `Take back ${state.last_step.told}` : "" });
+  const records = [...sides, ...candidates, ...(results?.entities.flat() ?? [])];
+  byId("pictures").hidden = !showsPictures && !records.some((each) => each.picture);
+  byId("pictures").ariaPressed = String(showsPictures);
+  byId("found").hidden = !results;
+  byId("asking").hidden = Boolean(results);
+  if (results) drawResults();
 }
 
-function drawMember({ name, title, price, url }) {
-  return make("span", {}, linked(url, title), " ", make("b", {}, price ?? ""), " ", make("span", { className: "faint" }, name));
+function choose(name) {
+  act(`/question?q=${encodeURIComponent(name)}`).then(() => byId("ask").focus());
 }
 
-function drawSide(side, place) {
-  const words = side.words.flatMap(([word, differs]) => [differs ? make("mark", {}, word) : word, " "]);
-  const theirs = new Map(state.sides[1 - place].details);
-  const details = side.details.flatMap(([name, text]) => [
-    make("dt", {}, name),
-    make("dd", {}, theirs.has(name) && theirs.get(name) !== text ? make("mark", {}, text) : text),
-  ]);
-  const mates = side.mates.map((mate) => make("li", {}, drawMember(mate)));
-  return make("article", {},
-    make("div", { className: "faint" }, `${"AB"[place]} · ${side.name}`),
-    make("h3", {}, ...words),
-    make("div", {}, make("b", {}, side.price ?? ""), " ", side.url ? linked(side.url, "Open its page") : ""),
-    make("dl", {}, ...details),
-    ...(mates.length ? [make("div", { className: "faint" }, "In one entity with"), make("ul", {}, ...mates)] : []));
+function chooseNext(step) {
+  const names = inShopOrder(state.candidates).map((each) => each.name);
+  choose(names.at((names.indexOf(state.sides[1].name) + step) % names.length));
+}
+
+async function find(query) {
+  const answer = query ? await call(`/search?q=${encodeURIComponent(query)}`) : null;
+  return answer && { ...answer, query };
 }
 
 async function search() {
-  const query = byId("search").value.trim();
-  const answer = query ? await call(`/search?q=${encodeURIComponent(query)}`) : null;
-  byId("found").hidden = !answer;
-  byId("asking").hidden = Boolean(answer);
-  if (!answer) return;
-  const found = answer.entities.length ? (answer.has_more ? "The first entities found." : "Entities found.") : "Nothing found.";
-  const entities = answer.entities.map((members) =>
-    make("article", {}, ...members.map((member) => make("p", {}, drawMember(member), members.length > 1 ? splitButton(member) : ""))));
-  byId("found").replaceChildren(make("h2", {}, `${found} Escape returns to the questions.`), ...entities);
+  results = await find(byId("search").value.trim());
+  draw();
 }
 
-function splitButton({ name }) {
-  const onclick = async () => {
-    await act("/split", { name });
-    if (byId("error").hidden) await search();
+function drawResults() {
+  const { entities, sizes, has_more: hasMore } = results;
+  const found = entities.length ? (hasMore ? "The first entities found." : "Entities found.") : "Nothing found.";
+  const joining = toJoin && make("p", { className: "joining" }, "Find the entity to join with ", drawMember(toJoin), " ",
+    make("button", { onclick: () => startJoin(null) }, "Cancel"));
+  byId("found").replaceChildren(make("h2", { tabIndex: -1 }, `${found} Escape returns to the questions.`), joining || "",
+    ...entities.map((members, n) => drawEntity(members, sizes[n], n)));
+}
+
+function drawEntity(members, size, place) {
+  const [{ name }] = members;
+  const split = (member) =>
+    make("button", { onclick: () => act("/split", { name: member.name }), ariaLabel: `Split off ${member.name}` }, "Split off");
+  const showAll = async () => {
+    results.entities[place] = (await call(`/members?q=${encodeURIComponent(name)}`))?.members ?? members;
+    draw();
   };
-  return make("button", { onclick, ariaLabel: `Split off ${name}` }, "Split off");
+  const finishJoin = () => {
+    const a = toJoin.name;
+    toJoin = null;
+    act("/join", { a, b: name });
+  };
+  const isChosen = members.some((member) => member.name === toJoin?.name);
+  const join = toJoin
+    ? make("button", { onclick: finishJoin, disabled: isChosen }, "Join with this one")
+    : make("button", { onclick: () => startJoin(members[0]) }, "Join with another…");
+  const more = size > members.length
+    ? make("span", {}, `These are ${members.length} of its ${size} members. `, make("button", { onclick: showAll }, "Show all"))
+    : make("span", {});
+  const rows = members.map((member) => make("p", {}, drawMember(member), size > 1 ? split(member) : ""));
+  return make("article", {}, ...rows, make("p", {}, more, join));
+}
+
+function startJoin(member) {
+  toJoin = member;
+  draw();
+}
+
+// While search results hide the question, only what was done among them can be undone.
+function undo() {
+  if (!results || state.last_step?.kind === "edit") return act("/undo", {});
+  if (state.last_step) byId("notice").textContent = `To take back ${state.last_step.told}, return to the questions with Escape.`;
 }
 
 for (const verdict of ["same", "different", "skip"]) {
   byId(verdict).onclick = () => act("/answer", { verdict, a: state.sides[0].name, b: state.sides[1].name });
 }
-byId("undo").onclick = () => act("/undo", {}).then(() => byId("found").hidden || search());
+byId("refuse").onclick = () => act("/refuse", { name: state.sides[0].name, others: state.candidates.map((each) => each.name) });
+byId("undo").onclick = undo;
+byId("pictures").onclick = () => {
+  showsPictures = !showsPictures;
+  draw();
+};
 byId("search").addEventListener("keydown", (event) => event.key === "Enter" && search());
+document.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
+// A click that is ignored must not leave the focus on its button either.
+document.onmousedown = (event) => {
+  if (!event.target.closest("button")) return;
+  event.preventDefault();
+  document.activeElement.blur();
+};
 document.onkeydown = (event) => {
   const action = KEYS[event.key.toLowerCase()];
   if (event.key === "Escape") {
     byId("search").value = "";
     byId("search").blur();
+    toJoin = null;
     search();
   } else if (event.target === byId("search") || event.ctrlKey || event.metaKey || event.altKey || event.repeat) {
     return;
   } else if (event.key === "/") {
     event.preventDefault();
+    byId("search").select();
     byId("search").focus();
-  } else if (action && (action === "undo" || !byId("asking").hidden)) {
+  } else if (/^Arrow(Left|Right)$/.test(event.key) && !results && state.candidates?.length) {
+    chooseNext(event.key === "ArrowLeft" ? -1 : 1);
+  } else if (action && !byId(action).hidden && (!results || action === "undo" || action === "pictures")) {
     byId(action).click();
   }
 };
