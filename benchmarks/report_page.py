@@ -83,9 +83,8 @@ def main(products: int = 20_000, shops: int = 20) -> None:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
             for size, (path, seconds) in written.items():
                 loaded, opened = map(median, zip(*(open_report(browser, path) for _ in range(5)), strict=True))
-                print(
-                    f"| {size:,} | {path.stat().st_size / 1e6:.1f} MB | {seconds:.0f} s | {loaded:.2f} s | {opened:.2f} s |"
-                )
+                megabytes = path.stat().st_size / 1e6
+                print(f"| {size:,} | {megabytes:.1f} MB | {seconds:.0f} s | {loaded:.2f} s | {opened:.2f} s |")
 
 
 if __name__ == "__main__":

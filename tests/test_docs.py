@@ -25,7 +25,7 @@ def test_a_page_s_examples_and_links(page, entityres, tmp_path):
     (tmp_path / "shop-a.csv").write_text("id,title,price\n1,Whisk,5\n")
     write_lines(tmp_path / "shop-b.jsonl", [{"id": 1, "title": "Whisk"}])
     book = openpyxl.Workbook()
-    for row in (["sku", "title", "price"], ["W-1", "Whisk", 6]):
+    for row in (["sku", "title", "price", "brand", "category", "map"], ["W-1", "Whisk", 6, "Norvik", "Kitchen", 5.5]):
         book.active.append(row)
     book.save("catalogue.xlsx")
     with closing(sqlite3.connect("shops.db")) as db:

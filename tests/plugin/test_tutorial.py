@@ -46,7 +46,9 @@ class Reader:
         else:
             lines = step["table"].splitlines()
             columns, _, *shown = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
-            assert sorted([row[name] or "" for name in columns] for row in json_lines(self.printed)) == sorted(shown)
+            assert sorted([str(row[name] or "") for name in columns] for row in json_lines(self.printed)) == sorted(
+                shown
+            )
 
     def type(self, command):
         words = shlex.split(command)
