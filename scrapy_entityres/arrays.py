@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,9 +23,9 @@ def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
 
 def numbered(values: Sequence[H]) -> tuple[Array, list[H]]:
     """Each value's number, and the distinct values in the order of their numbers."""
-    distinct = list(dict.fromkeys(values))
-    numbers = dict(zip(distinct, range(len(distinct)), strict=True))
-    return np.fromiter(map(numbers.__getitem__, values), np.int32, len(values)), distinct
+    firsts: dict[H, int] = {}
+    first = np.fromiter(map(firsts.setdefault, values, count()), np.int32, len(values))
+    return (np.cumsum(first == np.arange(len(first)), dtype=np.int32) - 1)[first], list(firsts)
 
 
 def objects(values: Sequence[Any]) -> Array:

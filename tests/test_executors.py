@@ -30,7 +30,7 @@ def alone():
 
 
 def test_worker_processes_and_small_parts_change_nothing(alone, monkeypatch):
-    monkeypatch.setattr(catalogue, "_WORTH_WORKERS", 100)
+    monkeypatch.setattr(catalogue, "WORTH_WORKERS", 100)
     monkeypatch.setattr(catalogue, "_TITLES_AT_ONCE", 300)
     monkeypatch.setattr(pairs, "_PAIRS_AT_ONCE", 500)
     monkeypatch.setattr(parts, "_PAIRS_A_PART", 3)
@@ -60,7 +60,7 @@ def test_dask_gives_the_same_entities_even_if_workers_die(alone, dask, monkeypat
     monkeypatch.setattr(catalogue, "_TITLES_AT_ONCE", 500)
     monkeypatch.setattr(pairs, "_PAIRS_AT_ONCE", 2000)
     assert entity_ids(resolve(ROWS, executor=dask.address)) == alone
-    assert set(jobs) == {"title_keys", "read_listings", "nearest", "_score_excerpt"}
+    assert set(jobs) == {"read_columns", "read_listings", "nearest", "_score_excerpt"}
     assert ("The rest is resolved here" in caplog.text) == (killed == 2)
 
 

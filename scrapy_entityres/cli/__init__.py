@@ -8,7 +8,7 @@ from importlib import import_module
 
 from scrapy_entityres.cli.arguments import parse_arguments
 from scrapy_entityres.errors import EntityResError
-from scrapy_entityres.executors import collector_paused
+from scrapy_entityres.executors import ONE_BLAS_THREAD, collector_paused
 from scrapy_entityres.postgres import redacted
 
 
@@ -16,6 +16,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Titles come in every script, whatever the terminal can show.
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parse_arguments(argv)
+    if "numpy" not in sys.modules:
+        os.environ.update(ONE_BLAS_THREAD | os.environ)
     try:
         commands = import_module(f"{__name__}.{arguments.module}")  # Late, so that --help doesn't wait for numpy.
         with collector_paused():

@@ -14,8 +14,9 @@ from scrapy_entityres.cli.settings import setting_layers
 from scrapy_entityres.cli.stores import say, store_address, store_snapshot, stored_config
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
+from scrapy_entityres.executors import processes
 from scrapy_entityres.files.sql import check_table, write_table
-from scrapy_entityres.files.write import check_output, parquet, write_rows
+from scrapy_entityres.files.write import check_output, parquet, write_json, write_rows
 from scrapy_entityres.files.write.rejects import Rejects
 from scrapy_entityres.postgres import is_postgres
 from scrapy_entityres.products.offers.summary import OFFER_TYPES
@@ -26,10 +27,12 @@ from scrapy_entityres.reports import explain as explanation
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.summary import summarize
-from scrapy_entityres.runs.survivors import SurvivorMaker, entities, survivor_maker
+from scrapy_entityres.runs.survivors import SurvivorMaker, encoded_survivors, entities
 from scrapy_entityres.stores import open_store, read_store
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.copying import copy_store
+
+_WORTH_WORKERS_BYTES = 3_000_000
 
 
 def resolve(arguments: Namespace) -> None:
@@ -39,7 +42,10 @@ def resolve(arguments: Namespace) -> None:
     is_named = arguments.output not in (None, "-") and Path(arguments.output).suffix
     beside = Path(arguments.output).with_suffix(".rejects.jsonl") if is_named else "entityres.rejects.jsonl"
     rejects = Rejects(arguments.rejects or beside)
-    with Run(config) as run, progress_bar() as progress:
+    size = sum(Path(path).stat().st_size for path in arguments.files if not is_postgres(path) and path != "-")
+    # Workers that start now are ready by the time that the files are read.
+    workers = processes(encoded_survivors.__module__, wanted=size > _WORTH_WORKERS_BYTES)
+    with workers, Run(config) as run, progress_bar() as progress:
         for path in arguments.files:
             load_file(run, path, arguments, rejects, progress)
         run.end_input("finished")
@@ -48,8 +54,7 @@ def resolve(arguments: Namespace) -> None:
             rows = ((each.source, each.id, *each.membership) for each in run.store.scan() if each.membership)
             write_table(arguments.files[0], arguments.write_table, rows)
         if arguments.output or not arguments.write_table:
-            maker = survivor_maker(run)
-            _write(arguments.output, _rows(run.store, maker, touched, progress), maker.columns, run.profile)
+            _write_survivors(arguments.output, run.store, run.config, touched, progress)
     say(summarize(run.counts, run.store.is_persistent), *run.notes)
     if config.store:
         say(f"Wrote the {len(touched):,} entities that run {run.session.run} touched. `entityres export` writes all.")
@@ -68,8 +73,7 @@ def export(arguments: Namespace) -> None:
             names, columns = chain(members, store.names.unused()), ["source_id", "entity_id"]
             _write(arguments.output, (dict(zip(columns, each, strict=True)) for each in names), columns)
             return
-        maker = SurvivorMaker(config, profile := make_profile(config), store.field_names())
-        _write(arguments.output, _rows(store, maker, store.entity_ids(), progress), maker.columns, profile)
+        _write_survivors(arguments.output, store, config, store.entity_ids(), progress)
 
 
 def copy(arguments: Namespace) -> None:
@@ -101,6 +105,14 @@ def _write(
         parquet.write_parquet(path, rows, columns, {"offers": OFFER_TYPES} if profile and profile.has_prices else {})
     else:
         write_rows(path, rows, columns)
+
+
+def _write_survivors(path: str | None, store: Store, config: Config, entity_ids: list[str], progress: Progress) -> None:
+    if Path(path or "").suffix.lower() in (".csv", ".parquet"):
+        maker = SurvivorMaker(config, profile := make_profile(config), store.field_names())
+        _write(path, _rows(store, maker, entity_ids, progress), maker.columns, profile)
+    else:
+        write_json(path, encoded_survivors(store, config, entity_ids, progress))
 
 
 def _check_files(arguments: Namespace) -> None:

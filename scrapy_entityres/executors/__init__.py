@@ -1,12 +1,14 @@
 """This package runs the batches of a stage in parallel. The results don't depend on the number of workers."""
 
 import gc
-import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -16,40 +18,61 @@ T = TypeVar("T")
 
 # Past this, the process that hands out the batches can't keep up, and each worker still costs memory.
 _MOST_WORKERS = 8
-_IDLE_SECONDS = 30
+_IDLE_SECONDS = 20
+WORTH_WORKERS = 20_000
+"""Fewer records than this are read before worker processes could start."""
+ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+"""The batches already use every core, and threads of numpy's own would only spin beside them."""
+_WORKERS: ContextVar[Executor | None] = ContextVar("workers", default=None)
 
 
+class LocalJob(tuple[Any, ...]):
+    """These are the arguments of a job that can't be sent to another process."""
+
+
+@cache
 def cores() -> int:
-    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(available or 1, _MOST_WORKERS)
+    """Count the cores that this process may use, which a container's CPU quota limits too."""
+    from loky import cpu_count
+
+    return min(int(cpu_count()), _MOST_WORKERS)
 
 
 @contextmanager
 def processes(module: str, wanted: bool) -> Iterator[Executor | None]:
     """Give worker processes for Python code, or None. They start at once, and import `module`.
 
+    There is one for each core but this process's, which takes its share of the jobs. An inner call gives the same ones.
     Loky neither forks a threaded process nor runs the user's script again, as the standard library's pools do.
     """
-    if dask := remote.current():
-        yield dask
+    if running := remote.current() or _WORKERS.get():
+        yield running
         return
-    executor = None
-    if wanted and cores() > 1:
-        try:
-            from loky import ProcessPoolExecutor
-
-            one_thread = {"OPENBLAS_NUM_THREADS": "1"}
-            executor = ProcessPoolExecutor(
-                cores(), timeout=_IDLE_SECONDS, initializer=_prepare, initargs=(module,), env=one_thread
-            )
-            executor.submit(int)
-        except (OSError, RuntimeError, AssertionError):  # No shared semaphores, or a daemon may have no children.
-            executor = None
+    if not (executor := _start(module) if wanted and cores() > 1 else None):
+        yield None
+        return
+    token, interval = _WORKERS.set(executor), sys.getswitchinterval()
+    # A worker waits while a thread here reads its result, and that thread needs the GIL for every 64 kB.
+    sys.setswitchinterval(min(interval, 0.0005))
     try:
         yield executor
     finally:
-        if executor:
-            executor.shutdown(wait=False)
+        sys.setswitchinterval(interval)
+        _WORKERS.reset(token)
+        executor.shutdown(wait=False)
+
+
+def _start(module: str) -> Executor | None:
+    from loky import ProcessPoolExecutor
+
+    try:
+        executor: Executor = ProcessPoolExecutor(
+            cores() - 1, timeout=_IDLE_SECONDS, initializer=_prepare, initargs=(module,), env=ONE_BLAS_THREAD
+        )
+        executor.submit(int)
+    except (OSError, RuntimeError, AssertionError):  # No shared semaphores, or a daemon may have no children.
+        return None
+    return executor
 
 
 def in_threads(function: Callable[..., T], jobs: list[tuple[Any, ...]]) -> Iterator[T]:
@@ -62,15 +85,25 @@ def in_threads(function: Callable[..., T], jobs: list[tuple[Any, ...]]) -> Itera
 
 
 def in_order(executor: Executor | None, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-    """Each job's result. Only a few jobs are under way at once, and one that no worker can do is done here."""
+    """Give each job's result. Only a few jobs are under way at once, and one that no worker can do is done here.
+
+    So is any job that comes while the local worker processes are all busy.
+    """
     under_way: deque[tuple[Future[T] | None, tuple[Any, ...]]] = deque()
+    takes_share = executor is not None and executor is _WORKERS.get()
+    width = executor.width if isinstance(executor, remote.DaskExecutor) else cores() if executor else 0
     for job in jobs:
-        try:
-            under_way.append((executor.submit(function, *job) if executor else None, job))
-        except (RuntimeError, OSError):
-            executor = None
-            under_way.append((None, job))
-        if len(under_way) > 2 * (executor.width if isinstance(executor, remote.DaskExecutor) else cores()):
+        are_busy = takes_share and sum(not future.done() for future, _ in under_way if future) >= 2 * (width - 1)
+        if are_busy or isinstance(job, LocalJob):
+            (done := Future[T]()).set_result(function(*job))
+            under_way.append((done, ()))
+        else:
+            try:
+                under_way.append((executor.submit(function, *job) if executor else None, job))
+            except (RuntimeError, OSError):
+                executor = None
+                under_way.append((None, job))
+        while len(under_way) > (4 if takes_share else 2) * width:
             yield _result(function, *under_way.popleft())
     while under_way:
         yield _result(function, *under_way.popleft())

@@ -1,12 +1,12 @@
 """A difference between two listings is evidence for the model. A few kinds are firm, and veto a match."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from scrapy_entityres.arrays import Array, numbered
+from scrapy_entityres.arrays import Array, numbered, pack
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.differences import Difference, title_differences
 from scrapy_entityres.products.listings.catalogue import PairColumns
@@ -57,8 +57,9 @@ class Conflicts:
 
     def __init__(self, catalogue: PairColumns) -> None:
         self._catalogue = catalogue
-        attributes = (parsed.attributes for parsed in catalogue.parsed)
-        self.variants: Array = numbered(list(zip(attributes, catalogue.details, strict=True)))[0]
+        columns: list[Sequence[Hashable]] = [catalogue.parsed.attributes, catalogue.details]
+        attributes, details = (numbered(each)[0] for each in columns)
+        self.variants: Array = np.unique(pack(attributes, details), return_inverse=True)[1]
         """Two listings with the same number here have no difference."""
 
     def first(self, left: int, right: int) -> Difference | None:

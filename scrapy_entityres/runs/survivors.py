@@ -3,13 +3,18 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from scrapy_entityres.arrays import batched
 from scrapy_entityres.config import Config
 from scrapy_entityres.config.roles import HIDDEN
+from scrapy_entityres.executors import WORTH_WORKERS, LocalJob, in_order, processes
+from scrapy_entityres.files.write import dumps
 from scrapy_entityres.matching.clustering.entity_ids import new_id
+from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.profiles.base import Profile
+from scrapy_entityres.progress import Progress
 from scrapy_entityres.records.observations import Membership, Record, StagedItem, Survivor
 from scrapy_entityres.records.offers.shown import as_shown
 from scrapy_entityres.records.survivorship import FieldChooser
@@ -18,6 +23,7 @@ from scrapy_entityres.runs.upsert import identity
 from scrapy_entityres.stores.base import BATCH, Store, field_names_of
 
 _ENTITIES_AT_ONCE = 1000
+_NAME = attrgetter("name")
 
 
 def entities(
@@ -25,11 +31,39 @@ def entities(
 ) -> Iterator[list[Record]]:
     """The members of each entity that still has any, in the order of their names."""
     for batch in batched(entity_ids, _ENTITIES_AT_ONCE):
-        members: dict[str, list[Record]] = defaultdict(list)
-        for record in (load or store.records)(store.members(batch)):
-            if record.membership:
-                members[record.membership.entity_id].append(record)
-        yield from (sorted(members[entity], key=lambda record: record.name) for entity in batch if entity in members)
+        yield from _by_entity((load or store.records)(store.members(batch)), batch)
+
+
+def _by_entity(records: Iterable[Record], entity_ids: Sequence[str]) -> Iterator[list[Record]]:
+    members: dict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        if record.membership:
+            members[record.membership.entity_id].append(record)
+    return (sorted(members[entity], key=_NAME) for entity in entity_ids if entity in members)
+
+
+def encoded_survivors(store: Store, config: Config, entity_ids: Sequence[str], progress: Progress) -> Iterator[bytes]:
+    """Give each entity's survivor as JSON. Workers share the work, unless a rule is the user's own function."""
+    has_functions = any(not isinstance(rule, str) for rules in config.survivorship.values() for rule in rules)
+    plain, field_names = replace(config, item_classes=(), store=None, database=None), store.field_names()
+    is_shared = not (has_functions or config.compare or config.comparator)
+
+    def jobs() -> Iterator[tuple[Any, ...]]:
+        for done, chosen in enumerate(batched(entity_ids, _ENTITIES_AT_ONCE)):
+            progress("writing", done * _ENTITIES_AT_ONCE / len(entity_ids))
+            decode, is_portable = store.batch(store.members(chosen))
+            yield (tuple if is_portable and is_shared else LocalJob)((decode, chosen, plain, field_names))
+
+    with processes(__name__, wanted=is_shared and len(entity_ids) >= WORTH_WORKERS) as executor:
+        for lines in in_order(executor, _encode, jobs()):
+            yield from lines
+
+
+def _encode(
+    decode: Callable[[], list[Record]], entity_ids: list[str], config: Config, fields: list[str]
+) -> list[bytes]:
+    maker = SurvivorMaker(config, make_profile(config), fields)
+    return [dumps(maker.make(members).fields) for members in _by_entity(decode(), entity_ids)]
 
 
 class SurvivorMaker:

@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.crawls import of_one_crawl
@@ -32,17 +33,15 @@ class Upserter:
 
     def upsert_run(self, run: int) -> Sequence[int]:
         """Upsert a run's staged items, and return the numbers of their records."""
-        is_first, batches = not self._store.size(), self._store.staged_items(run)
-        return array("q", (record.number for batch in batches for record in self.upsert(batch, is_first)))
+        store = self._store
+        quick = store.extend_repeated(run, self.delistings.after) if store.size() else store.adopt_staged(run)
+        rest = (record.number for batch in store.staged_items(run) for record in self.upsert(batch))
+        return array("q", chain(quick, rest))
 
-    def upsert(self, staged_items: Sequence[StagedItem], is_first: bool = False) -> list[Record]:
+    def upsert(self, staged_items: Sequence[StagedItem]) -> list[Record]:
         """Upsert a batch, and return each item's record."""
         names = [f"{staged.observation.source}:{staged.base_id}" for staged in staged_items]
-        known = {} if is_first else self._store.named(set(names))
-        if is_first and len(set(names)) == len(names):
-            records_of = [Record(each.observation.source, each.base_id, [each.observation]) for each in staged_items]
-            self._store.upsert(staged_items, records_of, ())
-            return records_of
+        known = self._store.named(set(names))
         settled = name_offers(staged_items, names, known, self._store, self._naming)
         self._tell_apart(staged_items, names, known, settled)
         additions: dict[str, list[Observation]] = defaultdict(list)

@@ -1,13 +1,14 @@
 """A working set is the records of a store that one resolve looks at: all of them, or some and their neighbours."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
+from scrapy_entityres.arrays import Array, batched
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.clustering.constraints import Constraints
 from scrapy_entityres.matching.clustering.decisions import Decisions
@@ -16,12 +17,13 @@ from scrapy_entityres.matching.scoring.tuning import Tuning, stored_tuning
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.progress import Progress, quiet
+from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.observations import Membership, Record
 from scrapy_entityres.resolver import Resolution, resolve_listings
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.index import Keys
 from scrapy_entityres.runs.pins import standing_pins, with_pinned
-from scrapy_entityres.stores.base import Store
+from scrapy_entityres.stores.base import BATCH, Store
 from scrapy_entityres.text.fingerprints.digests import key_number
 
 _MEMBERS_SHOWN = 30
@@ -62,23 +64,21 @@ def whole_store(
     store: Store, profile: Profile, config: Config, progress: Progress = quiet, records: Iterable[Record] | None = None
 ) -> WorkingSet:
     """Read all the store's records, or the `records` that stand in for them."""
+    state, decisions = store.state(), Decisions(store.journal.decisions())
+    tuning, delistings = stored_tuning(state, profile.model), Delistings.of(store)
     before: dict[int, Membership] = {}
-    pending: set[int] = set()
-    size, decisions = store.size(), Decisions(store.journal.decisions())
-    tuning, delistings = stored_tuning(store.state(), profile.model), Delistings.of(store)
+    alike: dict[Membership, Membership] = {}
+    for numbers in batched(range(1, store.last_number() + 1), 10 * BATCH) if "turn" in state else ():
+        before |= {number: alike.setdefault(each, each) for number, each in store.memberships(numbers).items()}
+    pending = before.keys() & store.pending() if before else set()
+    given = Batches.of(store.scan() if records is None else records)
 
-    def scan() -> Iterator[Record]:
-        alike: dict[Membership, Membership] = {}
-        for done, record in enumerate(_marked(store.scan() if records is None else records, delistings)):
-            if record.membership:
-                before[record.number] = alike.setdefault(record.membership, record.membership)
-                if record.pending:
-                    pending.add(record.number)
-            if not done % 10_000:
-                progress("normalising", 0.2 * done / size)
-            yield record
+    def marked() -> Iterator[Batch]:
+        for done, batch in enumerate(given.batches):
+            progress("normalising", 0.4 * min(done * RECORDS_A_BATCH / max(given.size, 1), 1))
+            yield batch._replace(decode=partial(_decode_marked, batch.decode, delistings)) if delistings else batch
 
-    listings = profile.read(scan(), None, progress, decisions.names)
+    listings = profile.read(Batches(marked(), given.size), None, progress, decisions.names)
     listings = _with_pins(listings, listings.pins, store, config)
     constraints = _constraints(listings, decisions, _unique_sources(profile, config))
     return WorkingSet(listings, before, pending, pending, constraints, tuning)
@@ -150,6 +150,10 @@ def _constraints(read: Listings, decisions: Decisions, unique_sources: Sequence[
     return Constraints(
         together, [*apart, *map(members.listings_of_source, unique_sources)], list(map(listings, read.pins))
     )
+
+
+def _decode_marked(decode: Callable[[], list[Record]], delistings: Delistings) -> list[Record]:
+    return list(_marked(decode(), delistings))
 
 
 def _marked(records: Iterable[Record], delistings: Delistings) -> Iterator[Record]:

@@ -5,10 +5,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from scrapy_entityres.records.batches import Batch, Batches
 from scrapy_entityres.records.journal import Coverage, Decision, ReviewPair, WriteSession
 from scrapy_entityres.records.observations import Membership, Record, StagedItem
 
 T = TypeVar("T")
+
+IsDelisted = Callable[[int, str, str, int], object]
+"""Given a record's number and source, and the time and run of its last sighting, this tells whether it is delisted."""
 
 BATCH = 5000
 MAX_POSTINGS = 300
@@ -115,6 +119,16 @@ class Store(Protocol):
         `older` holds observations that are history already, under their records' names.
         """
 
+    def adopt_staged(self, run: int) -> Sequence[int]:
+        """Make a record of each staged item that is alone under its name, in a store without records.
+
+        This is a quick way to do the most of a first upsert. It gives the new records.
+        """
+
+    def extend_repeated(self, run: int, is_delisted: IsDelisted) -> Sequence[int]:
+        """Upsert the staged items that only repeat their record's last observation, and give those records."""
+        return ()
+
     def named(self, names: Iterable[str]) -> dict[str, Record]: ...
 
     def former_names(self, names: Iterable[str]) -> dict[str, list[str]]:
@@ -127,7 +141,10 @@ class Store(Protocol):
 
     def records(self, numbers: Iterable[int]) -> list[Record]: ...
 
-    def scan(self) -> Iterator[Record]: ...
+    def batch(self, numbers: Sequence[int]) -> Batch:
+        """Give the same records as `records`, but leave decoding them to whoever uses them."""
+
+    def scan(self) -> Batches: ...
 
     def size(self) -> int:
         """The number of records."""
@@ -138,7 +155,7 @@ class Store(Protocol):
 
     def pending(self) -> list[int]: ...
 
-    def touched(self, session: WriteSession) -> list[int]:
+    def touched(self, session: WriteSession) -> Sequence[int]:
         """The records that a session's items went to, whoever upserted them."""
 
     # Entities

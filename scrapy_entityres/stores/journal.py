@@ -68,11 +68,15 @@ class SqlJournal:
         times: dict[tuple[int, str], list[str]] = {}
         for staged in staged_items:
             times.setdefault((staged.session, staged.observation.source), []).append(staged.observation.seen_at)
+        self.extend_coverage([(*key, min(each), max(each)) for key, each in times.items()])
+
+    def extend_coverage(self, spans: Sequence[Sequence[Any]]) -> None:
+        """Each span is a session's number, a source, and the oldest and the newest time of some of its items."""
         self._db.each(
             """INSERT INTO coverage VALUES (?, ?, ?, ?) ON CONFLICT (writer, source) DO UPDATE SET
                oldest = CASE WHEN excluded.oldest < coverage.oldest THEN excluded.oldest ELSE coverage.oldest END,
                newest = CASE WHEN excluded.newest > coverage.newest THEN excluded.newest ELSE coverage.newest END""",
-            [(*key, min(each), max(each)) for key, each in times.items()],
+            spans,
         )
 
     def coverage(self) -> list[Coverage]:

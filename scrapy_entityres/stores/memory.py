@@ -1,14 +1,23 @@
 """This module holds the store that a run uses when none is named."""
 
+import marshal
+from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import islice
+from functools import partial
 from typing import Any
 
+import numpy as np
+
+from scrapy_entityres.arrays import Array, batched, locate
+from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.journal import Coverage, Decision, WriteSession
-from scrapy_entityres.records.observations import Membership, Record, StagedItem
-from scrapy_entityres.stores.base import EntityUpdate, Postings, Store, add_postings, field_names_of
+from scrapy_entityres.records.observations import Layout, Membership, Observation, Record, StagedItem
+from scrapy_entityres.stores.base import EntityUpdate, Postings, Store, add_postings
+from scrapy_entityres.stores.spool import Spool, is_plain
+
+_RUN = 1
 
 
 class MemoryJournal:
@@ -20,7 +29,7 @@ class MemoryJournal:
     def open_session(
         self, run_name: str | None, settings: Mapping[str, Any], started_at: str, complete: bool
     ) -> WriteSession:
-        return WriteSession(1, 1, started_at)
+        return WriteSession(_RUN, _RUN, started_at)
 
     def session(self, number: int) -> WriteSession | None:
         return None
@@ -45,82 +54,142 @@ class MemoryJournal:
 
 
 class MemoryStore(Store):
-    """This store serves a single run, so it keeps no history, aliases or review pairs: nothing could read them."""
+    """This store serves a single run, so it keeps no history, aliases or review pairs: nothing could read them.
+
+    Each item has a place, in the order of arrival. Most wait in a spool, and stand for their records until one changes.
+    """
 
     is_persistent = False
 
     def __init__(self) -> None:
         self.journal = MemoryJournal()
-        self._staged: list[StagedItem] = []
-        self._records: list[Record] = []
+        self._spool = Spool()
+        self._unspooled: dict[int, StagedItem] = {}
+        """These are the items that hold more than basic types, by their places."""
+        self._shapes: dict[tuple[Layout, tuple[str, ...]], int] = {}
+        self._shape_of, self._name_hashes = array("i"), array("q")
+        """These two are by place."""
+        self._staged = array("q")
+        self._adopted = array("q")
+        """These are the places of the items that the first records were made from."""
+        self._by_hash: tuple[Array, Array] | None = None
+        self._changed: dict[int, Record] = {}
         self._named: dict[str, Record] = {}
-        self._pending: set[int] = set()
-        self._members: dict[str, dict[int, None]] = defaultdict(dict)
+        """These two hold the other records, and those that an upsert has changed."""
+        self._memberships: list[Membership | None] = []
+        self._pending = bytearray()
+        self._members: dict[str, list[int]] = defaultdict(list)
         self._retired: set[str] = set()
         self._state: dict[str, Any] = {}
-        self._fields: dict[str, None] = {}
+        self._upserted_shapes: set[int] = set()
         self._postings: dict[int, Postings] = {}
         self._words: Mapping[str, Sequence[float]] = {}
 
     def close(self) -> None:
-        pass
+        self._spool.close()
 
     def exclusive(self) -> AbstractContextManager[object]:
         return nullcontext()
 
     def add(self, staged_items: Sequence[StagedItem]) -> None:
-        self._staged += staged_items
+        rows, shapes, first = list[Any](), self._shapes, len(self._shape_of)
+        for place, staged in enumerate(staged_items, first):
+            base_id, kind, _, seen, _ = staged
+            shape = shapes.setdefault((seen.layout, tuple(seen.fields)), len(shapes))
+            self._shape_of.append(shape)
+            self._name_hashes.append(hash(f"{seen.source}:{base_id}"))
+            if is_plain(seen.fields) and is_plain(seen.roles):
+                rows.append((base_id, kind, seen.source, seen.fields, seen.roles, shape, seen.seen_at))
+            else:
+                rows.append(None)
+                self._unspooled[place] = staged._replace(number=place)
+        self._spool.add(rows)
+        self._staged.extend(range(first, len(self._shape_of)))
 
     def withdraw(self, session: WriteSession, item_classes: Collection[str]) -> list[StagedItem]:
-        taken = [each for each in self._staged if each.observation.layout.item_class in item_classes]
-        self._staged = [each for each in self._staged if each.observation.layout.item_class not in item_classes]
+        shapes = {number for (layout, _), number in self._shapes.items() if layout.item_class in item_classes}
+        taken = self._items([place for place in self._staged if self._shape_of[place] in shapes])
+        self._unstage({each.number for each in taken})
         return taken
 
     def waiting_runs(self) -> list[int]:
-        return [self._staged[0].observation.run] if self._staged else []
+        return [_RUN] if self._staged else []
 
     def staged_items(self, run: int) -> Iterator[list[StagedItem]]:
         if self._staged:
-            yield self._staged.copy()
+            yield self._items(self._staged)
+
+    def adopt_staged(self, run: int) -> Sequence[int]:
+        places = np.array(self._staged, np.int64)
+        _, name, counts = np.unique(np.array(self._name_hashes)[places], return_inverse=True, return_counts=True)
+        alone = counts[name] == 1
+        self._adopted, self._staged = array("q", places[alone].tobytes()), array("q", places[~alone].tobytes())
+        self._memberships, self._pending = [None] * len(self._adopted), bytearray([1]) * len(self._adopted)
+        self._upserted_shapes.update(np.unique(np.array(self._shape_of)[places[alone]]).tolist())
+        self._by_hash = None
+        return range(1, len(self._adopted) + 1)
 
     def upsert(self, staged_items: Sequence[StagedItem], records_of: Sequence[Record], older: Iterable[Record]) -> None:
         for record in records_of:
             if not record.number:
-                self._records.append(record)
-                self._named[record.name] = record
-                record.number = len(self._records)
-            if record.pending:
-                self._pending.add(record.number)
-        self._fields |= field_names_of(staged_items)
-        done = set(map(id, staged_items)) if len(staged_items) < len(self._staged) else None
-        self._staged = [each for each in self._staged if id(each) not in done] if done else []
+                self._memberships.append(None)
+                self._pending.append(1)
+                record.number = len(self._memberships)
+            self._changed[record.number] = self._named[record.name] = record
+            self._pending[record.number - 1] |= record.pending
+        self._upserted_shapes.update(self._shape_of[each.number] for each in staged_items)
+        self._unstage({each.number for each in staged_items})
 
     def named(self, names: Iterable[str]) -> dict[str, Record]:
-        return {name: self._named[name] for name in names if name in self._named}
+        wanted = set(names)
+        found = {name: self._named[name] for name in wanted if name in self._named}
+        if self._adopted and (hashes := np.array([hash(name) for name in wanted - found.keys()], np.int64)).size:
+            if self._by_hash is None:
+                order = np.argsort(own := np.array(self._name_hashes)[self._adopted])
+                self._by_hash = own[order], order + 1
+            places, is_there = locate(self._by_hash[0], hashes)
+            records = self.records(self._by_hash[1][places[is_there]].tolist())
+            found |= {record.name: record for record in records if record.name in wanted}
+        return found
 
     def records(self, numbers: Iterable[int]) -> list[Record]:
-        return [self._records[number - 1] for number in numbers]
+        return self.batch(list(numbers)).decode()
 
-    def scan(self) -> Iterator[Record]:
-        return iter(self._records)
+    def batch(self, numbers: Sequence[int]) -> Batch:
+        whole = {number: self._changed[number] for number in numbers if number in self._changed}
+        for number in (each for each in numbers if each not in whole) if self._unspooled else ():
+            if staged := self._unspooled.get(self._adopted[number - 1]):
+                whole[number] = Record(staged.observation.source, staged.base_id, [staged.observation], number=number)
+        encoded = iter(self._spool.encoded(self._adopted[number - 1] for number in numbers if number not in whole))
+        rows = [(n, whole.get(n) or next(encoded), self._memberships[n - 1], self._pending[n - 1]) for n in numbers]
+        is_portable = all(is_plain(seen.fields) for record in whole.values() for seen in record.observations)
+        return Batch(partial(_decode, rows, self._layouts()), is_portable)
+
+    def scan(self) -> Batches:
+        return Batches(map(self.batch, batched(range(1, self.size() + 1), RECORDS_A_BATCH)), self.size())
 
     def size(self) -> int:
-        return len(self._records)
+        return len(self._memberships)
 
     def pending(self) -> list[int]:
-        return sorted(self._pending)
+        numbers: list[int] = (np.flatnonzero(np.array(self._pending)) + 1).tolist()
+        return numbers
 
-    def touched(self, session: WriteSession) -> list[int]:
-        return list(range(1, len(self._records) + 1))
+    def touched(self, session: WriteSession) -> Sequence[int]:
+        return range(1, self.size() + 1)
 
     def update_entities(self, session: WriteSession, change: EntityUpdate) -> None:
+        left: dict[str, set[int]] = defaultdict(set)
         for number, membership in change.memberships.items():
-            record = self._records[number - 1]
-            if record.membership:
-                del self._members[record.membership.entity_id][number]
-            self._members[membership.entity_id][number] = None
-            record.membership, record.pending = membership, False
-        self._pending -= change.memberships.keys()
+            old, self._memberships[number - 1], self._pending[number - 1] = self._memberships[number - 1], membership, 0
+            if not old or old.entity_id != membership.entity_id:
+                self._members[membership.entity_id].append(number)
+                if old:
+                    left[old.entity_id].add(number)
+        for entity_id, numbers in left.items():
+            self._members[entity_id] = [number for number in self._members[entity_id] if number not in numbers]
+        for number in change.memberships.keys() & self._changed.keys() if self._changed else ():
+            self._changed[number].membership, self._changed[number].pending = change.memberships[number], False
         self._retired.difference_update(change.revived)
         self._retired.update(change.aliases)
         if change.is_full:
@@ -130,19 +199,20 @@ class MemoryStore(Store):
         self._state |= change.state
 
     def entity_ids(self, records: Iterable[int] | None = None) -> list[str]:
-        chosen = self._records if records is None else self.records(records)
-        return sorted({record.membership.entity_id for record in chosen if record.membership})
+        if records is None:
+            return sorted(entity_id for entity_id, members in self._members.items() if members)
+        return sorted({membership.entity_id for membership in self.memberships(records).values()})
 
     def members(self, entity_ids: Iterable[str], limit: int | None = None, source: str | None = None) -> list[int]:
-        found = [number for entity in entity_ids for number in islice(self._members.get(entity, ()), limit)]
-        return found if source is None else [n for n in found if self._records[n - 1].source == source]
+        found = [number for entity in entity_ids for number in self._members.get(entity, ())[:limit]]
+        return found if source is None else [each.number for each in self.records(found) if each.source == source]
 
     def entities_of(self, names: Iterable[str]) -> dict[str, tuple[int, str]]:
         named = self.named(names).items()
         return {name: (each.number, each.membership.entity_id) for name, each in named if each.membership}
 
     def memberships(self, records: Iterable[int]) -> dict[int, Membership]:
-        return {record.number: record.membership for record in self.records(records) if record.membership}
+        return {number: membership for number in records if (membership := self._memberships[number - 1])}
 
     def retired(self, entity_ids: Iterable[str]) -> set[str]:
         return self._retired.intersection(entity_ids) if self._retired else set()
@@ -154,10 +224,41 @@ class MemoryStore(Store):
         return self._state
 
     def field_names(self) -> list[str]:
-        return list(self._fields)
+        shapes = (names for (_, names), number in self._shapes.items() if number in self._upserted_shapes)
+        return list(dict.fromkeys(name for names in shapes for name in names))
 
     def postings(self, keys: Iterable[int]) -> dict[int, Postings]:
         return {key: self._postings[key] for key in keys if key in self._postings}
 
     def words(self, words: Iterable[str]) -> dict[str, Sequence[float]]:
         return {word: self._words[word] for word in words if word in self._words}
+
+    def _layouts(self) -> list[Layout]:
+        return [layout for layout, _ in self._shapes]
+
+    def _items(self, places: Sequence[int]) -> list[StagedItem]:
+        layouts, items = self._layouts(), []
+        for place, row in zip(places, map(marshal.loads, self._spool.encoded(places)), strict=True):
+            if row is None:
+                items.append(self._unspooled[place])
+            else:
+                base_id, kind, source, fields, roles, shape, time = row
+                seen = Observation(source, fields, roles, layouts[shape], _RUN, time, time)
+                items.append(StagedItem(base_id, kind, _RUN, seen, place))
+        return items
+
+    def _unstage(self, places: set[int]) -> None:
+        self._staged = array("q", (place for place in self._staged if place not in places))
+
+
+def _decode(rows: list[tuple[int, Record | bytes, Membership | None, int]], layouts: list[Layout]) -> list[Record]:
+    records = []
+    for number, row, membership, is_pending in rows:
+        if isinstance(row, bytes):
+            base_id, _, source, fields, roles, shape, time = marshal.loads(row)
+            seen = Observation(source, fields, roles, layouts[shape], _RUN, time, time)
+            records.append(Record(source, base_id, [seen], membership, bool(is_pending), number))
+        else:
+            row.membership, row.pending = membership, bool(is_pending)
+            records.append(row)
+    return records

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import count, groupby
 from typing import Any, NamedTuple
 
 from scrapy_entityres.memo import Memo
+from scrapy_entityres.records.batches import Batch
 from scrapy_entityres.records.observations import CRAWL_HOURS, Layout, Membership, Observation, Record, StagedItem
 from scrapy_entityres.records.roles import OFFERS, read_roles
 from scrapy_entityres.stores import deltas
@@ -41,7 +43,7 @@ class Observations:
     def __init__(self, db: Database, journal: SqlJournal) -> None:
         self._db = db
         self._journal = journal
-        self._layouts = Memo(self._read_layout)
+        self.layouts = Memo(self._read_layout)
         self._layout_numbers = Memo[Layout, int](db.intern)
 
     def add(self, staged_items: Sequence[StagedItem]) -> None:
@@ -60,7 +62,7 @@ class Observations:
         return int(self._db.value("SELECT count(*) FROM arrivals"))
 
     def staged_items(self, run: int) -> Iterator[list[StagedItem]]:
-        db = self._db
+        db, layouts = self._db, self.layouts
         numbers = db.column("SELECT number FROM arrivals WHERE run = ? ORDER BY number", run)
         sql = "SELECT group_concat(number) FROM arrivals WHERE run = ? GROUP BY source, handle HAVING count(*) > 1"
         groups = {min(group): group for group in (decode(f"[{text}]") for text in db.column(sql, run))}
@@ -70,10 +72,8 @@ class Observations:
             if batch := [each for number in firsts for each in groups.get(number, [number])]:
                 rows = db.rows(f"SELECT number, {_STAGED} FROM arrivals WHERE number IN ? ORDER BY number", batch)
                 yield [
-                    StagedItem(
-                        base_id, kind, session, self._read(source, None, layout, run, run, seen, seen, text), number
-                    )
-                    for number, source, base_id, kind, session, _, layout, seen, text in rows
+                    StagedItem(base_id, kind, session, _read(source, None, layouts[layout], run, run, at, at, text), n)
+                    for n, source, base_id, kind, session, _, layout, at, text in rows
                 ]
 
     def upsert(
@@ -98,22 +98,25 @@ class Observations:
             sql = "SELECT writer, record FROM touched WHERE writer IN ? AND record IN ?"
             touched -= set(db.rows(sql, list({each.session for each in staged_items}), [each.number for each in known]))
         db.insert("touched", "writer, record", sorted(touched))
-        names = [(encode(name),) for name in field_names_of(staged_items)]
-        db.each("INSERT INTO field_names (name) VALUES (?) ON CONFLICT DO NOTHING", names)
+        self.add_field_names(field_names_of(staged_items))
         self.unstage(staged_items)
+
+    def add_field_names(self, names: Iterable[str]) -> None:
+        rows = [(encode(name),) for name in names]
+        self._db.each("INSERT INTO field_names (name) VALUES (?) ON CONFLICT DO NOTHING", rows)
 
     def unstage(self, staged_items: Sequence[StagedItem]) -> None:
         self._db.rows("DELETE FROM arrivals WHERE number IN ?", [each.number for each in staged_items])
 
     def latest(self, condition: str, *parameters: Any) -> list[Record]:
-        return self._records(f"place IS NOT NULL AND {condition}", *parameters)
+        return self.latest_batch(condition, *parameters).decode()
 
-    def between(self, after: int, last: int) -> list[Record]:
-        return self.latest("r.number > ? AND r.number <= ? AND record > ? AND record <= ?", after, last, after, last)
+    def latest_batch(self, condition: str, *parameters: Any) -> Batch:
+        return self._batch(f"place IS NOT NULL AND {condition}", *parameters)
 
     def with_history(self, numbers: Iterable[int]) -> list[Record]:
         """Records with all their observations, and not only those of their latest crawl."""
-        return self._records("r.number IN ?", list(numbers))
+        return self._batch("r.number IN ?", list(numbers)).decode()
 
     def changed_after(self, run: int, time: str) -> list[int]:
         sql = "SELECT DISTINCT record FROM observations WHERE first_run > ? OR first_seen > ?"
@@ -201,24 +204,9 @@ class Observations:
         bases = list({deltas.base_of(text) for text in texts if deltas.is_delta(text)})
         return dict(self._db.rows("SELECT number, fields FROM observations WHERE number IN ?", bases)) if bases else {}
 
-    def _records(self, condition: str, *parameters: Any) -> list[Record]:
-        records: list[Record] = []
-        for row in self.whole(self._db.rows(_RECORDS.format(condition), *parameters)):
-            number, name, source, pending, entity = row[:5]
-            observation = self._read(source, *row[8:])
-            if records and records[-1].number == number:
-                records[-1].observations.append(observation)
-            else:
-                membership = Membership(*row[4:7]) if entity else None
-                own_id = name[len(source) + 1 :]
-                records.append(Record(source, own_id, [observation], membership, bool(pending), number, False, row[7]))
-        return records
-
-    def _read(
-        self, source: str, number: int | None, layout: int, first_run: int, run: int, first: str, last: str, text: str
-    ) -> Observation:
-        fields, shape = decode(text), self._layouts[layout]
-        return Observation(source, fields, read_roles(fields, shape.fields), shape, run, first, last, number, first_run)
+    def _batch(self, condition: str, *parameters: Any) -> Batch:
+        rows = self.whole(self._db.rows(_RECORDS.format(condition), *parameters))
+        return Batch(partial(_decode, rows, {number: self.layouts[number] for number in {row[9] for row in rows}}))
 
     def _read_layout(self, number: int) -> Layout:
         item_class, fields = self._db.interned(number)
@@ -229,3 +217,40 @@ class Observations:
         layout = Layout(item_class, mapped)
         self._layout_numbers[layout] = number
         return layout
+
+
+def _decode(rows: list[Any], layouts: dict[int, Layout]) -> list[Record]:
+    records: list[Record] = []
+    for row in rows:
+        (
+            number,
+            name,
+            source,
+            pending,
+            entity,
+            rule,
+            confidence,
+            born,
+            own,
+            layout,
+            first_run,
+            run,
+            first,
+            last,
+            text,
+        ) = row
+        observation = _read(source, own, layouts[layout], first_run, run, first, last, text)
+        if records and records[-1].number == number:
+            records[-1].observations.append(observation)
+        else:
+            membership = Membership(entity, rule, confidence) if entity else None
+            own_id = name[len(source) + 1 :]
+            records.append(Record(source, own_id, [observation], membership, bool(pending), number, False, born))
+    return records
+
+
+def _read(
+    source: str, number: int | None, layout: Layout, first_run: int, run: int, first: str, last: str, text: str
+) -> Observation:
+    fields = decode(text)
+    return Observation(source, fields, read_roles(fields, layout.fields), layout, run, first, last, number, first_run)

@@ -5,9 +5,11 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from scrapy_entityres.arrays import batched
+from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.journal import Coverage, ReviewPair, WriteSession
 from scrapy_entityres.records.observations import Membership, Record, StagedItem
-from scrapy_entityres.stores.base import BATCH, EntityUpdate, Postings, Store, add_postings
+from scrapy_entityres.stores.base import BATCH, EntityUpdate, IsDelisted, Postings, Store, add_postings
+from scrapy_entityres.stores.bulk import BulkUpserter
 from scrapy_entityres.stores.codec import decode, encode
 from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.journal import SqlJournal
@@ -33,6 +35,7 @@ class SqlStore(Store):
         self.ledger = Ledger(db)
         self.observations = Observations(db, self.journal)
         self.names = Names(db)
+        self._bulk = BulkUpserter(db, self.journal, self.observations)
 
     def close(self) -> None:
         self.db.close()
@@ -67,6 +70,12 @@ class SqlStore(Store):
             self.observations.upsert(staged_items, records_of, older, self.last_number())
             self.journal.cover(staged_items)
 
+    def adopt_staged(self, run: int) -> Sequence[int]:
+        return self._bulk.adopt(run, self.last_number())
+
+    def extend_repeated(self, run: int, is_delisted: IsDelisted) -> Sequence[int]:
+        return self._bulk.extend(run, is_delisted)
+
     def named(self, names: Iterable[str]) -> dict[str, Record]:
         return {record.name: record for record in self.observations.latest("name IN ?", list(names))}
 
@@ -79,9 +88,13 @@ class SqlStore(Store):
     def records(self, numbers: Iterable[int]) -> list[Record]:
         return self.observations.latest("r.number IN ?", list(numbers))
 
-    def scan(self) -> Iterator[Record]:
-        for start in range(0, self.last_number(), BATCH):
-            yield from self.observations.between(start, start + BATCH)
+    def batch(self, numbers: Sequence[int]) -> Batch:
+        return self.observations.latest_batch("r.number IN ?", list(numbers))
+
+    def scan(self) -> Batches:
+        within = "r.number > ? AND r.number <= ? AND record > ? AND record <= ?"
+        spans = ((start, start + RECORDS_A_BATCH) for start in range(0, self.last_number(), RECORDS_A_BATCH))
+        return Batches((self.observations.latest_batch(within, *span, *span) for span in spans), self.size())
 
     def size(self) -> int:
         # Counting the rows would take longer as the store grows.

@@ -36,18 +36,24 @@ def check_output(path: str | None, suffixes: Sequence[str] = (".jsonl", ".json",
 
 
 def write_rows(path: str | None, rows: Iterable[Row], columns: Sequence[str]) -> None:
-    suffix = Path(path or "").suffix.lower()
+    if path is None or Path(path).suffix.lower() != ".csv":
+        write_json(path, map(dumps, rows))
+        return
+    with replacing(path) as file:
+        writer = csv.writer(codecs.getwriter("utf-8")(file, "backslashreplace"))
+        writer.writerow(columns)
+        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def write_json(path: str | None, rows: Iterable[bytes]) -> None:
+    """Write encoded rows as JSON Lines, or as one list to a `.json` file."""
     with nullcontext(sys.stdout.buffer) if path is None or path == "-" else replacing(path) as file:
-        if suffix == ".csv":
-            writer = csv.writer(codecs.getwriter("utf-8")(file, "backslashreplace"))
-            writer.writerow(columns)
-            writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-        elif suffix == ".json":
+        if Path(path or "").suffix.lower() == ".json":
             file.write(b"[")
-            file.writelines((b",\n" if place else b"\n") + dumps(row) for place, row in enumerate(rows))
+            file.writelines((b",\n" if place else b"\n") + row for place, row in enumerate(rows))
             file.write(b"\n]\n")
         else:
-            file.writelines(dumps(row) + b"\n" for row in rows)
+            file.writelines(row + b"\n" for row in rows)
         file.flush()
 
 

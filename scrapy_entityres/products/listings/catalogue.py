@@ -2,36 +2,36 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from dataclasses import dataclass, replace
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, distinct, numbered, objects, pack, unpack
 from scrapy_entityres.config import Config
-from scrapy_entityres.executors import in_order, processes
+from scrapy_entityres.executors import WORTH_WORKERS, LocalJob, in_order, processes
 from scrapy_entityres.matching.blocking import Texts
-from scrapy_entityres.matching.listings import Listings, Members, stand_alone
+from scrapy_entityres.matching.listings import Listings, Members, ranks, stand_alone
 from scrapy_entityres.matching.scoring.pictures import placeholders
-from scrapy_entityres.products.listings.columns import RecordColumns, read_columns
+from scrapy_entityres.products.listings.columns import RecordColumns, in_name_order, read_columns
 from scrapy_entityres.products.listings.grouping import SourceKeys, collapse, median_prices
+from scrapy_entityres.products.listings.parsed import ParsedTitles
 from scrapy_entityres.products.listings.pins import find_pins, pinned_pages
 from scrapy_entityres.products.listings.shared_ids import without_shared
-from scrapy_entityres.products.listings.shared_titles import shared_titles, sources_listing_once
+from scrapy_entityres.products.listings.shared_titles import has_shared_title, sources_listing_once
 from scrapy_entityres.products.titles.batches import read_listings, title_keys
-from scrapy_entityres.products.titles.boilerplate import learn_boilerplate
+from scrapy_entityres.products.titles.boilerplate import learn_boilerplate, may_split
 from scrapy_entityres.products.titles.details import Details, DetailsParser
-from scrapy_entityres.products.titles.parser import ParsedTitle, TitleParser
+from scrapy_entityres.products.titles.parser import TitleParser
 from scrapy_entityres.progress import Progress
+from scrapy_entityres.records.batches import Batches
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.text_column import TextColumn
 
 _TITLES_AT_ONCE = 4000
-# Fewer titles than this are read before worker processes could start.
-_WORTH_WORKERS = 30_000
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,8 @@ class PairColumns:
     """These columns hold all that the pair model needs, so that a remote worker can be sent a part of them."""
 
     texts: Texts
-    parsed: list[ParsedTitle]
+    parsed: ParsedTitles
     details: list[Details]
-    sorted_words: Array
-    descriptions: Array
     log_prices: Array
     currencies: Array
     """A number for each currency, and 0 where none is known."""
@@ -50,15 +48,11 @@ class PairColumns:
 
     def excerpt(self, chosen: Array) -> tuple[PairColumns, Array]:
         """Some of the listings with their words numbered afresh, in the same order, and those words' old numbers."""
-        rows, places = self.texts.words.select(chosen), chosen.tolist()
-        words, numbers = np.unique(rows.values, return_inverse=True)
-        vocabulary = list(map(self.texts.vocabulary.__getitem__, words.tolist()))
+        parsed, words = self.parsed.excerpt(chosen)
         excerpt = PairColumns(
-            Texts((), Ragged(rows.starts, numbers.astype(np.int32)), vocabulary),
-            list(map(self.parsed.__getitem__, places)),
-            list(map(self.details.__getitem__, places)),
-            self.sorted_words[chosen],
-            self.descriptions[chosen],
+            Texts((), parsed.words, parsed.vocabulary),
+            parsed,
+            list(map(self.details.__getitem__, chosen.tolist())),
             self.log_prices[chosen],
             self.currencies[chosen],
             self.details_parser,
@@ -101,51 +95,46 @@ def read_catalogue(
     progress: Progress,
     apart: Collection[str],
 ) -> Catalogue:
-    rest = iter(records)
-    ahead = deque(islice(rest, _WORTH_WORKERS))
-    with processes(read_listings.__module__, wanted=len(ahead) == _WORTH_WORKERS) as executor:
-        entries = read_columns(chain((ahead.popleft() for _ in range(len(ahead))), rest), config)
+    given = Batches.of(records)
+    with processes(read_columns.__module__, wanted=given.size >= WORTH_WORKERS) as executor:
+        # Matching calls none of the user's functions, and a worker might not be able to import them.
+        plain = replace(
+            config, survivorship={}, compare={}, comparator=None, item_classes=(), store=None, database=None
+        )
+        jobs = ((tuple if batch.is_portable else LocalJob)((batch.decode, plain, parser)) for batch in given.batches)
+        entries = in_name_order(in_order(executor, read_columns, jobs))
         raw_keys = len(set(entries.titles) - {""})
         boilerplate = learned.get("boilerplate", {}) if learned is not None else None
         if boilerplate is None:
             boilerplate = learn_boilerplate(entries.titles, entries.sources, parser)
-        keys = _read_keys(entries, parser, boilerplate, executor)
+        _strip_boilerplate(entries, parser, boilerplate, executor)
         pages, pins = entries.urls, find_pins(entries, config, DetailsParser(parser))
         skus, entries.skus = without_shared(entries.skus, entries.titles, parser)
         urls, entries.urls = without_shared(entries.urls, entries.titles, parser)
         sources, source_names = numbered(entries.sources)
-        places = SourceKeys(entries.places(config, keys, DetailsParser(parser)), sources)
-        alone = stand_alone(entries.names, entries.sources, apart, [config.reference])
+        places, titles = SourceKeys(entries.places(config, DetailsParser(parser)), sources), ranks(entries.keys)
+        listing_once = learned["listing_once"] if learned else sources_listing_once(sources, source_names, titles)
+        once = [number for number, name in enumerate(source_names) if name in set(listing_once)]
+        is_shared = has_shared_title(entries, sources, titles, once)
+        alone = stand_alone(entries.names, entries.sources, apart, [config.reference]) | is_shared
         alone[[place for _, place in pins]] = True
-        listing_once = learned["listing_once"] if learned else sources_listing_once(entries.sources, keys)
-        shared = shared_titles(entries, keys, set(listing_once))
-        if shared:
-            alone |= np.fromiter(map(shared.__contains__, keys), bool, len(keys))
-        rows = collapse(keys, entries.details, places, alone)
-        pictures = _pictures(entries, keys, rows) if any(entries.pictures) else []
-        firsts = rows.firsts.tolist()
-        keys, details = ([column[first] for first in firsts] for column in (keys, entries.details))
-        titles = list(map(min, _by_listing(entries.titles, rows)))
-        descriptions = (
-            [max(each, key=len) for each in _by_listing(entries.descriptions, rows)]
-            if any(entries.descriptions)
-            else [""] * len(rows)
-        )
-        entries.titles = entries.descriptions = []
-        parsed, words, vocabulary, *run_together = _read_listings(
-            parser, (titles, details, descriptions), executor, progress
-        )
+        rows = collapse(entries.keys, titles, entries.details, places, alone)
+        pictures = _pictures(entries, rows) if any(entries.pictures) else []
+        keys, details = (objects(column)[rows.firsts].tolist() for column in (entries.keys, entries.details))
+        normalized_keys, shared = len(distinct(titles)) - ("" in keys[:1]), set(compress(entries.keys, is_shared))
+        keys, names = TextColumn.of(keys), TextColumn.of(entries.names)
+        pinned = [(names[own], names[place]) for own, place in pins]
+        entries.keys = entries.names = []
+        parsed = _parse(parser, entries, rows, details, executor, progress)
     listing, source = unpack(distinct(pack(rows.owners, sources[rows.values])))
     log_prices, currencies = median_prices(rows, entries.log_prices, entries.currencies)
     return Catalogue(
-        members=Members(rows, entries.numbers, entries.names, source_names, sources),
-        texts=Texts(keys, words, vocabulary),
+        members=Members(rows, entries.numbers, names, source_names, sources),
+        texts=Texts(keys, parsed.words, parsed.vocabulary),
         raw_keys=raw_keys,
-        normalized_keys=len(set(keys) - {""}),
+        normalized_keys=normalized_keys,
         parsed=parsed,
         details=details,
-        sorted_words=run_together[0],
-        descriptions=run_together[1],
         log_prices=log_prices,
         currencies=currencies,
         details_parser=DetailsParser(parser),
@@ -156,7 +145,7 @@ def read_catalogue(
         urls=urls,
         pages=pages,
         pinned_pages=pinned_pages(entries.competitor_urls, config),
-        pins=[(entries.names[own], entries.names[place]) for own, place in pins],
+        pins=pinned,
         boilerplate=boilerplate,
         listing_once=listing_once,
         shared_titles=shared,
@@ -173,40 +162,45 @@ def _by_listing(column: list[str], rows: Ragged) -> Iterator[list[str]]:
     return (ordered[start:end] for start, end in pairwise(rows.starts.tolist()))
 
 
-def _pictures(entries: RecordColumns, keys: list[str], rows: Ragged) -> list[str]:
-    shared = placeholders(zip(entries.pictures, keys, entries.sources, strict=True))
+def _pictures(entries: RecordColumns, rows: Ragged) -> list[str]:
+    shared = placeholders(zip(entries.pictures, entries.keys, entries.sources, strict=True))
     return [max(set(each) - shared, default="") for each in _by_listing(entries.pictures, rows)]
 
 
-def _read_keys(
+def _strip_boilerplate(
     entries: RecordColumns, parser: TitleParser, boilerplate: dict[str, list[str]], executor: Executor | None
-) -> list[str]:
-    """The records' keys. Their titles lose their boilerplate."""
-    keys: list[str] = []
-    jobs = ((parser, boilerplate, *batch) for batch in _batches(entries.titles, entries.sources))
-    for found, changed in in_order(executor, title_keys, jobs):
-        for place, title in changed.items():
-            entries.titles[len(keys) + place] = title
-        keys += found
-    return keys
+) -> None:
+    """Take the boilerplate off the titles. Those that may hold some that was learned get their keys afresh."""
+    bare, titles, sources = entries.bare_titles, entries.titles, entries.sources
+    again = [
+        n for n, source in enumerate(sources if boilerplate else ()) if source in boilerplate and may_split(titles[n])
+    ]
+    columns = [[column[place] for place in again] for column in (titles, sources)]
+    results = in_order(executor, title_keys, ((parser, boilerplate, *batch) for batch in _batches(*columns)))
+    for (places,), (keys, changed) in zip(_batches(again), results, strict=True):
+        for number, place in enumerate(places):
+            entries.keys[place], bare[place] = keys[number], changed.get(number)
+    entries.titles = [title if own is None else own for title, own in zip(titles, bare, strict=True)]
+    entries.bare_titles = []
 
 
-def _read_listings(
-    parser: TitleParser, columns: tuple[list[Any], ...], executor: Executor | None, progress: Progress
-) -> tuple[list[ParsedTitle], Ragged, list[str], Array, Array]:
-    parsed: list[ParsedTitle] = []
-    sorted_words: list[str] = []
-    descriptions: list[str] = []
-    numbers: dict[str, tuple[int, str]] = {}
-    lengths, values = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
-    for read in in_order(executor, read_listings, ((parser, *batch) for batch in _batches(*columns))):
-        known = [numbers.get(word) or numbers.setdefault(word, (len(numbers), word)) for word in read.vocabulary]
-        lengths.append(read.words.lengths)
-        values.append(np.array([number for number, _ in known], np.int32)[read.words.values])
-        words = map(tuple, _by_listing([word for _, word in known], read.words))
-        parsed += map(ParsedTitle, words, read.attributes, read.texts)
-        sorted_words += read.sorted_words
-        descriptions += read.descriptions
-        progress("normalising", 0.4 + 0.6 * len(parsed) / len(columns[0]))
-    rows = Ragged.sized(np.concatenate(lengths), np.concatenate(values))
-    return parsed, rows, list(numbers), objects(sorted_words), objects(descriptions)
+def _parse(
+    parser: TitleParser,
+    entries: RecordColumns,
+    rows: Ragged,
+    details: list[Details],
+    executor: Executor | None,
+    progress: Progress,
+) -> ParsedTitles:
+    """Parse one title and one description of each listing. The records' own are dropped first, to free their memory."""
+    titles = TextColumn.of(list(map(min, _by_listing(entries.titles, rows))))
+    described = _by_listing(entries.descriptions, rows) if any(entries.descriptions) else [[""]] * len(rows)
+    descriptions = TextColumn.of([max(each, key=len) for each in described])
+    entries.titles = entries.descriptions = []
+
+    def jobs() -> Iterator[tuple[Any, ...]]:
+        for done, batch in enumerate(_batches(titles, details, descriptions)):
+            progress("normalising", 0.5 + 0.5 * done * _TITLES_AT_ONCE / len(rows))
+            yield parser, *batch
+
+    return ParsedTitles.joined(in_order(executor, read_listings, jobs()))

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from operator import itemgetter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.identifiers import barcodes, base_part_number, pack_count, part_number, stock_number
 from scrapy_entityres.products.offers.reading import price_of
+from scrapy_entityres.products.titles.batches import title_keys
 from scrapy_entityres.products.titles.details import NO_DETAILS, Details, DetailsParser
+from scrapy_entityres.products.titles.parser import TitleParser
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.records.pages import page_of
 from scrapy_entityres.records.reference import competitor_urls
@@ -49,16 +51,23 @@ class RecordColumns:
     sellers: list[str]
     log_prices: Array
     numbers: Array
-    competitor_urls: dict[str, list[str]] = field(default_factory=dict)
+    keys: list[str]
+    """These are the normalised titles."""
+    bare_titles: list[str | None]
+    """This is a title without its boilerplate, if it has any."""
+    competitor_urls: dict[str, list[str]]
     """This is no column. It gives those of each reference record that has any, by the record's name."""
 
-    def places(self, config: Config, keys: list[str], parser: DetailsParser) -> list[str]:
+    def places(self, config: Config, parser: DetailsParser) -> list[str]:
         """Give what tells each record from another product of its source, or "" if nothing does.
 
         Each line is a kind and a value with a tab between them. A kind is the SKU, the product page, or the size and
         variant fields under one title. Each seller of a marketplace has its own SKUs and pages.
         """
         unique = {source: config.source(source).unique for source in set(self.sources)}
+        keys = self.keys
+        if not any(map(any, (self.skus, self.urls, unique.values(), (e.size or e.variant for e in set(self.details))))):
+            return [""] * len(keys)
         optioned = (
             title for *title, each in zip(self.sources, keys, self.details, strict=True) if each.size or each.variant
         )
@@ -80,13 +89,31 @@ class RecordColumns:
         return list(map(place, *columns))
 
 
-def read_columns(records: Iterable[Record], config: Config) -> RecordColumns:
+def read_columns(decode: Callable[[], list[Record]], config: Config, parser: TitleParser) -> RecordColumns:
+    """Read one batch of records. Their keys are those that they have if their sources repeat no boilerplate."""
     pinned: dict[str, list[str]] = {}
-    rows = sorted(_rows(records, config, pinned), key=itemgetter(0))
-    columns: list[Any] = [list(map(itemgetter(place), rows)) for place in range(13)]
+    columns: list[Any] = list(zip(*_rows(decode(), config, pinned), strict=True)) or [()] * 13
+    keys, changed = title_keys(parser, {}, columns[2], columns[1])
     columns[-2:] = np.array(columns[-2], np.float32), np.array(columns[-1], np.int64)
-    columns.append(pinned)
+    columns += [keys, [changed.get(place) for place in range(len(keys))], pinned]
     return RecordColumns(*columns)
+
+
+def in_name_order(batches: Iterable[RecordColumns]) -> RecordColumns:
+    """Join batches. Each column is put in order by itself, so that few copies exist at once."""
+    parts: dict[str, list[Any]] = {each.name: [] for each in fields(RecordColumns)}
+    for batch in batches:
+        for name, values in vars(batch).items():
+            parts[name].append(values)
+    pinned = {name: urls for each in parts.pop("competitor_urls") for name, urls in each.items()}
+    names = list(chain.from_iterable(parts["names"]))
+    order = np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
+    columns: dict[str, Any] = {"competitor_urls": pinned}
+    for name, kind in (("log_prices", np.float32), ("numbers", np.int64)):
+        columns[name] = np.concatenate([np.zeros(0, kind), *parts.pop(name)])[order]
+    for name in list(parts):
+        columns[name] = np.fromiter(chain.from_iterable(parts.pop(name)), object, len(order))[order].tolist()
+    return RecordColumns(**columns)
 
 
 def _rows(records: Iterable[Record], config: Config, pinned: dict[str, list[str]]) -> Iterator[tuple[Any, ...]]:

@@ -27,9 +27,11 @@ class SourceKeys:
         return entries
 
 
-def collapse(keys: Sequence[str], details: Sequence[Details], places: SourceKeys, alone: Array) -> Ragged:
-    """Each listing's records. The listings are in the order of their keys."""
-    alike = pack(ranks(keys), ranks(details))
+def collapse(
+    keys: Sequence[str], titles: Array, details: Sequence[Details], places: SourceKeys, alone: Array
+) -> Ragged:
+    """Each listing's records. `titles` holds the keys' ranks, and the listings are in that order."""
+    alike = pack(titles, ranks(details))
     own = np.where(np.fromiter(map(bool, keys), bool, len(keys)) & ~alone, 0, np.arange(len(keys)) + 1)
     clashing = places.clashing(np.unique(alike, return_inverse=True)[1])
     clashing = clashing[own[clashing] == 0]

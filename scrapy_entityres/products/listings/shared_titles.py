@@ -1,32 +1,31 @@
 """A shop may give one title to several products, such as the sizes of a pack. Such a title is no exact key."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import compress
-from operator import not_
 
+import numpy as np
+
+from scrapy_entityres.arrays import Array, numbered, pack, unpack
 from scrapy_entityres.products.listings.columns import RecordColumns
 
 _LEAST_RECORDS = 100
 _MOST_REPEATED = 0.3
 
 
-def sources_listing_once(sources: Sequence[str], keys: Sequence[str]) -> list[str]:
+def sources_listing_once(sources: Array, source_names: Sequence[str], titles: Array) -> list[str]:
     """Give the sources that seldom repeat a title, and are large enough for that to be a habit.
 
-    The only source of a run is not among them, since it may be a pile of offers from many shops.
+    `sources` and `titles` hold a number for each record. The only source of a run is not given, since it may be a pile
+    of offers from many shops.
     """
-    sizes, repeated = Counter(sources), Counter[str]()
-    for (source, _), count in Counter(zip(sources, keys, strict=True)).items():
-        if count > 1:
-            repeated[source] += count
-    large = (source for source, size in sizes.items() if _LEAST_RECORDS <= size < len(sources))
-    return sorted(source for source in large if repeated[source] <= _MOST_REPEATED * sizes[source])
+    listed, counts = np.unique(pack(sources, titles), return_counts=True)
+    sizes, repeated = np.bincount(sources), np.bincount(unpack(listed)[0], counts * (counts > 1))
+    chosen = (sizes >= _LEAST_RECORDS) & (sizes < len(sources)) & (repeated <= _MOST_REPEATED * sizes)
+    return sorted(source_names[number] for number in np.flatnonzero(chosen).tolist())
 
 
-def shared_titles(records: RecordColumns, keys: Sequence[str], listing_once: Collection[str]) -> set[str]:
-    """Give the titles that one of those sources has several times. Even at one price, they are mostly siblings."""
-    titles = zip(records.sources, records.sellers, keys, strict=True)
-    listed = compress(titles, map(not_, records.delisted))
-    counts = Counter(title for title in listed if title[0] in listing_once)
-    return {key for (_, _, key), count in counts.items() if count > 1}
+def has_shared_title(records: RecordColumns, sources: Array, titles: Array, listing_once: Collection[int]) -> Array:
+    """Mark the records with a title that one of those sources has several times. Those are mostly siblings."""
+    sellers = numbered(list(zip(records.sources, records.sellers, strict=True)))[0] if any(records.sellers) else sources
+    counted = np.isin(sources, list(listing_once)) & ~np.array(records.delisted, bool)
+    listed, counts = np.unique(pack(sellers, titles)[counted], return_counts=True)
+    return np.isin(titles, unpack(listed[counts > 1])[1])

@@ -1,5 +1,6 @@
 """This module finds the words that only one side of a pair has, and whether the other has them in another form."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import contains
 from typing import Any
@@ -10,6 +11,7 @@ from rapidfuzz.process import cpdist
 
 from scrapy_entityres.arrays import Array, Ragged, max_by, pack, unpack
 from scrapy_entityres.products.scoring.words import WordClass, Words
+from scrapy_entityres.text_column import TextColumn
 
 # The cross product of two long titles' leftovers is cut to this many words a side.
 _MOST_COMPARED = 24
@@ -43,16 +45,21 @@ class UnmatchedTokens:
 
 
 def align(
-    words: Words, texts: Array, descriptions: Array, left: Array, right: Array
+    words: Words, texts: Sequence[Array], descriptions: Sequence[Array], left: Array, right: Array
 ) -> tuple[UnmatchedTokens, UnmatchedTokens]:
+    """`texts` and `descriptions` hold those of the left listings, and those of the right ones."""
     surplus = words.matrix[left] - words.matrix[right]
     pair = np.repeat(np.arange(len(left), dtype=np.int32), np.diff(surplus.indptr))
     ours, theirs = (
         _unmatched(words, pair[side], surplus.indices[side], texts[other], descriptions[other])
-        for side, other in ((surplus.data > 0, right), (surplus.data < 0, left))
+        for side, other in ((surplus.data > 0, 1), (surplus.data < 0, 0))
     )
     _relate(words, ours, theirs, len(left))
     return ours, theirs
+
+
+def both_sides(column: TextColumn, left: Array, right: Array) -> list[Array]:
+    return np.split(column[np.concatenate([left, right])], 2)
 
 
 def found_in(texts: Array, parts: Array) -> Array:

@@ -1,6 +1,6 @@
 """The pair model gives the odds that two listings are one product, from the two alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from scrapy_entityres.executors import dask, in_order, in_threads
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.conflicts import Conflicts
 from scrapy_entityres.products.listings.catalogue import PairColumns
-from scrapy_entityres.products.scoring.alignment import UnmatchedTokens, align
+from scrapy_entityres.products.scoring.alignment import UnmatchedTokens, align, both_sides
 from scrapy_entityres.products.scoring.evidence import WordEvidence
 from scrapy_entityres.products.scoring.fields import FieldEvidence
 from scrapy_entityres.products.scoring.network import Inputs, Network
@@ -101,8 +101,10 @@ class PairScorer:
         self._evidence = WordEvidence(words)
         self._fields = FieldEvidence(catalogue)
 
-    def align(self, left: Array, right: Array) -> tuple[UnmatchedTokens, UnmatchedTokens]:
-        return align(self.words, self._fields.texts, self._catalogue.descriptions, left, right)
+    def align(self, left: Array, right: Array, texts: Sequence[Array] = ()) -> tuple[UnmatchedTokens, UnmatchedTokens]:
+        parsed = self._catalogue.parsed
+        texts = texts or both_sides(parsed.texts, left, right)
+        return align(self.words, texts, both_sides(parsed.descriptions, left, right), left, right)
 
     def score(self, codes: Array, network: Network | None, progress: Progress = quiet) -> Pairs:
         """Compare the pairs with these codes. With a network, score them too and drop the hopeless ones."""
@@ -121,9 +123,10 @@ class PairScorer:
         left, right = unpack(codes)
         swap = self._evidence.weight[left] > self._evidence.weight[right]
         left, right = np.where(swap, right, left), np.where(swap, left, right)
-        sides = self.align(left, right)
+        texts = both_sides(self._catalogue.parsed.texts, left, right)
+        sides = self.align(left, right, texts)
         features = self._evidence.features(left, right, *sides)
-        features |= self._fields.features(left, right) | self.spelling.features(left, right)
+        features |= self._fields.features(left, right, texts) | self.spelling.features(left, right)
         table, nothing = _in_bytes(list(features.values())), np.zeros(len(left), np.float32)
         pairs = Pairs(left, right, tuple(features), table, *self._unshared(sides, left, right), nothing, nothing)
         pairs = pairs.scored_by(network) if network else pairs

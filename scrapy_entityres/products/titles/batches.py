@@ -9,6 +9,7 @@ from scrapy_entityres.products.titles.boilerplate import strip_boilerplate
 from scrapy_entityres.products.titles.details import Details, DetailsParser
 from scrapy_entityres.products.titles.parser import Attribute, TitleParser
 from scrapy_entityres.text.normalize import clean, fold, normalize
+from scrapy_entityres.text_column import TextColumn
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
@@ -19,9 +20,9 @@ class Read(NamedTuple):
     words: Ragged
     vocabulary: list[str]
     attributes: list[tuple[Attribute, ...]]
-    texts: list[str]
-    sorted_words: list[str]
-    descriptions: list[str]
+    texts: TextColumn
+    sorted_words: TextColumn
+    descriptions: TextColumn
     """Run together, as `ParsedTitle.text` is."""
 
 
@@ -49,7 +50,7 @@ def read_listings(
     return Read(
         *Ragged.of([each.words for each in parsed]),
         [alike.setdefault(each.attributes, each.attributes) for each in parsed],
-        [each.text for each in parsed],
-        [" ".join(sorted(each.words))[:256] for each in parsed],
-        [text and _NOT_LETTERS.sub("", fold(clean(text))) for text in descriptions],
+        TextColumn.of([each.text for each in parsed]),
+        TextColumn.of([" ".join(sorted(each.words))[:256] for each in parsed]),
+        TextColumn.of([text and _NOT_LETTERS.sub("", fold(clean(text))) for text in descriptions]),
     )

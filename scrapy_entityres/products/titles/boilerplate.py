@@ -12,7 +12,7 @@ from scrapy_entityres.text.normalize import normalize, squash
 T = TypeVar("T")
 
 _SEPARATOR = re.compile(r"(\s[-–—:/•·»]{1,2}\s|\s?[|｜]\s?)")
-_MAY_SPLIT = re.compile(r"[-–—:/•·»]\s|[|｜]").search
+may_split = re.compile(r"[-–—:/•·»]\s|[|｜]").search
 _SAMPLE = 500
 _LEAST_TITLES = 4
 _LEAST_SHARE = 0.2
@@ -29,7 +29,7 @@ def learn_boilerplate(titles: Sequence[str], sources: Sequence[str], parser: Tit
     everyone = _sample([(source, title) for source, sample in samples.items() for title in sorted(sample)], 4 * _SAMPLE)
     learned = {}
     for source, sample in samples.items():
-        counts = Counter(key for title in filter(_MAY_SPLIT, sample) for key in _segments(title))
+        counts = Counter(key for title in filter(may_split, sample) for key in _segments(title))
         repeated = [key for key, count in counts.items() if count >= max(_LEAST_TITLES, _LEAST_SHARE * len(sample))]
         others = [keys[title] for name, title in everyone if name != source] if repeated else []
         own = [key for key in repeated if _is_own(key, counts[key] / len(sample), others, parser)]
@@ -40,7 +40,7 @@ def learn_boilerplate(titles: Sequence[str], sources: Sequence[str], parser: Tit
 
 def strip_boilerplate(title: str, source: str, segments: Collection[str]) -> str:
     """The title without the source's repeated segments and without a last segment that is the source's name."""
-    if not _MAY_SPLIT(title) or len(parts := _SEPARATOR.split(title)) == 1:
+    if not may_split(title) or len(parts := _SEPARATOR.split(title)) == 1:
         return title
     last = squash(parts[-1])
     if len(last) > 3 and last in _OWN_NAMES[source]:

@@ -1,0 +1,60 @@
+"""This module holds the parsed titles of many listings as columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from scrapy_entityres.arrays import Array, Ragged
+from scrapy_entityres.products.titles.batches import Read
+from scrapy_entityres.products.titles.parser import Attribute, ParsedTitle
+from scrapy_entityres.text_column import TextColumn
+
+_MOST_BUILT = 20_000
+
+
+@dataclass
+class ParsedTitles:
+    """A listing's number gives its `ParsedTitle`, which is built when it is asked for."""
+
+    words: Ragged
+    vocabulary: Sequence[str]
+    attributes: list[tuple[Attribute, ...]]
+    texts: TextColumn
+    sorted_words: TextColumn
+    descriptions: TextColumn
+    _built: dict[int, ParsedTitle] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def joined(cls, batches: Iterable[Read]) -> Self:
+        numbers: dict[str, int] = {}
+        alike: dict[tuple[Attribute, ...], tuple[Attribute, ...]] = {}
+        words, attributes, texts = [Ragged.of([])[0]], list[tuple[Attribute, ...]](), []
+        for read in batches:
+            known = [numbers.setdefault(word, len(numbers)) for word in read.vocabulary]
+            words.append(Ragged(read.words.starts, np.array(known, np.int32)[read.words.values]))
+            attributes += map(alike.setdefault, read.attributes, read.attributes)
+            texts.append((read.texts, read.sorted_words, read.descriptions))
+        columns = (TextColumn.joined(each[place] for each in texts) for place in range(3))
+        return cls(Ragged.joined(words), list(numbers), attributes, *columns)
+
+    def __len__(self) -> int:
+        return len(self.attributes)
+
+    def __getitem__(self, listing: int) -> ParsedTitle:
+        if (built := self._built.get(listing)) is None:
+            if len(self._built) > _MOST_BUILT:
+                self._built.clear()
+            words = tuple(map(self.vocabulary.__getitem__, self.words.row(listing).tolist()))
+            built = self._built[listing] = ParsedTitle(words, self.attributes[listing], self.texts[listing])
+        return built
+
+    def excerpt(self, chosen: Array) -> tuple["ParsedTitles", Array]:
+        """Give some of the titles with their words numbered afresh, in the same order, and those words' old numbers."""
+        rows = self.words.select(chosen)
+        words, numbers = np.unique(rows.values, return_inverse=True)
+        vocabulary = list(map(self.vocabulary.__getitem__, words.tolist()))
+        attributes = list(map(self.attributes.__getitem__, chosen.tolist()))
+        texts = (TextColumn.of(each[chosen].tolist()) for each in (self.texts, self.sorted_words, self.descriptions))
+        return ParsedTitles(Ragged(rows.starts, numbers.astype(np.int32)), vocabulary, attributes, *texts), words
