@@ -54,6 +54,19 @@ class TextColumn(Sequence[str]):
         for start in range(0, len(self), _AT_ONCE):
             yield from self[start : start + _AT_ONCE]
 
+    def select(self, places: Array) -> Self:
+        """Give a column of the texts at these places, without decoding them."""
+        starts, ends, data = self._starts[places], self._starts[places + 1], self._data
+        parts = [slice(first, first + _AT_ONCE) for first in range(0, len(places) if data else 0, _AT_ONCE)]
+        chosen = (
+            b"".join([data[a:b] for a, b in zip(starts[p].tolist(), ends[p].tolist(), strict=True)]) for p in parts
+        )
+        return self._sized([(b"".join(chosen), ends - starts)])
+
+    @property
+    def are_filled(self) -> Array:
+        return np.diff(self._starts) > 0
+
     def _read(self, places: Array) -> list[str]:
         data, spans = self._data, zip(self._starts[places].tolist(), self._starts[places + 1].tolist(), strict=True)
         return [data[start:end].decode("utf-8", "surrogatepass") for start, end in spans]

@@ -30,11 +30,13 @@ def alone():
 
 
 def test_worker_processes_and_small_parts_change_nothing(alone, monkeypatch):
-    monkeypatch.setattr(catalogue, "WORTH_WORKERS", 100)
     monkeypatch.setattr(catalogue, "_TITLES_AT_ONCE", 300)
     monkeypatch.setattr(pairs, "_PAIRS_AT_ONCE", 500)
     monkeypatch.setattr(parts, "_PAIRS_A_PART", 3)
-    assert entity_ids(resolve(ROWS)) == alone
+    monkeypatch.setattr("scrapy_entityres.stores.memory.RECORDS_A_BATCH", 300)
+    with workers.processes("scrapy_entityres.api", wanted=True) as executor:
+        executor.submit(int).result()
+        assert entity_ids(resolve(ROWS)) == alone
 
 
 def test_the_job_of_a_worker_that_dies_is_done_here():
@@ -42,6 +44,7 @@ def test_the_job_of_a_worker_that_dies_is_done_here():
         return "done" if os.getpid() == parent else os._exit(1)
 
     with workers.processes("os", wanted=True) as executor:
+        executor.submit(int).result()
         assert list(workers.in_order(executor, job, [(os.getpid(),)] * 9)) == ["done"] * 9
 
 

@@ -1,5 +1,6 @@
 """This package runs the batches of a stage in parallel. The results don't depend on the number of workers."""
 
+import ctypes
 import gc
 import signal
 import sys
@@ -10,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from scrapy_entityres.executors import dask as remote
 
@@ -18,12 +19,21 @@ T = TypeVar("T")
 
 # Past this, the process that hands out the batches can't keep up, and each worker still costs memory.
 _MOST_WORKERS = 8
-_IDLE_SECONDS = 20
+_IDLE_SECONDS = 12
 WORTH_WORKERS = 20_000
 """Fewer records than this are read before worker processes could start."""
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 """The batches already use every core, and threads of numpy's own would only spin beside them."""
-_WORKERS: ContextVar[Executor | None] = ContextVar("workers", default=None)
+
+
+class _Workers(NamedTuple):
+    """These are the local worker processes, with a job that is done once the first of them has started."""
+
+    executor: Executor
+    started: Future[int]
+
+
+_WORKERS: ContextVar[_Workers | None] = ContextVar("workers", default=None)
 
 
 class LocalJob(tuple[Any, ...]):
@@ -45,13 +55,14 @@ def processes(module: str, wanted: bool) -> Iterator[Executor | None]:
     There is one for each core but this process's, which takes its share of the jobs. An inner call gives the same ones.
     Loky neither forks a threaded process nor runs the user's script again, as the standard library's pools do.
     """
-    if running := remote.current() or _WORKERS.get():
-        yield running
+    if dask := remote.current():
+        yield dask
         return
-    if not (executor := _start(module) if wanted and cores() > 1 else None):
-        yield None
+    running = _WORKERS.get()
+    if running or not (workers := _start(module) if wanted and cores() > 1 else None):
+        yield running.executor if running else None
         return
-    token, interval = _WORKERS.set(executor), sys.getswitchinterval()
+    token, interval, executor = _WORKERS.set(workers), sys.getswitchinterval(), workers.executor
     # A worker waits while a thread here reads its result, and that thread needs the GIL for every 64 kB.
     sys.setswitchinterval(min(interval, 0.0005))
     try:
@@ -62,17 +73,16 @@ def processes(module: str, wanted: bool) -> Iterator[Executor | None]:
         executor.shutdown(wait=False)
 
 
-def _start(module: str) -> Executor | None:
+def _start(module: str) -> _Workers | None:
     from loky import ProcessPoolExecutor
 
     try:
         executor: Executor = ProcessPoolExecutor(
             cores() - 1, timeout=_IDLE_SECONDS, initializer=_prepare, initargs=(module,), env=ONE_BLAS_THREAD
         )
-        executor.submit(int)
+        return _Workers(executor, executor.submit(int))
     except (OSError, RuntimeError, AssertionError):  # No shared semaphores, or a daemon may have no children.
         return None
-    return executor
 
 
 def in_threads(function: Callable[..., T], jobs: list[tuple[Any, ...]]) -> Iterator[T]:
@@ -87,14 +97,14 @@ def in_threads(function: Callable[..., T], jobs: list[tuple[Any, ...]]) -> Itera
 def in_order(executor: Executor | None, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> Iterator[T]:
     """Give each job's result. Only a few jobs are under way at once, and one that no worker can do is done here.
 
-    So is any job that comes while the local worker processes are all busy.
+    So is any job that comes while the local worker processes are all busy, or still starting.
     """
     under_way: deque[tuple[Future[T] | None, tuple[Any, ...]]] = deque()
-    takes_share = executor is not None and executor is _WORKERS.get()
+    local = workers if (workers := _WORKERS.get()) and workers.executor is executor else None
     width = executor.width if isinstance(executor, remote.DaskExecutor) else cores() if executor else 0
     for job in jobs:
-        are_busy = takes_share and sum(not future.done() for future, _ in under_way if future) >= 2 * (width - 1)
-        if are_busy or isinstance(job, LocalJob):
+        waiting = sum(not future.done() for future, _ in under_way if future) if local else 0
+        if (local and (waiting >= 2 * (width - 1) or not local.started.done())) or isinstance(job, LocalJob):
             (done := Future[T]()).set_result(function(*job))
             under_way.append((done, ()))
         else:
@@ -103,10 +113,16 @@ def in_order(executor: Executor | None, function: Callable[..., T], jobs: Iterab
             except (RuntimeError, OSError):
                 executor = None
                 under_way.append((None, job))
-        while len(under_way) > (4 if takes_share else 2) * width:
+        while len(under_way) > (4 if local else 2) * width:
             yield _result(function, *under_way.popleft())
     while under_way:
         yield _result(function, *under_way.popleft())
+
+
+def release_memory() -> None:
+    """Give freed memory back to the system. glibc keeps it for the thread that freed it, where no other can use it."""
+    if trim := sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def collector_paused() -> AbstractContextManager[None]:

@@ -68,7 +68,7 @@ class BulkUpserter:
                 items, sessions, extended, sightings = zip(*found, strict=True)
                 with db.transaction():
                     db.update("observations", "number, last_run, last_seen", sightings)
-                    db.insert("touched", "writer, record", sorted(zip(sessions, extended, strict=True)))
+                    self._observations.touch(set(zip(sessions, extended, strict=True)), list(extended))
                     self._unstage(list(items))
                 records.extend(extended)
         return records

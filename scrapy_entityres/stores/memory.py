@@ -98,11 +98,13 @@ class MemoryStore(Store):
             shape = shapes.setdefault((seen.layout, tuple(seen.fields)), len(shapes))
             self._shape_of.append(shape)
             self._name_hashes.append(hash(f"{seen.source}:{base_id}"))
-            if is_plain(seen.fields) and is_plain(seen.roles):
-                rows.append((base_id, kind, seen.source, seen.fields, seen.roles, shape, seen.seen_at))
-            else:
+            row = base_id, kind, seen.source, seen.fields, seen.roles, shape, seen.seen_at
+            try:
+                rows.append(marshal.dumps(row) if is_plain(seen.fields) else None)
+            except ValueError:  # A role may hold a decimal that was worked out from the fields.
                 rows.append(None)
-                self._unspooled[place] = staged._replace(number=place)
+            if rows[-1] is None:
+                rows[-1], self._unspooled[place] = b"", staged._replace(number=place)
         self._spool.add(rows)
         self._staged.extend(range(first, len(self._shape_of)))
 
@@ -160,7 +162,7 @@ class MemoryStore(Store):
         for number in (each for each in numbers if each not in whole) if self._unspooled else ():
             if staged := self._unspooled.get(self._adopted[number - 1]):
                 whole[number] = Record(staged.observation.source, staged.base_id, [staged.observation], number=number)
-        encoded = iter(self._spool.encoded(self._adopted[number - 1] for number in numbers if number not in whole))
+        encoded = iter(self._spool.read(self._adopted[number - 1] for number in numbers if number not in whole))
         rows = [(n, whole.get(n) or next(encoded), self._memberships[n - 1], self._pending[n - 1]) for n in numbers]
         is_portable = all(is_plain(seen.fields) for record in whole.values() for seen in record.observations)
         return Batch(partial(_decode, rows, self._layouts()), is_portable)
@@ -238,11 +240,11 @@ class MemoryStore(Store):
 
     def _items(self, places: Sequence[int]) -> list[StagedItem]:
         layouts, items = self._layouts(), []
-        for place, row in zip(places, map(marshal.loads, self._spool.encoded(places)), strict=True):
-            if row is None:
+        for place, row in zip(places, self._spool.read(places), strict=True):
+            if not row:
                 items.append(self._unspooled[place])
             else:
-                base_id, kind, source, fields, roles, shape, time = row
+                base_id, kind, source, fields, roles, shape, time = marshal.loads(row)
                 seen = Observation(source, fields, roles, layouts[shape], _RUN, time, time)
                 items.append(StagedItem(base_id, kind, _RUN, seen, place))
         return items

@@ -94,12 +94,16 @@ class Observations:
         placed += [(each.number, *pair) for each in records.values() for pair in enumerate(each.observations)]
         self._write(placed, {record.number for record in known})
         touched = {(staged.session, record.number) for staged, record in zip(staged_items, records_of, strict=True)}
-        if known:
-            sql = "SELECT writer, record FROM touched WHERE writer IN ? AND record IN ?"
-            touched -= set(db.rows(sql, list({each.session for each in staged_items}), [each.number for each in known]))
-        db.insert("touched", "writer, record", sorted(touched))
+        self.touch(touched, [each.number for each in known])
         self.add_field_names(field_names_of(staged_items))
         self.unstage(staged_items)
+
+    def touch(self, touched: set[tuple[int, int]], known: list[int]) -> None:
+        """Note the records that sessions' items went to. Only the `known` ones may have been noted before."""
+        if known:
+            sql = "SELECT writer, record FROM touched WHERE writer IN ? AND record IN ?"
+            touched -= set(self._db.rows(sql, list({session for session, _ in touched}), known))
+        self._db.insert("touched", "writer, record", sorted(touched))
 
     def add_field_names(self, names: Iterable[str]) -> None:
         rows = [(encode(name),) for name in names]

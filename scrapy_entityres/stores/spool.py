@@ -1,6 +1,5 @@
 """A spool keeps the items of a run without a store encoded, and on disk once they are many."""
 
-import marshal
 import tempfile
 import threading
 from array import array
@@ -14,7 +13,7 @@ _PLAIN = SCALARS | {bytes}
 
 
 def is_plain(value: Any) -> bool:
-    """Tell whether a value is built of Python's basic types alone, and so comes back from a spool as it went in."""
+    """Tell whether a value is built of Python's basic types alone, and so comes back from `marshal` as it went in."""
     if type(value) is dict:
         return _PLAIN.issuperset(map(type, value)) and _are_plain(value.values())
     return _are_plain(value) if type(value) in (list, tuple) else type(value) in _PLAIN
@@ -39,16 +38,15 @@ class Spool:
         if self._file:
             self._file.close()
 
-    def add(self, values: Iterable[Any]) -> None:
+    def add(self, values: Iterable[bytes]) -> None:
         with self._lock:
             for value in values:
-                self._rest += marshal.dumps(value)
+                self._rest += value
                 self._starts.append(self._written + len(self._rest))
             if len(self._rest) > _MOST_IN_MEMORY and self._can_write:
                 self._write()
 
-    def encoded(self, numbers: Iterable[int]) -> list[bytes]:
-        """Give values in the form that `marshal.loads` reads."""
+    def read(self, numbers: Iterable[int]) -> list[bytes]:
         found, starts = [], self._starts
         with self._lock, memoryview(self._rest) as rest:
             for number in numbers:

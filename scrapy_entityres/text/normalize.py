@@ -3,9 +3,8 @@
 import html
 import re
 import unicodedata
-from functools import cache
-from typing import Any
 
+from scrapy_entityres.chinese import simplified
 from scrapy_entityres.memo import Memo
 
 # `\w` leaves out combining marks, which are the vowels of Indic and South-East Asian scripts.
@@ -100,17 +99,10 @@ def _fold_character(code: int) -> str:
         return str(unicodedata.decimal(character))
     if 0x3400 <= code <= 0x9FFF:
         # One character at a time, so that a word folds the same whatever stands around it.
-        return str(_chinese_converter().convert(character))
+        return simplified(character)
     if code < 0x700 or 0x1E00 <= code < 0x2000:  # Latin, Greek, Cyrillic, Hebrew and Arabic
         return "".join(part for part in unicodedata.normalize("NFD", character) if not unicodedata.combining(part))
     return character
-
-
-@cache
-def _chinese_converter() -> Any:
-    import opencc
-
-    return opencc.OpenCC("t2s")
 
 
 _FOLDED = Memo(_fold_character)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from scrapy_entityres.arrays import Array, Ragged, distinct, pack, pair_codes, rank_in_group, spans, sum_by, unpack
 from scrapy_entityres.executors import in_order
 from scrapy_entityres.executors.dask import current as current_executor
+from scrapy_entityres.lazy import sparse
 from scrapy_entityres.matching.blocking.blocker import Candidates, Texts
 from scrapy_entityres.matching.blocking.grams import gram_candidates
 from scrapy_entityres.text.fingerprints.vectors import idf, nearest

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from itertools import compress, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from scrapy_entityres.executors import WORTH_WORKERS, LocalJob, in_order, proces
 from scrapy_entityres.matching.blocking import Texts
 from scrapy_entityres.matching.listings import Listings, Members, ranks, stand_alone
 from scrapy_entityres.matching.scoring.pictures import placeholders
+from scrapy_entityres.memo import forget_all
 from scrapy_entityres.products.listings.columns import RecordColumns, in_name_order, read_columns
 from scrapy_entityres.products.listings.grouping import SourceKeys, collapse, median_prices
 from scrapy_entityres.products.listings.parsed import ParsedTitles
@@ -32,6 +33,9 @@ from scrapy_entityres.records.observations import Record
 from scrapy_entityres.text_column import TextColumn
 
 _TITLES_AT_ONCE = 4000
+# Past this many records, the memory of the cached words is needed for scoring.
+_LARGE = 200_000
+_NO_TEXTS = TextColumn.of([])
 
 
 @dataclass(frozen=True)
@@ -112,20 +116,22 @@ def read_catalogue(
         skus, entries.skus = without_shared(entries.skus, entries.titles, parser)
         urls, entries.urls = without_shared(entries.urls, entries.titles, parser)
         sources, source_names = numbered(entries.sources)
-        places, titles = SourceKeys(entries.places(config, DetailsParser(parser)), sources), ranks(entries.keys)
+        places, titles = SourceKeys(entries.places(config, DetailsParser(parser)), sources), ranks(list(entries.keys))
         listing_once = learned["listing_once"] if learned else sources_listing_once(sources, source_names, titles)
         once = [number for number, name in enumerate(source_names) if name in set(listing_once)]
         is_shared = has_shared_title(entries, sources, titles, once)
         alone = stand_alone(entries.names, entries.sources, apart, [config.reference]) | is_shared
         alone[[place for _, place in pins]] = True
-        rows = collapse(entries.keys, titles, entries.details, places, alone)
+        rows = collapse(titles, entries.details, places, alone | ~entries.keys.are_filled)
         pictures = _pictures(entries, rows) if any(entries.pictures) else []
-        keys, details = (objects(column)[rows.firsts].tolist() for column in (entries.keys, entries.details))
-        normalized_keys, shared = len(distinct(titles)) - ("" in keys[:1]), set(compress(entries.keys, is_shared))
-        keys, names = TextColumn.of(keys), TextColumn.of(entries.names)
+        keys, details = entries.keys.select(rows.firsts), objects(entries.details)[rows.firsts].tolist()
+        normalized_keys = len(distinct(titles[entries.keys.are_filled]))
+        shared, names = set(entries.keys[np.flatnonzero(is_shared)]), entries.names
         pinned = [(names[own], names[place]) for own, place in pins]
-        entries.keys = entries.names = []
+        entries.keys = _NO_TEXTS
         parsed = _parse(parser, entries, rows, details, executor, progress)
+    if given.size > _LARGE:
+        forget_all()
     listing, source = unpack(distinct(pack(rows.owners, sources[rows.values])))
     log_prices, currencies = median_prices(rows, entries.log_prices, entries.currencies)
     return Catalogue(
@@ -157,7 +163,7 @@ def _batches(*columns: Sequence[Any]) -> Iterator[list[Sequence[Any]]]:
         yield [column[start : start + _TITLES_AT_ONCE] for column in columns]
 
 
-def _by_listing(column: list[str], rows: Ragged) -> Iterator[list[str]]:
+def _by_listing(column: Sequence[str], rows: Ragged) -> Iterator[list[str]]:
     ordered = objects(column)[rows.values].tolist()
     return (ordered[start:end] for start, end in pairwise(rows.starts.tolist()))
 
@@ -171,16 +177,18 @@ def _strip_boilerplate(
     entries: RecordColumns, parser: TitleParser, boilerplate: dict[str, list[str]], executor: Executor | None
 ) -> None:
     """Take the boilerplate off the titles. Those that may hold some that was learned get their keys afresh."""
-    bare, titles, sources = entries.bare_titles, entries.titles, entries.sources
+    bare, titles, sources = entries.bare_titles, list(entries.titles), entries.sources
     again = [
         n for n, source in enumerate(sources if boilerplate else ()) if source in boilerplate and may_split(titles[n])
     ]
     columns = [[column[place] for place in again] for column in (titles, sources)]
     results = in_order(executor, title_keys, ((parser, boilerplate, *batch) for batch in _batches(*columns)))
+    all_keys = list(entries.keys) if again else []
     for (places,), (keys, changed) in zip(_batches(again), results, strict=True):
         for number, place in enumerate(places):
-            entries.keys[place], bare[place] = keys[number], changed.get(number)
-    entries.titles = [title if own is None else own for title, own in zip(titles, bare, strict=True)]
+            all_keys[place], bare[place] = keys[number], changed.get(number)
+    entries.keys = TextColumn.of(all_keys) if again else entries.keys
+    entries.titles = TextColumn.of([title if own is None else own for title, own in zip(titles, bare, strict=True)])
     entries.bare_titles = []
 
 
@@ -194,9 +202,10 @@ def _parse(
 ) -> ParsedTitles:
     """Parse one title and one description of each listing. The records' own are dropped first, to free their memory."""
     titles = TextColumn.of(list(map(min, _by_listing(entries.titles, rows))))
-    described = _by_listing(entries.descriptions, rows) if any(entries.descriptions) else [[""]] * len(rows)
-    descriptions = TextColumn.of([max(each, key=len) for each in described])
-    entries.titles = entries.descriptions = []
+    descriptions = entries.descriptions.select(rows.firsts)
+    if entries.descriptions.are_filled.any():
+        descriptions = TextColumn.of([max(each, key=len) for each in _by_listing(entries.descriptions, rows)])
+    entries.titles = entries.descriptions = _NO_TEXTS
 
     def jobs() -> Iterator[tuple[Any, ...]]:
         for done, batch in enumerate(_batches(titles, details, descriptions)):

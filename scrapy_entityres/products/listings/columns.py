@@ -22,6 +22,7 @@ from scrapy_entityres.records.pages import page_of
 from scrapy_entityres.records.reference import competitor_urls
 from scrapy_entityres.text.normalize import normalize
 from scrapy_entityres.text.placeholders import is_placeholder
+from scrapy_entityres.text_column import TextColumn
 
 # Only this much of a field is matched. The survivor keeps all of it.
 _LONGEST_TITLE = 1000
@@ -37,21 +38,21 @@ _DETAIL_ROLES = frozenset({*_DETAILS, "gtin"})
 class RecordColumns:
     """Each column has an entry for each record."""
 
-    names: list[str]
+    names: TextColumn
     sources: list[str]
-    titles: list[str]
+    titles: TextColumn
     details: list[Details]
     skus: list[str]
     """As "source:sku", since a SKU means nothing outside its source."""
     urls: list[str]
-    descriptions: list[str]
+    descriptions: TextColumn
     currencies: list[str]
     delisted: list[bool]
     pictures: list[str]
     sellers: list[str]
     log_prices: Array
     numbers: Array
-    keys: list[str]
+    keys: TextColumn
     """These are the normalised titles."""
     bare_titles: list[str | None]
     """This is a title without its boilerplate, if it has any."""
@@ -96,6 +97,8 @@ def read_columns(decode: Callable[[], list[Record]], config: Config, parser: Tit
     keys, changed = title_keys(parser, {}, columns[2], columns[1])
     columns[-2:] = np.array(columns[-2], np.float32), np.array(columns[-1], np.int64)
     columns += [keys, [changed.get(place) for place in range(len(keys))], pinned]
+    kinds = (each.type for each in fields(RecordColumns))
+    columns = [TextColumn.of(each) if kind is TextColumn else each for kind, each in zip(kinds, columns, strict=True)]
     return RecordColumns(*columns)
 
 
@@ -106,14 +109,19 @@ def in_name_order(batches: Iterable[RecordColumns]) -> RecordColumns:
         for name, values in vars(batch).items():
             parts[name].append(values)
     pinned = {name: urls for each in parts.pop("competitor_urls") for name, urls in each.items()}
-    names = list(chain.from_iterable(parts["names"]))
-    order = np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
+    order = _sorting_order(list(chain.from_iterable(parts["names"])))
     columns: dict[str, Any] = {"competitor_urls": pinned}
+    for name in (each.name for each in fields(RecordColumns) if each.type is TextColumn):
+        columns[name] = TextColumn.joined(parts.pop(name)).select(order)
     for name, kind in (("log_prices", np.float32), ("numbers", np.int64)):
         columns[name] = np.concatenate([np.zeros(0, kind), *parts.pop(name)])[order]
     for name in list(parts):
         columns[name] = np.fromiter(chain.from_iterable(parts.pop(name)), object, len(order))[order].tolist()
     return RecordColumns(**columns)
+
+
+def _sorting_order(texts: list[str]) -> Array:
+    return np.array(sorted(range(len(texts)), key=texts.__getitem__), np.int64)
 
 
 def _rows(records: Iterable[Record], config: Config, pinned: dict[str, list[str]]) -> Iterator[tuple[Any, ...]]:

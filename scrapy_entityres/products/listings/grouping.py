@@ -27,17 +27,15 @@ class SourceKeys:
         return entries
 
 
-def collapse(
-    keys: Sequence[str], titles: Array, details: Sequence[Details], places: SourceKeys, alone: Array
-) -> Ragged:
+def collapse(titles: Array, details: Sequence[Details], places: SourceKeys, alone: Array) -> Ragged:
     """Each listing's records. `titles` holds the keys' ranks, and the listings are in that order."""
     alike = pack(titles, ranks(details))
-    own = np.where(np.fromiter(map(bool, keys), bool, len(keys)) & ~alone, 0, np.arange(len(keys)) + 1)
+    own = np.where(alone, np.arange(len(titles)) + 1, 0)
     clashing = places.clashing(np.unique(alike, return_inverse=True)[1])
     clashing = clashing[own[clashing] == 0]
     sources = places.sources[clashing].tolist()
     own[clashing] = (
-        len(keys) + 1 + numbered([(s, places.names[n]) for s, n in zip(sources, clashing.tolist(), strict=True)])[0]
+        len(titles) + 1 + numbered([(s, places.names[n]) for s, n in zip(sources, clashing.tolist(), strict=True)])[0]
     )
     return group_records(alike, own)
 

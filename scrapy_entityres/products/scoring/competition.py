@@ -1,9 +1,9 @@
 """These features say how a pair stands among the other candidates of its two listings."""
 
 import numpy as np
-from scipy import sparse
 
 from scrapy_entityres.arrays import Array, Ragged, look_up, max_by, pack, pair_codes, rank_in_group, run_starts, sum_by
+from scrapy_entityres.lazy import sparse
 from scrapy_entityres.matching.scoring.odds import Features, probability
 from scrapy_entityres.products.scoring.partitions import Partition
 from scrapy_entityres.text.fingerprints.vectors import cosines as row_cosines

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scrapy_entityres.arrays import Array, sum_by
-from scrapy_entityres.executors import in_threads
+from scrapy_entityres.executors import in_threads, release_memory
 from scrapy_entityres.matching.scoring.odds import Features, probability
 from scrapy_entityres.products.conflicts import is_vetoed
 from scrapy_entityres.products.listings.catalogue import Catalogue
@@ -48,6 +48,8 @@ class Context:
         self._by_word: Features = {}
         parts = Partitions(len(catalogue), pairs.left, pairs.right, self._odds > _STRONG)
         tallies = [self._keep(*found) for found in in_threads(self._study, [(parts, n) for n in range(len(parts))])]
+        del parts, self._cosine
+        release_memory()
         self._votes = np.zeros((len(pairs), 2), np.float32)
         self.statistics = known or self._learn(learn_sources(tallies))
         self._by_listing = self.statistics.sources.by_listing(catalogue.sources)

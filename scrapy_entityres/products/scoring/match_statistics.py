@@ -55,31 +55,34 @@ def known_matches(saved: Mapping[str, Any], sources: Sequence[str]) -> MatchStat
 
 def learn_matches(catalogue: Catalogue, pairs: Pairs, votes: Array) -> MatchStatistics:
     voting = np.flatnonzero(votes.mean(axis=1) > 0.02)
-    pairs, weights = pairs.select(voting), votes[voting].mean(axis=1)
+    weights, cosines = votes[voting].mean(axis=1), pairs.column("gram_cosine", voting)
 
     def mean(values: Array, usual: float, counted: Array | bool = True) -> float:
         total = (values * weights * counted).sum(dtype=float) + usual * _PRIOR_WEIGHT
         return round(float(total / ((weights * counted).sum(dtype=float) + _PRIOR_WEIGHT)), 5) or 1e-5
 
     levels = np.zeros(len(catalogue.members.sources), np.float32)
-    sources = catalogue.sources.firsts[np.append(pairs.left, pairs.right)]
+    sources = catalogue.sources.firsts[np.append(pairs.left[voting], pairs.right[voting])]
     for limit in (1, 0.5, 0.3, 0.1, 0.1, 0.05):  # Clipping the gaps makes the result like a median.
-        gap, is_priced = _price_gaps(catalogue, pairs, levels)
+        gap, is_priced = _price_gaps(catalogue, pairs, levels, voting)
         pull = np.clip(gap, -limit, limit) * weights
         counts = sum_by(sources, np.tile(weights * is_priced, 2), len(levels)) + _PRIOR_WEIGHT
         levels += 0.6 * sum_by(sources, np.append(pull, -pull), len(levels)) / counts
-    gap, is_priced = _price_gaps(catalogue, pairs, levels)
+    gap, is_priced = _price_gaps(catalogue, pairs, levels, voting)
     return MatchStatistics(
         levels.round(4),
         mean(np.log(np.abs(gap) + _LEAST_GAP), _USUAL_LOG_GAP, is_priced),
-        mean(pairs.column("gram_cosine"), _USUAL_COSINE),
-        {name: mean(has, _USUAL_DIFFERENCE) for name, has in bit_features(pairs.differences).items()},
+        mean(cosines, _USUAL_COSINE),
+        {name: mean(has, _USUAL_DIFFERENCE) for name, has in bit_features(pairs.differences[voting]).items()},
     )
 
 
-def _price_gaps(catalogue: Catalogue, pairs: Pairs, levels: Array) -> tuple[Array, Array]:
-    is_priced, first = pairs.column("priced") > 0, catalogue.sources.starts
+def _price_gaps(
+    catalogue: Catalogue, pairs: Pairs, levels: Array, rows: Array | slice = slice(None)
+) -> tuple[Array, Array]:
+    is_priced, first = pairs.column("priced", rows) > 0, catalogue.sources.starts
     ours, theirs = (
-        catalogue.log_prices[side] - levels[catalogue.sources.values[first[side]]] for side in (pairs.left, pairs.right)
+        catalogue.log_prices[side] - levels[catalogue.sources.values[first[side]]]
+        for side in (pairs.left[rows], pairs.right[rows])
     )
     return np.where(is_priced, ours - theirs, 0), is_priced

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from scrapy_entityres.arrays import Array
+from scrapy_entityres.lazy import sparse
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.trees import TYPES, Trees
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, pack, unpack
-from scrapy_entityres.executors import dask, in_order, in_threads
+from scrapy_entityres.executors import dask, in_order, in_threads, release_memory
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.conflicts import Conflicts
 from scrapy_entityres.products.listings.catalogue import PairColumns
@@ -66,6 +67,14 @@ class Pairs:
         """For each unshared word of some pairs, give its side's number among theirs, and its place in `unshared`."""
         return self.unshared.gather(np.column_stack([2 * rows, 2 * rows + 1]).ravel())
 
+    def kept(self, is_kept: Array) -> "Pairs":
+        """Give the same as `select`, for a mask. It builds no index, and so suits most of the pairs of a large run."""
+        lengths = self.unshared.lengths.reshape(-1, 2)
+        has_word = np.repeat(is_kept, lengths.sum(axis=1))
+        unshared = Ragged.sized(lengths[is_kept].ravel(), self.unshared.values[has_word])
+        by_pair = {name: getattr(self, name)[is_kept] for name in ("left", "right", "table", "log_odds", "differences")}
+        return Pairs(names=self.names, unshared=unshared, traits=self.traits[has_word], **by_pair)
+
     def select(self, rows: Array) -> "Pairs":
         side, place = self.word_places(rows)
         unshared = Ragged.sized(np.bincount(side, minlength=2 * len(rows)), self.unshared.values[place])
@@ -77,17 +86,29 @@ class Pairs:
     def scored_by(self, network: Network) -> "Pairs":
         """Give the pairs that are not hopeless, with their odds."""
         odds = network.log_odds(Inputs(self.features()))
-        return replace(self, log_odds=odds).select(np.flatnonzero(odds > HOPELESS))
+        return replace(self, log_odds=odds).kept(odds > HOPELESS)
 
 
 def joined(batches: list[Pairs]) -> Pairs:
-    columns = ("left", "right", "table", "traits", "log_odds", "differences")
-    arrays = {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in columns}
-    return Pairs(names=batches[0].names, unshared=Ragged.joined([batch.unshared for batch in batches]), **arrays)
+    """Join batches and empty their list, so that only one column exists twice at a time."""
+    columns = {name: [getattr(batch, name) for batch in batches] for name in vars(batches[0])}
+    batches.clear()
+    whole: dict[str, Any] = {"names": columns.pop("names")[0], "unshared": Ragged.joined(columns.pop("unshared"))}
+    for name in list(columns):
+        whole[name] = np.concatenate(columns.pop(name))
+    return Pairs(**whole)
 
 
 def in_batches(size: int) -> list[tuple[Array]]:
     return [(np.arange(start, min(start + _PAIRS_AT_ONCE, size)),) for start in range(0, max(size, 1), _PAIRS_AT_ONCE)]
+
+
+class _Evidence(NamedTuple):
+    """These give the features of pairs."""
+
+    words: WordEvidence
+    fields: FieldEvidence
+    spelling: SpellingEvidence
 
 
 class PairScorer:
@@ -97,9 +118,17 @@ class PairScorer:
         self._catalogue = catalogue
         self.words = words
         self.conflicts = Conflicts(catalogue)
-        self.spelling = SpellingEvidence(words, gram_rarities)
-        self._evidence = WordEvidence(words)
-        self._fields = FieldEvidence(catalogue)
+        self._gram_rarities = gram_rarities
+
+    @property
+    def gram_rarities(self) -> Array:
+        return self._evidence().spelling.rarities if self._gram_rarities is None else self._gram_rarities
+
+    def _evidence(self) -> _Evidence:
+        """This is large, so it is built for one call of `score`, and not kept."""
+        spelling = SpellingEvidence(self.words, self._gram_rarities)
+        self._gram_rarities = spelling.rarities
+        return _Evidence(WordEvidence(self.words), FieldEvidence(self._catalogue), spelling)
 
     def align(self, left: Array, right: Array, texts: Sequence[Array] = ()) -> tuple[UnmatchedTokens, UnmatchedTokens]:
         parsed = self._catalogue.parsed
@@ -110,23 +139,25 @@ class PairScorer:
         """Compare the pairs with these codes. With a network, score them too and drop the hopeless ones."""
         jobs = [(codes[rows], network) for (rows,) in in_batches(len(codes))]
         executor = dask.current()
-        results = (
-            in_order(executor, _score_excerpt, self._excerpts(jobs)) if executor else in_threads(self.score_batch, jobs)
-        )
+        if executor:
+            results = in_order(executor, _score_excerpt, self._excerpts(jobs))
+        else:
+            results = in_threads(partial(self._score_batch, self._evidence()), jobs)
         batches = []
         for batch in results:
             batches.append(batch)
             progress("scoring", 0.6 * len(batches) / len(jobs))
+        release_memory()
         return joined(batches)
 
-    def score_batch(self, codes: Array, network: Network | None) -> Pairs:
+    def _score_batch(self, evidence: _Evidence, codes: Array, network: Network | None) -> Pairs:
         left, right = unpack(codes)
-        swap = self._evidence.weight[left] > self._evidence.weight[right]
+        swap = evidence.words.weight[left] > evidence.words.weight[right]
         left, right = np.where(swap, right, left), np.where(swap, left, right)
         texts = both_sides(self._catalogue.parsed.texts, left, right)
         sides = self.align(left, right, texts)
-        features = self._evidence.features(left, right, *sides)
-        features |= self._fields.features(left, right, texts) | self.spelling.features(left, right)
+        features = evidence.words.features(left, right, *sides)
+        features |= evidence.fields.features(left, right, texts) | evidence.spelling.features(left, right)
         table, nothing = _in_bytes(list(features.values())), np.zeros(len(left), np.float32)
         pairs = Pairs(left, right, tuple(features), table, *self._unshared(sides, left, right), nothing, nothing)
         pairs = pairs.scored_by(network) if network else pairs
@@ -153,7 +184,7 @@ class PairScorer:
         for codes, network in jobs:
             listings, places = np.unique(np.concatenate(unpack(codes)), return_inverse=True)
             excerpt, words = self._catalogue.excerpt(listings)
-            rarities = self.words.weights[words], self.spelling.rarities
+            rarities = self.words.weights[words], self.gram_rarities
             yield excerpt, rarities, pack(*np.split(places, 2)), network, listings, words
 
 
@@ -168,6 +199,6 @@ def _score_excerpt(
     """A remote worker runs this. The result has the numbers that the listings and words have in the whole."""
     own_words = words_of_catalogue(excerpt)
     own_words.weights = rarities[0]
-    found = PairScorer(excerpt, own_words, rarities[1]).score_batch(codes, network)
+    found = PairScorer(excerpt, own_words, rarities[1]).score(codes, network)
     unshared = Ragged(found.unshared.starts, words[found.unshared.values])
     return replace(found, left=listings[found.left], right=listings[found.right], unshared=unshared)

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from scrapy_entityres.arrays import Array
-from scrapy_entityres.executors import in_threads
+from scrapy_entityres.executors import in_threads, release_memory
 from scrapy_entityres.matching.scoring.odds import Features, Scores, probability
 from scrapy_entityres.matching.scoring.pictures import picture_evidence, picture_table
 from scrapy_entityres.matching.scoring.tuning import Revise
@@ -63,8 +63,9 @@ class ProductScorer:
     def judge(self, scored: Pairs, revise: Revise | None, progress: Progress) -> tuple[Scores, CorpusStatistics]:
         """Give the final scores of pairs that the pair model has scored."""
         odds = self.revised(scored, self.context(scored, scored.log_odds), self._model.context)
-        kept = np.flatnonzero((odds > HOPELESS) | scored.have_same_words())
-        scored, odds = scored.select(kept), odds[kept]
+        is_kept = (odds > HOPELESS) | scored.have_same_words()
+        release_memory()
+        scored, odds = scored.kept(is_kept), odds[is_kept]
         progress("scoring", 0.85)
         context = self.context(scored, odds)
         batches = in_threads(partial(self._final, scored, context, revise), in_batches(len(scored)))
@@ -114,7 +115,7 @@ class ProductScorer:
         learned = statistics.sources.to_json(names) | {
             "boilerplate": self.catalogue.boilerplate,
             "listing_once": self.catalogue.listing_once,
-            "grams": rarities_to_text(self.pairs.spelling.rarities),
+            "grams": rarities_to_text(self.pairs.gram_rarities),
             "swaps": statistics.words.swaps_to_json(words.spellings),
             "matches": statistics.matches.to_json(names),
         }

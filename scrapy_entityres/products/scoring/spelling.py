@@ -10,7 +10,12 @@ import numpy as np
 from scrapy_entityres.arrays import Array, Ragged
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.words import Words, rarity
-from scrapy_entityres.text.fingerprints.spellings import COLUMNS, gram_matrix, incidence
+from scrapy_entityres.text.fingerprints.spellings import (
+    gram_frequencies,
+    gram_matrix,
+    incidence,
+    weighted_sums,
+)
 
 _NUMBERS = re.compile(r"[1-9]\d*(?:\.\d+)?").findall
 _LEVELS = 63
@@ -24,13 +29,13 @@ class SpellingEvidence:
         vocabulary = words.spellings.tolist()
         self._grams = gram_matrix(words.rows, vocabulary)
         if rarities is None:
-            frequency = np.bincount(self._grams.indices, minlength=COLUMNS)
+            frequency = gram_frequencies(self._grams)
             rarities = np.round(rarity(np.maximum(frequency, 1), len(words.rows)) * _LEVELS).astype(np.uint8)
         self.rarities: Array = rarities
         """Each 3-gram's rarity, as a small whole number."""
         weights = rarities / np.float32(_LEVELS)
         self._weights = np.column_stack([weights, weights**2])
-        self._totals = self._grams @ self._weights + np.float32(1e-6)
+        self._totals = weighted_sums(self._grams, self._weights) + np.float32(1e-6)
         by_word, numbers = Ragged.of([() if word.isalpha() else _NUMBERS(_amount(word)) for word in vocabulary])
         self._numbers: Any = incidence(words.rows, len(vocabulary)) @ incidence(by_word, len(numbers))
         self._numbers.data[:] = 1

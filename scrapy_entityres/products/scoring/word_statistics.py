@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, distinct, look_up, max_by, pack, pair_codes, spans, sum_by, unpack
+from scrapy_entityres.arrays import Array, Ragged, distinct, look_up, max_by, pack, pair_codes, spans, sum_by, unpack
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.pairs import Pairs
 from scrapy_entityres.products.scoring.words import Words
@@ -47,7 +47,7 @@ class WordStatistics:
         own = votes.ravel()[side]
         seen, dropped = np.maximum(self.seen[word] - own, 0), np.maximum(self.dropped[word] - own, 0)
         drop_rate = np.minimum((dropped + _PRIOR_DROPPED * _PRIOR_WEIGHT) / (seen + _PRIOR_WEIGHT), 1)
-        ours, theirs, share = _swapped(pairs)
+        ours, theirs, share = _swapped(pairs.unshared)
         counts = look_up(self.swaps, self.swap_counts, pair_codes(word[ours], word[theirs]))
         counts = np.maximum(counts - votes.min(axis=1)[side[ours] // 2] * share, 0)
         swapped = max_by(np.append(ours, theirs), np.tile(counts, 2), len(word))
@@ -77,22 +77,23 @@ def known_words(by_word: Array, swaps: Sequence[Sequence[Any]], words: Words, us
 
 
 def learn_words(words: Words, pairs: Pairs, votes: Array, same_source: Array, used_by: Array) -> WordStatistics:
-    size, word, side = len(words.weights), pairs.unshared.values, pairs.unshared.owners
+    size, word = len(words.weights), pairs.unshared.values
     listings = np.column_stack([pairs.left, pairs.right]).ravel()
     seen = words.matrix.T @ sum_by(listings, votes.ravel(), len(words.rows))
-    dropped = sum_by(word, votes.ravel()[side], size)
     counts = pairs.unshared.lengths.reshape(-1, 2)
-    is_sibling = (same_source & (counts.min(axis=1) >= 1) & (counts.max(axis=1) <= 2))[side // 2]
-    contrasts = unpack(distinct(pack(listings[side[is_sibling]], word[is_sibling])))[1]
+    dropped = sum_by(word, np.repeat(votes.ravel(), counts.ravel()), size)
+    siblings = np.flatnonzero(same_source & (counts.min(axis=1) >= 1) & (counts.max(axis=1) <= 2))
+    side, place = pairs.word_places(siblings)
+    contrasts = unpack(distinct(pack(listings.reshape(-1, 2)[siblings].ravel()[side], word[place])))[1]
     contrasted = sum_by(contrasts, None, size) / (words.document_frequency + 1)
 
-    voting = np.flatnonzero(votes.min(axis=1) > 0.02)
-    matches = pairs.select(voting)
-    ours, theirs, share = _swapped(matches)
-    swaps, swap = np.unique(
-        pair_codes(*(matches.unshared.values[each] for each in (ours, theirs))), return_inverse=True
+    voting = np.flatnonzero(
+        (votes.min(axis=1) > 0.02) & (counts.max(axis=1) <= _MOST_SWAPPED) & (counts.min(axis=1) > 0)
     )
-    totals = sum_by(swap, votes.min(axis=1)[voting][matches.unshared.owners[ours] // 2] * share, len(swaps)).round(2)
+    unshared = pairs.unshared.select(np.column_stack([2 * voting, 2 * voting + 1]).ravel())
+    ours, theirs, share = _swapped(unshared)
+    swaps, swap = np.unique(pair_codes(unshared.values[ours], unshared.values[theirs]), return_inverse=True)
+    totals = sum_by(swap, votes.min(axis=1)[voting][unshared.owners[ours] // 2] * share, len(swaps)).round(2)
     kept = np.sort(np.argsort(-totals, kind="stable")[: min(_MOST_SWAPS, int((totals > 1).sum()))])
     return WordStatistics(seen, dropped, contrasted, used_by, swaps[kept], totals[kept])
 
@@ -107,9 +108,8 @@ def word_votes(pairs: Pairs, chance: Array, listings: int, least: float) -> Arra
     return np.column_stack([sure / total[pairs.left], sure / total[pairs.right]])
 
 
-def _swapped(pairs: Pairs) -> tuple[Array, Array, Array]:
+def _swapped(unshared: Ragged) -> tuple[Array, Array, Array]:
     """Pair each word that only the left side has with each that only the right has, and give each a share of a vote."""
-    unshared = pairs.unshared
     counts = unshared.lengths.reshape(-1, 2)
     chosen = np.flatnonzero((counts.max(axis=1) <= _MOST_SWAPPED) & (counts.min(axis=1) > 0))
     pair, ours = unshared.gather(2 * chosen)

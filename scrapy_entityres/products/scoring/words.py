@@ -5,9 +5,9 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from scrapy_entityres.arrays import Array, Ragged, objects, rank_in_group
+from scrapy_entityres.lazy import sparse
 from scrapy_entityres.products.listings.catalogue import PairColumns
 from scrapy_entityres.products.titles.tokens import is_code
 from scrapy_entityres.text.fingerprints.vectors import idf

@@ -3,11 +3,10 @@
 import html
 import re
 import unicodedata
-from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
+from scrapy_entityres.chinese import simplified
 from scrapy_entityres.memo import Memo
 
 _LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0971-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ecd\u102b-\u103e\u17b4-\u17d3])"
@@ -76,14 +75,7 @@ def _character(code: int) -> str:
         return str(unicodedata.decimal(character))
     if code < 0x700 or 0x1E00 <= code < 0x2000:
         return "".join(part for part in unicodedata.normalize("NFD", character) if not unicodedata.combining(part))
-    return str(_chinese_converter().convert(character)) if 0x3400 <= code <= 0x9FFF else character
-
-
-@cache
-def _chinese_converter() -> Any:
-    import opencc
-
-    return opencc.OpenCC("t2s")
+    return simplified(character) if 0x3400 <= code <= 0x9FFF else character
 
 
 def _barcode(value: str) -> str | None:

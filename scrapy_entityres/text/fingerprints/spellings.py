@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from scrapy_entityres.arrays import Ragged
+from scrapy_entityres.arrays import Array, Ragged
+from scrapy_entityres.lazy import sparse
 from scrapy_entityres.text.fingerprints.shingles import characters, shingles
 from scrapy_entityres.text.normalize import IS_UNSPACED
 
 # The runs are hashed to this many columns, so that a store can keep their frequencies in one table.
 COLUMNS = 2**18
+_ROWS_AT_ONCE, _ENTRIES_AT_ONCE = 100_000, 4_000_000
 _BETWEEN_LETTER_AND_DIGIT = re.compile(r"(?<=\d)(?=[^\d.])|(?<=[^\d.])(?=\d)")
 
 
@@ -26,13 +27,26 @@ def incidence(rows: Ragged, columns: int) -> Any:
 
 
 def gram_matrix(words: Ragged, vocabulary: Sequence[str]) -> Any:
-    """Give a row for each listing, with a one for each character 3-gram that any of its words has."""
+    """Give a row for each listing, with True for each character 3-gram that any of its words has."""
     grams = shingles(characters([f" {_spelling(word)} " for word in vocabulary]), 3)
     by_word = incidence(Ragged(grams.starts, (grams.values % COLUMNS).astype(np.int32)), COLUMNS)
-    matrix = incidence(words, len(vocabulary)) @ by_word
-    matrix.data[:] = 1
+    matrix = incidence(words, len(vocabulary)).astype(bool) @ by_word.astype(bool)
     matrix.sort_indices()
     return matrix
+
+
+def gram_frequencies(matrix: Any) -> Array:
+    """Count the listings that have each 3-gram. `np.bincount` would copy the whole matrix at twice its size."""
+    counts = np.zeros(COLUMNS, np.int64)
+    for start in range(0, matrix.nnz, _ENTRIES_AT_ONCE):
+        counts += np.bincount(matrix.indices[start : start + _ENTRIES_AT_ONCE], minlength=COLUMNS)
+    return counts
+
+
+def weighted_sums(matrix: Any, weights: Array) -> Array:
+    """Give `matrix @ weights` a part at a time, since SciPy first copies the matrix in the weights' type."""
+    starts = range(0, max(matrix.shape[0], 1), _ROWS_AT_ONCE)
+    return np.concatenate([matrix[start : start + _ROWS_AT_ONCE] @ weights for start in starts])
 
 
 def _spelling(word: str) -> str:

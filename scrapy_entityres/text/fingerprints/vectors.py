@@ -1,15 +1,17 @@
 """Rows of words become TF-IDF vectors, which are compared by their cosines."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sparse_dot_topn import sp_matmul_topn
 
-from scrapy_entityres.arrays import Array, Ragged, distinct, pair_codes, sum_by
+from scrapy_entityres.arrays import Array, Ragged, distinct, pack, pair_codes, rank_in_group, sum_by
+from scrapy_entityres.executors import in_threads
+from scrapy_entityres.lazy import sparse
 from scrapy_entityres.text.fingerprints.shingles import shingles
 
 _ENTRIES_AT_ONCE = 4_000_000
+_PRODUCTS_AT_ONCE = 2_000_000
 
 
 def idf(frequency: Array, size: int, background: int, smoothing: float = 1.0) -> Array:
@@ -46,9 +48,33 @@ def gram_vectors(characters: Ragged, salts: Array | None = None) -> Any:
 def nearest(rows: Any, postings: Any, count: int, least: float) -> Any:
     """Find each row's `count` most similar documents, of those at least `least` alike, as a COO matrix.
 
-    `postings` is the transposed matrix of the documents.
+    `postings` is the transposed matrix of the documents. Of equally similar documents, the first ones are taken.
     """
-    return sp_matmul_topn(rows, postings, count, least, n_threads=-1).tocoo()
+    work = np.append(0, np.cumsum(np.diff(postings.indptr)[rows.indices], dtype=np.int64))[rows.indptr]
+    cuts = distinct(np.r_[0, np.searchsorted(work, np.arange(0, work[-1], _PRODUCTS_AT_ONCE)), rows.shape[0]]).tolist()
+    jobs = [(rows, start, end, postings, count, least) for start, end in pairwise(cuts)]
+    if not jobs:
+        return sparse.coo_matrix((0, postings.shape[1]), dtype=np.float32)
+    row, column, similarity = map(np.concatenate, zip(*in_threads(_nearest_of_some, jobs), strict=True))
+    return sparse.coo_matrix((similarity, (row, column)), (rows.shape[0], postings.shape[1]))
+
+
+def _nearest_of_some(
+    rows: Any, start: int, end: int, postings: Any, count: int, least: float
+) -> tuple[Array, Array, Array]:
+    product = rows[start:end] @ postings
+    places = np.flatnonzero(product.data > least)
+    counts = np.diff(np.searchsorted(places, product.indptr))
+    row, values = np.repeat(np.arange(end - start, dtype=np.int32), counts), product.data[places].astype(np.float32)
+    if counts.max(initial=0) > count:
+        # The bits of a positive float sort as the float does, so one sort finds the lowest value that each row keeps.
+        keys = pack(row, ~values.view(np.uint32))
+        last = np.cumsum(counts) - counts + np.minimum(counts, count) - 1
+        kept = np.flatnonzero(keys <= np.sort(keys)[last[row]])
+        kept = kept[np.lexsort((product.indices[places[kept]], keys[kept]))]
+        kept = kept[rank_in_group(row[kept]) < count]
+        row, values, places = row[kept], values[kept], places[kept]
+    return row + np.int32(start), product.indices[places], values
 
 
 def nearest_pairs(matrix: Any, count: int, least: float) -> Array:
