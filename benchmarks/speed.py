@@ -26,7 +26,8 @@ from timed import Measured, entityres, measure
 BASELINES = Path(__file__).with_name("baselines.py")
 CRAWL = Path(__file__).with_name("crawl.py")
 MAKE_OFFERS = Path(__file__).with_name("make_offers.py")
-PARTS = ("peer", "million", "incremental", "crawls", "corners", "profiles", "hosts")
+REAL_SETS = ("grocery_il", "walmart_amazon", "till_au")
+PARTS = ("peer", "real", "million", "incremental", "crawls", "corners", "profiles", "hosts", "coordinator")
 
 
 class Bench:
@@ -39,20 +40,21 @@ class Bench:
         offers = self._offers(100_000)
         ours = self._in_memory
         f1 = score(read_set(offers), self._entities()).f1
-        splink = measure(BASELINES, "splink", offers)
-        its_f1, seconds = map(float, re.findall(r"(?:F1|seconds) ([\d.]+)", splink.output)[-2:])
-        print(f"Splink, before clustering and output: {seconds:.1f} s, {splink.gib:.2f} GiB, F1 {its_f1:.3f}")
-        print(f"=> {ours.seconds / seconds:.2f} of Splink's time, F1 {f1:.3f}")
+        seconds = self._peer("splink", offers)
+        print(f"=> {seconds / ours.seconds:.1f} times Splink's speed, F1 {f1:.3f}")
+        print(f"=> SQLite takes {self._in_sqlite.seconds / ours.seconds:.2f} times as long")
+
+    def real(self) -> None:
+        for name in REAL_SETS:
+            ours = self._resolve(name, self._data / name / "records.jsonl").seconds
+            tfidf, splink = (self._peer(peer, self._data / name) / ours for peer in ("tfidf", "splink"))
+            print(f"=> {tfidf:.2f} times TF-IDF's speed, and {splink:.2f} times Splink's")
 
     def million(self) -> None:
         offers = self._offers(1_000_000)
-        for name, small, options in (
-            ("memory", self._in_memory, ()),
-            ("SQLite", self._in_sqlite, ("--store", self._folder / "million.db")),
-        ):
-            large = self._resolve(f"1,000,000 offers, {name}", offers / "records.jsonl", *options)
-            f1 = score(read_set(offers), self._entities()).f1
-            print(f"=> {large.seconds / small.seconds:.1f} times 100,000 offers, F1 {f1:.3f}")
+        large = self._resolve("1,000,000 offers, memory", offers / "records.jsonl")
+        f1 = score(read_set(offers), self._entities()).f1
+        print(f"=> {large.seconds / self._in_memory.seconds:.1f} times 100,000 offers, F1 {f1:.3f}")
 
     def incremental(self) -> None:
         whole = read_set(self._offers(101_000))
@@ -63,7 +65,8 @@ class Bench:
         entityres("export", "--store", store, "-o", self._output)
         grown = self._entities()
         repriced = (row | {"price": "9.99 €"} if number % 10 == 0 else row for number, row in enumerate(whole.rows))
-        self._resolve("All again, a tenth with new prices", self._write(repriced), "--store", store)
+        night = self._resolve("All again, a tenth with new prices", self._write(repriced), "--store", store)
+        print(f"=> {night.seconds / first.seconds:.2f} of the first run")
         self._resolve("All from scratch", self._write(whole.rows))
         agreement = score(replace(whole, truth=self._entities()), grown).f1
         print(f"=> {(more.seconds - start_up) / (first.seconds - start_up):.2f} of the first run, F1 {agreement:.4f}")
@@ -132,6 +135,23 @@ class Bench:
         with Dask(workers=2) as cluster:
             seconds = self._resolve("100,000 offers, Dask", records, "-s", f"executor={cluster.address}").seconds
         print(f"=> {seconds / self._in_memory.seconds:.2f} times local")
+
+    def coordinator(self) -> None:
+        """The memory is that of the command alone, since the database and the cluster are no children of it."""
+        sys.path.append(str(Path(__file__).parents[1] / "tests"))
+        from servers import Dask, Postgres
+
+        records = self._offers(1_000_000) / "records.jsonl"
+        with Postgres() as server, Dask(workers=2) as cluster:
+            options = "--store", server.new_database(), "-s", f"executor={cluster.address}"
+            self._resolve("1,000,000 offers, PostgreSQL and Dask", records, *options)
+
+    def _peer(self, name: str, folder: Path) -> float:
+        """Give the seconds that a peer takes to score its pairs. Its start, clustering and output are not counted."""
+        measured = measure(BASELINES, name, folder)
+        f1, seconds = map(float, re.findall(r"(?:F1|seconds) ([\d.]+)", measured.output)[-2:])
+        print(f"{name}: {seconds:.1f} s, {measured.gib:.2f} GiB, F1 {f1:.3f}", flush=True)
+        return seconds
 
     @cached_property
     def _in_memory(self) -> Measured:

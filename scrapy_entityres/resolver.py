@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scrapy_entityres.arrays import Array, distinct, objects, pair_codes, sum_by, unpack
+from scrapy_entityres.executors import release_memory
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.matching.clustering.constraints import Constraints
 from scrapy_entityres.matching.clustering.linkage import Clusters
@@ -53,6 +54,7 @@ def resolve_listings(
 
     progress("blocking", 0)
     candidates = find_candidates(listings.texts, profile.blockers)
+    release_memory(len(candidates.pairs))
     progress("scoring", 0)
     scores, statistics = scorer.score(candidates.pairs, revise, progress)
 

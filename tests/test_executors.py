@@ -2,9 +2,11 @@
 
 import os
 import random
+import subprocess
+import sys
 
 import pytest
-from offers import entity_ids, invented
+from offers import entity_ids, invented, write_lines
 from servers import free_port
 
 from scrapy_entityres import EntityResError, resolve
@@ -95,3 +97,17 @@ def test_no_corner_is_quadratic(row, entities):
         load(run, ((n, {"id": n} | row(n)) for n in range(2000)), "input", str, print)
         assert len(resolve_pending(run)) == entities
     assert run.counts.candidate_pairs <= 30 * 2000
+
+
+def test_workers_write_the_same_survivors(entityres, tmp_path):
+    path = write_lines(tmp_path / "in.jsonl", [row | {"seen_at": "2026-03-01"} for row in ROWS])
+    expected = entityres("resolve", path)[1]
+    with workers.processes("scrapy_entityres.api", wanted=True) as executor:
+        executor.submit(int).result()
+        assert entityres("resolve", path)[1] == entityres("resolve", path, "--store", "s.db")[1] == expected
+
+
+def test_workers_follow_a_cpu_limit():
+    """Loky reads a container's quota as it reads this variable."""
+    code = "from scrapy_entityres.executors import cores; print(cores())"
+    assert subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"LOKY_MAX_CPU_COUNT": "1"}) == b"1\n"

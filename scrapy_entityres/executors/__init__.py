@@ -20,6 +20,7 @@ T = TypeVar("T")
 # Past this, the process that hands out the batches can't keep up, and each worker still costs memory.
 _MOST_WORKERS = 8
 _IDLE_SECONDS = 12
+_MANY_PAIRS = 500_000
 WORTH_WORKERS = 20_000
 """Fewer records than this are read before worker processes could start."""
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
@@ -119,9 +120,12 @@ def in_order(executor: Executor | None, function: Callable[..., T], jobs: Iterab
         yield _result(function, *under_way.popleft())
 
 
-def release_memory() -> None:
-    """Give freed memory back to the system. glibc keeps it for the thread that freed it, where no other can use it."""
-    if trim := sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None):
+def release_memory(pairs: int) -> None:
+    """Give freed memory back to the system. glibc keeps it for the thread that freed it, where no other can use it.
+
+    That is worth its time only in a run of many pairs.
+    """
+    if trim := pairs > _MANY_PAIRS and sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 
 

@@ -1,6 +1,7 @@
 """This module holds the pipeline that matches each item as it comes."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
 from scrapy import Spider
@@ -15,6 +16,10 @@ from scrapy_entityres.runs.pending import Tag, resolve_pending, tag_items
 
 class EntityTagPipeline(Pipeline):
     """This pipeline passes each item on at once with an `entity_id`. One that changes later stays valid as an alias."""
+
+    def open_spider(self, spider: Spider | None = None) -> None:
+        import_module("scipy.sparse")  # The first item would otherwise wait for it.
+        super().open_spider()
 
     async def process_item(self, item: Any, spider: Spider | None = None) -> Any:
         staged = self._admit(item)

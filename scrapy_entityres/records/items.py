@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping
 from decimal import Decimal
 from functools import cache
+from operator import length_hint
 from typing import Any
 
 from scrapy_entityres.errors import BadItem
@@ -43,7 +44,7 @@ def snapshot(fields: dict[str, Any]) -> dict[str, Any]:
     if not _TEXT.issuperset(map(type, fields)):
         fields = {str(name): value for name, value in fields.items()}
     values = fields.values()
-    if SCALARS.issuperset(map(type, values)) and sum(len(each) for each in values if type(each) is str) < LONGEST_FIELD:
+    if SCALARS.issuperset(map(type, values)) and sum(map(length_hint, values)) < LONGEST_FIELD:
         return fields
     copied: dict[str, Any] = _Copier().copy(fields, 1)
     return copied

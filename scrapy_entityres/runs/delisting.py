@@ -37,6 +37,8 @@ class Delistings:
 
     def after(self, record: int, source: str, seen_at: str, run: int) -> Coverage | None:
         """Give the first crawl that delisted a record which was last seen at that time, in that run."""
+        if source not in self._crawls and record not in self._replacements:
+            return None
         found = [crawl for crawl in self._replacements.get(record, ()) if crawl.lacks(seen_at, run)]
         crawls = self._crawls.get(source, ())
         for place in range(bisect_left(crawls, seen_at, key=_NEWEST), len(crawls)):

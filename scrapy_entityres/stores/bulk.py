@@ -57,12 +57,20 @@ class BulkUpserter:
     def extend(self, run: int, is_delisted: IsDelisted) -> Sequence[int]:
         """An offer that was delisted meanwhile starts a new observation, and so is left for the usual upsert."""
         db, records = self._db, array("q")
+        names = tuple(map(decode, db.column("SELECT name FROM field_names ORDER BY number")))
+        has_no_sales = Memo[int, bool](lambda layout: not _study((self._observations.layouts[layout].fields, names))[1])
+
+        def repeats(layout: int, text: str, stored: str) -> bool:
+            """The commonest case is told without decoding: the same text, with nothing nested in it."""
+            is_flat = text == stored and text.count("{") == 1 and "[" not in text
+            return (is_flat and has_no_sales[layout]) or self._repeats(layout, text, stored)
+
         for numbers in self._lone_items(run):
             rows = self._observations.whole(db.rows(_BESIDE_LATEST, numbers))
             found = [
                 (item, session, record, (observation, run, time))
                 for item, session, source, layout, time, text, record, observation, last_seen, last_run, stored in rows
-                if self._repeats(layout, text, stored) and not is_delisted(record, source, last_seen, last_run)
+                if repeats(layout, text, stored) and not is_delisted(record, source, last_seen, last_run)
             ]
             if found:
                 items, sessions, extended, sightings = zip(*found, strict=True)

@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 from offers import groups, invented, merged
+from scipy import sparse
 
 from scrapy_entityres import resolve
+from scrapy_entityres.text.fingerprints import vectors
 
 REORDERED = ("Tonvik QH7001 Wireless Headphones", "Wireless Headphones Tonvik QH7001")
 
@@ -29,3 +32,13 @@ def test_exact_keys_need_no_block():
 
 def test_the_default_finds_every_product_among_many_alike():
     assert groups(resolve(invented(400))) == sorted([f"shop{shop}:{n}" for shop in range(3)] for n in range(400))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_nearest_documents_are_those_of_a_plain_sort(seed, monkeypatch):
+    monkeypatch.setattr(vectors, "_PRODUCTS_AT_ONCE", 200)
+    dense = np.random.default_rng(seed).choice(np.float32([0, 0, 0, 0.25, 0.5]), (40, 8))
+    found = vectors.nearest(sparse.csr_matrix(dense), sparse.csr_matrix(dense.T), 3, 0.125)
+    for row, products in enumerate(dense @ dense.T):
+        best = [column for column in np.argsort(-products, kind="stable")[:3] if products[column] > 0.125]
+        assert sorted(found.col[found.row == row]) == sorted(best)

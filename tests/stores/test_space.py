@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from offers import invented, json_lines, night
 
 from scrapy_entityres import resolve
+from scrapy_entityres.runs.upsert import Upserter
 from scrapy_entityres.stores import deltas, read_store
 from scrapy_entityres.stores.codec import encode
 
@@ -58,3 +59,23 @@ def test_fifteen_nights_with_a_changing_rank_take_at_most_three_times_the_space(
     ratio = (tmp_path / "ranked").stat().st_size / (tmp_path / "calm").stat().st_size
     print(f"{ratio:.2f} times the space")
     assert ratio <= 3
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_an_unchanged_item_is_upserted_without_being_read_again(kind, request, tmp_path, monkeypatch):
+    address = request.getfixturevalue("postgres") if kind == "postgres" else str(tmp_path / "s.db")
+    sale = {"price": 9, "sale_price": 7, "sale_end": "2026-03-01"}
+    rows = [
+        {"source": "a", "id": n, "title": f"Whisk W{n}00"} | each for n, each in enumerate([{"price": 5}, {}, sale])
+    ]
+    resolve([row | {"seen_at": "2026-03-01"} for row in rows], store=address)
+    upsert, read = Upserter.upsert, []
+    monkeypatch.setattr(
+        Upserter, "upsert", lambda self, items: read.extend(e.base_id for e in items) or upsert(self, items)
+    )
+    rows[1]["price"] = 6
+    offers = [each["offers"][0] for each in resolve([row | {"seen_at": "2026-03-03"} for row in rows], store=address)]
+    assert read == ["1", "2"]
+    assert sorted((each["id"], each["price"], each["seen_at"][:10]) for each in offers) == [
+        (str(number), price, "2026-03-03") for number, price in enumerate(["5.00", "6.00", "9.00"])
+    ]

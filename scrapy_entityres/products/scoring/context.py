@@ -49,7 +49,7 @@ class Context:
         parts = Partitions(len(catalogue), pairs.left, pairs.right, self._odds > _STRONG)
         tallies = [self._keep(*found) for found in in_threads(self._study, [(parts, n) for n in range(len(parts))])]
         del parts, self._cosine
-        release_memory()
+        release_memory(len(pairs))
         self._votes = np.zeros((len(pairs), 2), np.float32)
         self.statistics = known or self._learn(learn_sources(tallies))
         self._by_listing = self.statistics.sources.by_listing(catalogue.sources)

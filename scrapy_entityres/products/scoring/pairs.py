@@ -20,7 +20,7 @@ from scrapy_entityres.products.scoring.spelling import SpellingEvidence
 from scrapy_entityres.products.scoring.words import Words, words_of_catalogue
 from scrapy_entityres.progress import Progress, quiet
 
-_PAIRS_AT_ONCE = 16_000
+_PAIRS_AT_ONCE = 8_000
 # A pair with lower log odds is dropped, whatever else the run shows.
 HOPELESS = -5.5
 # Features are kept in steps of this size, one byte each, which keeps millions of pairs small.
@@ -147,7 +147,7 @@ class PairScorer:
         for batch in results:
             batches.append(batch)
             progress("scoring", 0.6 * len(batches) / len(jobs))
-        release_memory()
+        release_memory(len(codes))
         return joined(batches)
 
     def _score_batch(self, evidence: _Evidence, codes: Array, network: Network | None) -> Pairs:

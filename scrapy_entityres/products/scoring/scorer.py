@@ -64,7 +64,7 @@ class ProductScorer:
         """Give the final scores of pairs that the pair model has scored."""
         odds = self.revised(scored, self.context(scored, scored.log_odds), self._model.context)
         is_kept = (odds > HOPELESS) | scored.have_same_words()
-        release_memory()
+        release_memory(len(scored))
         scored, odds = scored.kept(is_kept), odds[is_kept]
         progress("scoring", 0.85)
         context = self.context(scored, odds)

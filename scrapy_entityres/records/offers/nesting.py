@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from scrapy_entityres.config.roles import PART
 from scrapy_entityres.records.items import SCALARS, fields_of
-from scrapy_entityres.records.lookups import Lookup, Mapped
+from scrapy_entityres.records.lookups import Lookup, Mapped, look_up
 from scrapy_entityres.records.offers.amounts import listed
 from scrapy_entityres.records.offers.fields import has_price, own_roles
 from scrapy_entityres.records.offers.inheritance import Kind, inherit
@@ -50,7 +50,10 @@ def read_offer(fields: dict[str, Any], mapped: Mapped, as_variant: bool = False)
 
     With `as_variant`, a nested offer is read as if it were one of several variants.
     """
-    if not plan_for(tuple(fields), mapped).lists:
+    plan = plan_for(tuple(fields), mapped)
+    if plan.is_flat and SCALARS.issuperset(map(type, map(fields.__getitem__, plan.nested))):
+        return look_up(fields, plan.lookups)
+    if not plan.lists:
         return own_roles(fields, mapped)
     top = read_levels(fields, mapped)
     return roles_along(top, paths_of(top)[0], as_variant)
