@@ -57,7 +57,8 @@ class RareKeys:
         step = min(_ROWS_AT_ONCE, size // (4 * dask.width) + 1000) if dask else _ROWS_AT_ONCE
         starts = range(0, size if matrix.nnz else 0, step)
         factors = ((matrix[start : start + step], transposed) for start in starts)
-        jobs = ((*(_trimmed(*each) if dask else each), self.neighbours + 1, _LEAST_SIMILARITY) for each in factors)
+        wanted = self.neighbours + 1, _LEAST_SIMILARITY, share
+        jobs = ((*(_trimmed(*each) if dask else each), *wanted) for each in factors)
         for start, near in zip(starts, in_order(dask, nearest, jobs), strict=True):
             other = near.row + start != near.col
             row, column, similarity = near.row[other] + start, near.col[other], near.data[other]

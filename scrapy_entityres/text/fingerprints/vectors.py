@@ -11,7 +11,7 @@ from scrapy_entityres.lazy import sparse
 from scrapy_entityres.text.fingerprints.shingles import shingles
 
 _ENTRIES_AT_ONCE = 4_000_000
-_PRODUCTS_AT_ONCE = 2_000_000
+_PRODUCTS_AT_ONCE = 1_000_000
 
 
 def idf(frequency: Array, size: int, background: int, smoothing: float = 1.0) -> Array:
@@ -45,14 +45,15 @@ def gram_vectors(characters: Ragged, salts: Array | None = None) -> Any:
     return tfidf(Ragged(grams.starts, numbers).without_repeats(), len(names))
 
 
-def nearest(rows: Any, postings: Any, count: int, least: float) -> Any:
+def nearest(rows: Any, postings: Any, count: int, least: float, share: float = 0) -> Any:
     """Find each row's `count` most similar documents, of those at least `least` alike, as a COO matrix.
 
     `postings` is the transposed matrix of the documents. Of equally similar documents, the first ones are taken.
+    With `share`, a document may be left out if it is less similar than that share of the row's second nearest.
     """
     work = np.append(0, np.cumsum(np.diff(postings.indptr)[rows.indices], dtype=np.int64))[rows.indptr]
     cuts = distinct(np.r_[0, np.searchsorted(work, np.arange(0, work[-1], _PRODUCTS_AT_ONCE)), rows.shape[0]]).tolist()
-    jobs = [(rows, start, end, postings, count, least) for start, end in pairwise(cuts)]
+    jobs = [(rows, start, end, postings, count, least, share) for start, end in pairwise(cuts)]
     if not jobs:
         return sparse.coo_matrix((0, postings.shape[1]), dtype=np.float32)
     row, column, similarity = map(np.concatenate, zip(*in_threads(_nearest_of_some, jobs), strict=True))
@@ -60,10 +61,15 @@ def nearest(rows: Any, postings: Any, count: int, least: float) -> Any:
 
 
 def _nearest_of_some(
-    rows: Any, start: int, end: int, postings: Any, count: int, least: float
+    rows: Any, start: int, end: int, postings: Any, count: int, least: float, share: float
 ) -> tuple[Array, Array, Array]:
     product = rows[start:end] @ postings
-    places = np.flatnonzero(product.data > least)
+    is_near, sizes = product.data > least, np.diff(product.indptr)
+    if share and product.nnz:
+        firsts, filled = product.indptr[:-1][sizes > 0], sizes[sizes > 0]
+        lesser = product.data * (product.data < np.repeat(np.maximum.reduceat(product.data, firsts), filled))
+        is_near &= product.data >= np.repeat(share * np.maximum.reduceat(lesser, firsts), filled)
+    places = np.flatnonzero(is_near)
     counts = np.diff(np.searchsorted(places, product.indptr))
     row, values = np.repeat(np.arange(end - start, dtype=np.int32), counts), product.data[places].astype(np.float32)
     if counts.max(initial=0) > count:
