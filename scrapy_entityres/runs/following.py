@@ -41,10 +41,14 @@ def follow_offers(store: SqlStore, config: Config, profile: Profile, run: int) -
     complete = {claim.source for claim in store.journal.claims(run)}
     joined: dict[int, int] = {}
     for crawl in (each for each in coverage if each.run == run and each.source in previous.keys() & made.keys()):
+        records = store.records(made[crawl.source])
+        namesakes, unnamed = _namesakes(store, records)
+        if not namesakes and not unnamed:
+            continue
         lives = {each.record: each for each in store.observations.lifetimes([crawl.source]) if each.first_run < run}
         if any(each.run < run for each in lives.values()):
-            new = [Sighting(record, config) for record in store.records(made[crawl.source])]
-            old = [Sighting(record, config) for record in _candidates(store, profile, new, lives)]
+            new = [Sighting(record, config) for record in records]
+            old = [Sighting(record, config) for record in _candidates(store, profile, namesakes, unnamed, lives)]
             pairs = _Pairing(old, new, lives, previous[crawl.source], crawl).pairs(crawl.source in complete)
             decided = {name for each in store.journal.decisions() for name in each[1:3]}
             joined |= {b.record.number: a.record.number for a, b in pairs if b.record.name not in decided}
@@ -54,21 +58,28 @@ def follow_offers(store: SqlStore, config: Config, profile: Profile, run: int) -
     return list(joined.values())
 
 
-def _candidates(store: SqlStore, profile: Profile, new: Sequence[Sighting], lives: dict[int, Lifetime]) -> list[Record]:
-    """Give the older records that the new ones may continue.
+def _namesakes(store: SqlStore, new: Sequence[Record]) -> tuple[list[Record], list[Record]]:
+    """Give the records whose names the new ones may once have had, and the new ones that have no id or SKU.
 
     A record that is named by its id or SKU can only continue one that lacked it, or one whose name was taken.
     """
     names, unnamed = set(), []
-    for each in new:
-        record, roles = each.record, {role: each.roles[role] for role in each.roles.keys() - {"id", "sku"}}
-        if PRODUCTS.base_id(each.roles) in ((record.id, "id"), (record.id, "sku")):
+    for record in new:
+        roles = {role: record.roles[role] for role in record.roles.keys() - {"id", "sku"}}
+        if PRODUCTS.base_id(record.roles) in ((record.id, "id"), (record.id, "sku")):
             for fewer in (roles, {role: roles[role] for role in roles.keys() - {"url"}}):
                 names.add(f"{record.source}:{PRODUCTS.base_id(fewer)[0]}")
         else:
             unnamed.append(record)
-    names.update(name for held in store.former_names(each.record.name for each in new).values() for name in held)
-    found = {record.number: record for record in store.named(names).values() if record.number in lives}
+    names.update(name for held in store.former_names(each.name for each in new).values() for name in held)
+    return list(store.named(names).values()), unnamed
+
+
+def _candidates(
+    store: SqlStore, profile: Profile, namesakes: list[Record], unnamed: list[Record], lives: dict[int, Lifetime]
+) -> list[Record]:
+    """Give the older records that the new ones may continue."""
+    found = {record.number: record for record in namesakes if record.number in lives}
     if unnamed:
         is_few = len(lives) > max(_READ_WHOLE, 20 * len(unnamed))
         numbers = Keys(profile.read(unnamed), profile).neighbours(store, among=lives) if is_few else set(lives)
