@@ -4,6 +4,7 @@ One kind is an item of a store's first run. The other is an item that has not ch
 """
 
 from array import array
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from scrapy_entityres.arrays import batched
@@ -19,11 +20,10 @@ from scrapy_entityres.stores.observations import Observations
 
 _NAME = "a.source || ':' || a.handle"
 _NEW_NUMBER = "? + row_number() OVER (ORDER BY number)"
-_BESIDE_LATEST = f"""
-    SELECT a.number, writer, a.source, a.layout, seen_at, a.fields, record, o.number, last_seen, last_run, o.fields
-    FROM arrivals a JOIN records r ON r.name = {_NAME} JOIN observations o ON o.record = r.number AND place IS NOT NULL
-    WHERE a.number IN ? AND o.layout = a.layout AND last_run < a.run AND last_seen <= seen_at
-    AND NOT EXISTS (SELECT 1 FROM observations WHERE record = r.number AND place IS NOT NULL AND number != o.number)
+_STAGED = f"SELECT {_NAME}, number, writer, source, layout, seen_at, fields FROM arrivals a WHERE number IN ?"
+_LATEST = """
+    SELECT name, record, o.number, layout, last_seen, last_run, fields
+    FROM records r JOIN observations o ON o.record = r.number WHERE place IS NOT NULL AND name IN ?
 """
 _SALE_DATES = ("sale_dates", "sale_start", "sale_end")
 
@@ -66,12 +66,15 @@ class BulkUpserter:
             return (is_flat and has_no_sales[layout]) or self._repeats(layout, text, stored)
 
         for numbers in self._lone_items(run):
-            rows = self._observations.whole(db.rows(_BESIDE_LATEST, numbers))
-            found = [
-                (item, session, record, (observation, run, time))
-                for item, session, source, layout, time, text, record, observation, last_seen, last_run, stored in rows
-                if repeats(layout, text, stored) and not is_delisted(record, source, last_seen, last_run)
-            ]
+            # PostgreSQL has no statistics on items that were only just staged, and would plan one joined query badly.
+            staged = {row[0]: row[1:] for row in db.rows(_STAGED, numbers)}
+            latest = self._observations.whole(db.rows(_LATEST, list(staged)))
+            sightings_of, found = Counter(row[0] for row in latest), []
+            for name, record, observation, its_layout, last_seen, last_run, stored in latest:
+                item, session, source, layout, time, text = staged[name]
+                is_next = sightings_of[name] == 1 and layout == its_layout and last_run < run and last_seen <= time
+                if is_next and repeats(layout, text, stored) and not is_delisted(record, source, last_seen, last_run):
+                    found.append((item, session, record, (observation, run, time)))
             if found:
                 items, sessions, extended, sightings = zip(*found, strict=True)
                 with db.transaction():

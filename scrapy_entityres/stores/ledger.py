@@ -45,9 +45,9 @@ class Ledger:
         db.replace("aliases", "alias, entity", [*((alias, aliases[old]) for alias, old in chained), *aliases.items()])
 
     def now(self, records: Iterable[int]) -> dict[int, Membership]:
-        sql = f"SELECT number, {_MEMBERSHIP} FROM records WHERE number IN ? AND entity IS NOT NULL"
-        rows = self._db.rows(sql, list(records))
-        return {row[0]: Membership(*row[1:]) for row in rows}
+        # With "entity IS NOT NULL", PostgreSQL reads the whole index of entities while its statistics call that empty.
+        rows = self._db.rows(f"SELECT number, {_MEMBERSHIP} FROM records WHERE number IN ?", list(records))
+        return {row[0]: Membership(*row[1:]) for row in rows if row[1] is not None}
 
     def revisions(self) -> list[tuple[int, int, Revision]]:
         """Give each revision after its own number and that of its write session, in order."""

@@ -11,7 +11,7 @@ def remove_records(db: Database, records: Collection[int], heirs: Mapping[str, s
     An entity that loses its last member is gone, unless `heirs` names another that its ID is an alias of from now on.
     """
     numbers, gone = list(records), set(records)
-    entities = set(db.column("SELECT DISTINCT entity FROM records WHERE number IN ? AND entity IS NOT NULL", numbers))
+    entities = set(db.column("SELECT DISTINCT entity FROM records WHERE number IN ?", numbers)) - {None}
     for table in ("observations", "touched", "former_names"):
         db.rows(f"DELETE FROM {table} WHERE record IN ?", numbers)
     db.rows("DELETE FROM records WHERE number IN ?", numbers)

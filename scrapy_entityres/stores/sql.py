@@ -141,8 +141,9 @@ class SqlStore(Store):
     def entity_ids(self, records: Iterable[int] | None = None) -> list[str]:
         if records is None:
             return sorted(self.db.column("SELECT DISTINCT entity FROM records WHERE entity IS NOT NULL"))
-        sql = "SELECT entity FROM records WHERE number IN ? AND entity IS NOT NULL"
-        return sorted({entity for batch in batched(records, 10 * BATCH) for entity in self.db.column(sql, batch)})
+        sql = "SELECT entity FROM records WHERE number IN ?"
+        found = {entity for batch in batched(records, 10 * BATCH) for entity in self.db.column(sql, batch)}
+        return sorted(found - {None})
 
     def members(self, entity_ids: Iterable[str], limit: int | None = None, source: str | None = None) -> list[int]:
         if source is not None:
