@@ -42,7 +42,7 @@ def resolve(arguments: Namespace) -> None:
     is_named = arguments.output not in (None, "-") and Path(arguments.output).suffix
     beside = Path(arguments.output).with_suffix(".rejects.jsonl") if is_named else "entityres.rejects.jsonl"
     rejects = Rejects(arguments.rejects or beside)
-    size = sum(Path(path).stat().st_size for path in arguments.files if not is_postgres(path) and path != "-")
+    size = sum(Path(path).stat().st_size for path in arguments.files if "://" not in path and Path(path).is_file())
     # Workers that start now are ready by the time that the files are read.
     workers = processes(encoded_survivors.__module__, wanted=size > _WORTH_WORKERS_BYTES)
     with workers, Run(config) as run, progress_bar() as progress:

@@ -45,7 +45,7 @@ def _by_entity(records: Iterable[Record], entity_ids: Sequence[str]) -> Iterator
 def encoded_survivors(store: Store, config: Config, entity_ids: Sequence[str], progress: Progress) -> Iterator[bytes]:
     """Give each entity's survivor as JSON. Workers share the work, unless a rule is the user's own function."""
     has_functions = any(not isinstance(rule, str) for rules in config.survivorship.values() for rule in rules)
-    plain, field_names = replace(config, item_classes=(), store=None, database=None), store.field_names()
+    plain, field_names = replace(config, item_classes=(), blocking=(), store=None, database=None), store.field_names()
     is_shared = not (has_functions or config.compare or config.comparator)
 
     def jobs() -> Iterator[tuple[Any, ...]]:
