@@ -150,6 +150,10 @@ class PairScorer:
         release_memory(len(codes))
         return joined(batches)
 
+    def score_here(self, codes: Array, network: Network | None) -> Pairs:
+        """Do as `score` does, in one batch and never on a cluster."""
+        return self._score_batch(self._evidence(), codes, network)
+
     def _score_batch(self, evidence: _Evidence, codes: Array, network: Network | None) -> Pairs:
         left, right = unpack(codes)
         swap = evidence.words.weight[left] > evidence.words.weight[right]
@@ -199,6 +203,6 @@ def _score_excerpt(
     """A remote worker runs this. The result has the numbers that the listings and words have in the whole."""
     own_words = words_of_catalogue(excerpt)
     own_words.weights = rarities[0]
-    found = PairScorer(excerpt, own_words, rarities[1]).score(codes, network)
+    found = PairScorer(excerpt, own_words, rarities[1]).score_here(codes, network)
     unshared = Ragged(found.unshared.starts, words[found.unshared.values])
     return replace(found, left=listings[found.left], right=listings[found.right], unshared=unshared)
