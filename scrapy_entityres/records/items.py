@@ -24,9 +24,11 @@ _COLLECTIONS = (list, tuple, set, frozenset)
 
 def fields_of(item: Any) -> dict[str, Any] | None:
     """An item's fields, or None if it is not an item."""
+    if type(item) is dict:
+        return item.copy()
     if type(item) in SCALARS:
         return None
-    if type(item) is dict or isinstance(item, Mapping):
+    if isinstance(item, Mapping):
         return dict(item)
     if isinstance(item, type | list | Decimal) or not _adapter().is_item(item):
         return None
@@ -43,11 +45,16 @@ def snapshot(fields: dict[str, Any]) -> dict[str, Any]:
     """
     if not _TEXT.issuperset(map(type, fields)):
         fields = {str(name): value for name, value in fields.items()}
-    values = fields.values()
-    if SCALARS.issuperset(map(type, values)) and sum(map(length_hint, values)) < LONGEST_FIELD:
+    if is_flat(fields):
         return fields
     copied: dict[str, Any] = _Copier().copy(fields, 1)
     return copied
+
+
+def is_flat(fields: dict[str, Any]) -> bool:
+    """Tell whether the fields hold no containers, and are well within the limits."""
+    values = fields.values()
+    return SCALARS.issuperset(map(type, values)) and sum(map(length_hint, values)) < LONGEST_FIELD
 
 
 def with_text_keys(value: Any) -> Any:
@@ -58,7 +65,10 @@ def with_text_keys(value: Any) -> Any:
 
 
 def class_name(item: Any) -> str:
-    kind = type(item)
+    return name_of_class(type(item))
+
+
+def name_of_class(kind: type) -> str:
     return "" if kind is dict else f"{kind.__module__}:{kind.__qualname__}"
 
 

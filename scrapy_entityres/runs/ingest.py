@@ -5,17 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from scrapy_entityres.config import Config
-from scrapy_entityres.config.roles import PICTURE
+from scrapy_entityres.config.roles import HIDDEN, PICTURE
 from scrapy_entityres.errors import BadItem
 from scrapy_entityres.files.write.cells import printable
 from scrapy_entityres.memo import Memo
 from scrapy_entityres.profiles.base import Profile
-from scrapy_entityres.records.items import SCALARS, class_name, fields_of, snapshot
+from scrapy_entityres.records.items import SCALARS, class_name, fields_of, is_flat, name_of_class, snapshot
 from scrapy_entityres.records.journal import WriteSession
 from scrapy_entityres.records.limits import LONGEST_SOURCE
-from scrapy_entityres.records.names import storable
+from scrapy_entityres.records.lookups import Lookup, look_up
+from scrapy_entityres.records.names import Roles, source_of, storable
 from scrapy_entityres.records.observations import Layout, Observation, StagedItem
 from scrapy_entityres.records.offers.nesting import split_offers
+from scrapy_entityres.records.offers.plans import plan_for
 from scrapy_entityres.records.offers.sales import is_sale_running
 from scrapy_entityres.records.pages import without_parameters
 from scrapy_entityres.records.roles import Mapped, read_roles
@@ -43,6 +45,7 @@ class Ingester:
         self._has_offers = profile.has_prices
         self.price_check = PriceCheck(config)
         self._layouts: dict[tuple[type, Mapped], Layout] = {}
+        self._plain_shapes = Memo(self._plain_shape, 1000)
         self._sources = Memo[str, str](lambda name: _source_name(config.main_name(name)))
         self._date_order = config.date_order
         self._latest, self._newest = latest_possible(), ""
@@ -72,18 +75,44 @@ class Ingester:
         fields = fields_of(item)
         if fields is None:
             return []
+        plain = self._plain_shapes[type(item), tuple(fields)]
+        if plain and is_flat(fields):
+            layout, lookups = plain
+            roles = look_up(fields, lookups)
+            source, (base_id, kind) = source_of(roles, default_source), self._naming.base_id(roles)
+            offer = self._named(fields, roles, layout, source, base_id, kind, may_wait)
+            self._check(offer.observation)
+            return [offer]
         fields = snapshot(fields)
         mapped = self.mappings.for_item(fields, default_source)
-        layout = self._layouts.get((type(item), mapped))
-        if layout is None:
-            layout = self._layouts[type(item), mapped] = Layout(class_name(item), mapped)
-            self.classes[layout.item_class] = type(item)
+        layout = self._layout(type(item), mapped)
         if not self._has_offers:
             return [self._stage(fields, layout, default_source, may_wait)]
         staged = [self._stage(each, layout, default_source, may_wait) for each in split_offers(fields, mapped)]
         for each in staged:
             self._check(each.observation)
         return staged
+
+    def _layout(self, kind: type, mapped: Mapped) -> Layout:
+        layout = self._layouts.get((kind, mapped))
+        if layout is None:
+            layout = self._layouts[kind, mapped] = Layout(name_of_class(kind), mapped)
+            self.classes[layout.item_class] = kind
+        return layout
+
+    def _plain_shape(self, shape: tuple[type, tuple[Any, ...]]) -> tuple[Layout, list[Lookup]] | None:
+        """Give the layout and the lookups of offers with these fields, if nothing else is needed to read and name them.
+
+        Most offers are like that, and take half the time when it is found out once and not for each.
+        """
+        kind, names = shape
+        mapped = self.mappings.of_all_sources
+        if mapped is None or not self._has_offers or self._pictures or any(type(name) is not str for name in names):
+            return None
+        plan = plan_for(names, mapped)
+        if not plan.is_flat or plan.is_extended or not HIDDEN.isdisjoint(names):
+            return None
+        return self._layout(kind, mapped), plan.lookups
 
     def _stage(self, fields: dict[str, Any], layout: Layout, default_source: str, may_wait: bool) -> StagedItem:
         roles = read_roles(fields, layout.fields)
@@ -93,8 +122,14 @@ class Ingester:
                     roles["picture"] = fields[PICTURE] = picture
             except Unreadable as error:
                 self.faults["unread_images"] = f'the image "{printable(roles["image"][:200])}" {error}'
-        source, base_id, kind = name_of(fields, roles, layout.fields, default_source, self._naming)
-        given, source = source, self._sources[source]
+        name = name_of(fields, roles, layout.fields, default_source, self._naming)
+        return self._named(fields, roles, layout, *name, may_wait)
+
+    def _named(
+        self, fields: dict[str, Any], roles: Roles, layout: Layout, given: str, base_id: str, kind: str, may_wait: bool
+    ) -> StagedItem:
+        """Stage an item under the source and the base id that it asks for."""
+        source = self._sources[given]
         if source != given:
             base_id = under_main_name(base_id, given, source)
         if kind == "url" and (ignored := self._config.source(source).ignore_params):

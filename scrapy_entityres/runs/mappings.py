@@ -34,6 +34,8 @@ class Mappings:
             for name, source in config.sources.items()
             if source.fields
         }
+        self.of_all_sources = None if self._by_source else self._general
+        """This is the one mapping, unless a source has its own."""
         # These may be the only way to learn an item's source.
         self._naming = [name for name, each in self._by_source.items() if {"source", "url"} & dict(each).keys()]
 
