@@ -57,7 +57,7 @@ def main() -> None:
 
     from scrapy_entityres import cli
 
-    with patch("scrapy_entityres.cli.resolving.progress_bar", lambda: nullcontext(progress)):
+    with patch("scrapy_entityres.cli.progress.progress_bar", lambda: nullcontext(progress)):
         code = cli.main(sys.argv[1:])
     progress("", 0)
     print(json.dumps({name: round(value, 1) for name, value in seconds.items()}))

@@ -149,6 +149,15 @@ class Ragged:
         owners, values = unpack(distinct(pack(self.owners, self.values)))
         return Ragged.sized(np.bincount(owners, minlength=len(self)), values)
 
+    def renumbered(self) -> tuple[Ragged, Array]:
+        """Give the rows with their values numbered in the order of their first places, and those values."""
+        size = len(self.values)
+        firsts = np.full(int(self.values.max(initial=-1)) + 1, size, np.int32)
+        np.minimum.at(firsts, self.values, np.arange(size, dtype=np.int32))
+        old = self.values[np.sort(firsts[firsts < size])]
+        firsts[old] = np.arange(len(old))
+        return Ragged(self.starts, firsts[self.values]), old
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

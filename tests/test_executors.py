@@ -13,7 +13,7 @@ from scrapy_entityres import EntityResError, resolve
 from scrapy_entityres import executors as workers
 from scrapy_entityres.config import Config
 from scrapy_entityres.executors import dask as remote
-from scrapy_entityres.products.listings import catalogue
+from scrapy_entityres.products.listings import titles
 from scrapy_entityres.products.scoring import pairs
 from scrapy_entityres.products.scoring import partitions as parts
 from scrapy_entityres.runs.loading import load
@@ -32,7 +32,7 @@ def alone():
 
 
 def test_worker_processes_and_small_parts_change_nothing(alone, monkeypatch):
-    monkeypatch.setattr(catalogue, "_TITLES_AT_ONCE", 300)
+    monkeypatch.setattr(titles, "_TITLES_AT_ONCE", 300)
     monkeypatch.setattr(pairs, "_PAIRS_AT_ONCE", 500)
     monkeypatch.setattr(parts, "_PAIRS_A_PART", 3)
     monkeypatch.setattr("scrapy_entityres.stores.memory.RECORDS_A_BATCH", 300)
@@ -41,10 +41,11 @@ def test_worker_processes_and_small_parts_change_nothing(alone, monkeypatch):
         assert entity_ids(resolve(ROWS)) == alone
 
 
-def test_the_job_of_a_worker_that_dies_is_done_here():
-    def job(parent):
-        return "done" if os.getpid() == parent else os._exit(1)
+def job(parent):
+    return "done" if os.getpid() == parent else os._exit(1)
 
+
+def test_the_job_of_a_worker_that_dies_is_done_here():
     with workers.processes("os", wanted=True) as executor:
         executor.submit(int).result()
         assert list(workers.in_order(executor, job, [(os.getpid(),)] * 9)) == ["done"] * 9
@@ -62,10 +63,10 @@ def test_dask_gives_the_same_entities_even_if_workers_die(alone, dask, monkeypat
         return job
 
     monkeypatch.setattr(remote.DaskExecutor, "submit", watched)
-    monkeypatch.setattr(catalogue, "_TITLES_AT_ONCE", 500)
+    monkeypatch.setattr(titles, "_TITLES_AT_ONCE", 500)
     monkeypatch.setattr(pairs, "_PAIRS_AT_ONCE", 2000)
     assert entity_ids(resolve(ROWS, executor=dask.address)) == alone
-    assert set(jobs) == {"read_columns", "read_listings", "nearest", "_score_excerpt"}
+    assert set(jobs) == {"read_columns", "title_keys", "read_listings", "nearest", "_score_excerpt"}
     assert ("The rest is resolved here" in caplog.text) == (killed == 2)
 
 

@@ -14,7 +14,6 @@ from scrapy_entityres.cli.settings import setting_layers
 from scrapy_entityres.cli.stores import say, store_address, store_snapshot, stored_config
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
-from scrapy_entityres.executors import processes
 from scrapy_entityres.files.sql import check_table, write_table
 from scrapy_entityres.files.write import check_output, parquet, write_json, write_rows
 from scrapy_entityres.files.write.rejects import Rejects
@@ -32,8 +31,6 @@ from scrapy_entityres.stores import open_store, read_store
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.copying import copy_store
 
-_WORTH_WORKERS_BYTES = 3_000_000
-
 
 def resolve(arguments: Namespace) -> None:
     _check_files(arguments)
@@ -42,10 +39,7 @@ def resolve(arguments: Namespace) -> None:
     is_named = arguments.output not in (None, "-") and Path(arguments.output).suffix
     beside = Path(arguments.output).with_suffix(".rejects.jsonl") if is_named else "entityres.rejects.jsonl"
     rejects = Rejects(arguments.rejects or beside)
-    size = sum(Path(path).stat().st_size for path in arguments.files if "://" not in path and Path(path).is_file())
-    # Workers that start now are ready by the time that the files are read.
-    workers = processes(encoded_survivors.__module__, wanted=size > _WORTH_WORKERS_BYTES)
-    with workers, Run(config) as run, progress_bar() as progress:
+    with Run(config) as run, progress_bar() as progress:
         for path in arguments.files:
             load_file(run, path, arguments, rejects, progress)
         run.end_input("finished")

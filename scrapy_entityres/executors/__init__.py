@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import pickle
 import signal
 import sys
 from collections import deque
@@ -32,6 +33,19 @@ class _Workers(NamedTuple):
 
     executor: Executor
     started: Future[int]
+    unfinished: set[Future[Any]]
+
+    def submit(self, function: Callable[..., T], job: tuple[Any, ...]) -> Any:
+        # The standard pickler is several times faster than loky's, and no thread then has to compete with this one.
+        future = self.executor.submit(remote.work, pickle.dumps((function, job), pickle.HIGHEST_PROTOCOL))
+        self.unfinished.add(future)
+        future.add_done_callback(self.unfinished.discard)
+        return remote.Job(lambda: pickle.loads(future.result()))
+
+    @property
+    def are_busy(self) -> bool:
+        """Whether each has a job and another waiting, or they are still starting."""
+        return len(self.unfinished) >= 2 * (cores() - 1) or not self.started.done()
 
 
 _WORKERS: ContextVar[_Workers | None] = ContextVar("workers", default=None)
@@ -71,6 +85,8 @@ def processes(module: str, wanted: bool) -> Iterator[Executor | None]:
     finally:
         sys.setswitchinterval(interval)
         _WORKERS.reset(token)
+        for future in list(workers.unfinished):
+            future.cancel()
         executor.shutdown(wait=False)
 
 
@@ -81,7 +97,7 @@ def _start(module: str) -> _Workers | None:
         executor: Executor = ProcessPoolExecutor(
             cores() - 1, timeout=_IDLE_SECONDS, initializer=_prepare, initargs=(module,), env=ONE_BLAS_THREAD
         )
-        return _Workers(executor, executor.submit(int))
+        return _Workers(executor, executor.submit(int), set())
     except (OSError, RuntimeError, AssertionError):  # No shared semaphores, or a daemon may have no children.
         return None
 
@@ -104,15 +120,14 @@ def in_order(executor: Executor | None, function: Callable[..., T], jobs: Iterab
     local = workers if (workers := _WORKERS.get()) and workers.executor is executor else None
     width = executor.width if isinstance(executor, remote.DaskExecutor) else cores() if executor else 0
     for job in jobs:
-        waiting = sum(not future.done() for future, _ in under_way if future) if local else 0
-        if (local and (waiting >= 2 * (width - 1) or not local.started.done())) or isinstance(job, LocalJob):
-            (done := Future[T]()).set_result(function(*job))
-            under_way.append((done, ()))
+        if (local and local.are_busy) or isinstance(job, LocalJob):
+            under_way.append((_done_here(function, job), ()))
         else:
             try:
-                under_way.append((executor.submit(function, *job) if executor else None, job))
+                future = local.submit(function, job) if local else executor.submit(function, *job) if executor else None
+                under_way.append((future, job))
             except (RuntimeError, OSError):
-                executor = None
+                executor = local = None
                 under_way.append((None, job))
         while len(under_way) > (4 if local else 2) * width:
             yield _result(function, *under_way.popleft())
@@ -146,6 +161,11 @@ def _collector(switch: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         restore()
+
+
+def _done_here(function: Callable[..., T], job: tuple[Any, ...]) -> Future[T]:
+    (done := Future[T]()).set_result(function(*job))
+    return done
 
 
 def _result(function: Callable[..., T], future: Future[T] | None, job: tuple[Any, ...]) -> T:

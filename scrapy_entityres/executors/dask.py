@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from scrapy_entityres.errors import MissingExtra, SettingError
 
@@ -41,7 +42,7 @@ class DaskExecutor(Executor):
             raise BrokenExecutor
         # As bytes, the job is spared Dask's search through every list for futures.
         job = pickle.dumps((fn, args), pickle.HIGHEST_PROTOCOL)
-        return _Job(self, self._client.submit(_work, job, pure=False))
+        return Job(partial(self.result, self._client.submit(work, job, pure=False)))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         if self._client:
@@ -62,14 +63,10 @@ class DaskExecutor(Executor):
         raise BrokenExecutor
 
 
-class _Job:
-    """This stands in for a future, and waits for its result through the executor."""
+class Job(NamedTuple):
+    """This stands in for the future of a pickled job."""
 
-    def __init__(self, executor: DaskExecutor, future: Any) -> None:
-        self._executor, self._future = executor, future
-
-    def result(self) -> Any:
-        return self._executor.result(self._future)
+    result: Callable[[], Any]
 
 
 def current() -> DaskExecutor | None:
@@ -93,6 +90,7 @@ def working_on(address: str | None) -> Iterator[None]:
             executor.shutdown()
 
 
-def _work(job: bytes) -> bytes:
+def work(job: bytes) -> bytes:
+    """A worker runs this. It takes a pickled function with its arguments, and gives the pickled result."""
     function, arguments = pickle.loads(job)
     return pickle.dumps(function(*arguments), pickle.HIGHEST_PROTOCOL)

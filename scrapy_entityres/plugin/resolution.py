@@ -98,6 +98,7 @@ class EntityResolutionPipeline(Pipeline):
             return self._alone(item, staged)
         if is_trial(self._crawler.spider):  # `scrapy parse` calls the pipelines itself, and can't take a dropped item.
             return item
+        self._run.read_ahead(staged)
         # Until the survivors are counted, the log and any monitor would show a crawl that finds nothing.
         self._held_count += 1
         self._stats.inc_value("item_scraped_count")

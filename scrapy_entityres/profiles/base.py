@@ -62,6 +62,9 @@ class Profile(Protocol):
 
     def is_record(self, observation: Observation) -> bool: ...
 
+    def read_ahead(self, observations: Iterable[Observation]) -> None:
+        """Do some of the work of `read` now, for items that a full resolve is going to read. It changes no result."""
+
     def read(
         self,
         records: Iterable[Record],

@@ -101,6 +101,9 @@ class PlainProfile(ABC, Generic[F]):
     def summarize(self, members: Sequence[Record]) -> dict[str, Any]:
         return {}
 
+    def read_ahead(self, observations: Iterable[Observation]) -> None:
+        """These profiles read all their records at the end."""
+
     def read(
         self,
         records: Iterable[Record],

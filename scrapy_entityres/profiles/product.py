@@ -10,6 +10,7 @@ from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.products import vocabulary
 from scrapy_entityres.products.exact_keys import exact_links, index_keys
 from scrapy_entityres.products.identifiers import barcodes
+from scrapy_entityres.products.listings.ahead import TitlesAhead
 from scrapy_entityres.products.listings.catalogue import Catalogue, read_catalogue
 from scrapy_entityres.products.offers.summary import summarize_offers
 from scrapy_entityres.products.scoring.network import Model, shipped_model
@@ -17,6 +18,7 @@ from scrapy_entityres.products.scoring.scorer import ProductScorer
 from scrapy_entityres.products.titles.parser import title_parser
 from scrapy_entityres.progress import Progress, quiet
 from scrapy_entityres.records import names
+from scrapy_entityres.records.batches import Batches
 from scrapy_entityres.records.observations import Observation, Record
 from scrapy_entityres.records.offers.fields import has_price
 from scrapy_entityres.records.roles import OFFERS, Mapped, role_fields
@@ -48,6 +50,7 @@ class ProductProfile:
         self._vocabulary = vocabulary.load(config.vocabulary)
         ignored = [kind for name in config.ignore_variants for kind in (name, *_ALSO_IGNORED.get(name, ()))]
         self._parser = title_parser(self._vocabulary, frozenset(ignored))
+        self._ahead = TitlesAhead(self._parser)
         self.blockers: Sequence[Blocker] = [make_blocker(spec, config) for spec in config.blocking or ("rare_keys",)]
         self.match_threshold = config.match_threshold or max(0.5, config.review_threshold or 0)
         self.review_threshold = config.review_threshold or min(0.15, self.match_threshold)
@@ -62,6 +65,9 @@ class ProductProfile:
         # A selector that found no title must not make the offer vanish from the prices.
         return has_price(roles) and bool(role_fields(observation.fields, observation.layout.fields, ["title", "sku"]))
 
+    def read_ahead(self, observations: Iterable[Observation]) -> None:
+        self._ahead.add(observations)
+
     def read(
         self,
         records: Iterable[Record],
@@ -69,7 +75,8 @@ class ProductProfile:
         progress: Progress = quiet,
         apart: Collection[str] = (),
     ) -> Catalogue:
-        return read_catalogue(records, self._config, self._parser, learned, progress, apart)
+        ahead = self._ahead if isinstance(records, Batches) else None  # It is kept for a scan of the whole store.
+        return read_catalogue(records, self._config, self._parser, learned, progress, apart, ahead)
 
     def exact_keys(self, listings: Catalogue) -> Iterable[tuple[int, str]]:
         return index_keys(listings)

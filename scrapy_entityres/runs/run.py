@@ -1,5 +1,6 @@
 """A run is one process's work on a store. This module opens and ends it."""
 
+from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from functools import partial
 from types import TracebackType
@@ -11,6 +12,7 @@ from scrapy_entityres.executors.dask import DaskExecutor
 from scrapy_entityres.files.read.decisions import read_decisions
 from scrapy_entityres.matching.clustering.decisions import Decisions
 from scrapy_entityres.profiles import make_profile
+from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.resolver import Counts
 from scrapy_entityres.runs.decisions import Decider, new_decisions
 from scrapy_entityres.runs.ingest import Ingester
@@ -48,6 +50,7 @@ class Run:
         store = self.store
         try:
             self.config = with_remembered(config, store)
+            self._reads_ahead = not (config.executor or store.size())
             self.new_decisions = new_decisions(store, given)
             resumed = store.journal.session(resume) if resume else None
             self.session = resumed or store.journal.open_session(config.run, config.saved(), now(), config.complete)
@@ -78,6 +81,11 @@ class Run:
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         with suppress(StoreError) if error else nullcontext():  # The first error is the one to tell.
             self.end("failed" if error else "finished")
+
+    def read_ahead(self, staged_items: Iterable[StagedItem]) -> None:
+        """Normalise items as they arrive, if a full resolve on this machine is sure to follow."""
+        if self._reads_ahead:
+            self.profile.read_ahead(each.observation for each in staged_items)
 
     def end_input(self, outcome: str) -> None:
         """Say how the input ended. What goes wrong after that doesn't make it less complete."""

@@ -53,3 +53,9 @@ def test_a_text_column_reads_as_its_list_does(texts, rng):
         == list(column.select(np.array(places)))
         == expected
     )
+
+
+@given(st.lists(st.from_regex("(abcdefg?){0,2}[aé\0😀]{0,9}", fullmatch=True)))
+def test_a_text_column_ranks_its_texts_as_sorting_does(texts):
+    ordered = sorted(set(texts))
+    assert TextColumn.of(texts).ranks().tolist() == [ordered.index(text) for text in texts]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -14,17 +13,18 @@ from scrapy_entityres.arrays import Array, Ragged, distinct, numbered, objects, 
 from scrapy_entityres.config import Config
 from scrapy_entityres.executors import WORTH_WORKERS, LocalJob, in_order, processes
 from scrapy_entityres.matching.blocking import Texts
-from scrapy_entityres.matching.listings import Listings, Members, ranks, stand_alone
+from scrapy_entityres.matching.listings import Listings, Members, stand_alone
 from scrapy_entityres.matching.scoring.pictures import placeholders
 from scrapy_entityres.memo import forget_all
+from scrapy_entityres.products.listings.ahead import TitlesAhead
 from scrapy_entityres.products.listings.columns import RecordColumns, in_name_order, read_columns
 from scrapy_entityres.products.listings.grouping import SourceKeys, collapse, median_prices
 from scrapy_entityres.products.listings.parsed import ParsedTitles
 from scrapy_entityres.products.listings.pins import find_pins, pinned_pages
 from scrapy_entityres.products.listings.shared_ids import without_shared
 from scrapy_entityres.products.listings.shared_titles import has_shared_title, sources_listing_once
-from scrapy_entityres.products.titles.batches import read_listings, title_keys
-from scrapy_entityres.products.titles.boilerplate import learn_boilerplate, may_split
+from scrapy_entityres.products.listings.titles import TitleReader, of_listings
+from scrapy_entityres.products.titles.boilerplate import learn_boilerplate
 from scrapy_entityres.products.titles.details import Details, DetailsParser
 from scrapy_entityres.products.titles.parser import TitleParser
 from scrapy_entityres.progress import Progress
@@ -32,10 +32,8 @@ from scrapy_entityres.records.batches import Batches
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.text_column import TextColumn
 
-_TITLES_AT_ONCE = 4000
 # Past this many records, the memory of the cached words is needed for scoring.
 _LARGE = 200_000
-_NO_TEXTS = TextColumn.of([])
 
 
 @dataclass(frozen=True)
@@ -98,6 +96,7 @@ def read_catalogue(
     learned: Mapping[str, Any] | None,
     progress: Progress,
     apart: Collection[str],
+    ahead: TitlesAhead | None = None,
 ) -> Catalogue:
     given = Batches.of(records)
     with processes(read_columns.__module__, wanted=given.size >= WORTH_WORKERS) as executor:
@@ -105,31 +104,32 @@ def read_catalogue(
         plain = replace(
             config, survivorship={}, compare={}, comparator=None, item_classes=(), store=None, database=None
         )
-        jobs = ((tuple if batch.is_portable else LocalJob)((batch.decode, plain, parser)) for batch in given.batches)
+        jobs = ((tuple if batch.is_portable else LocalJob)((batch.decode, plain)) for batch in given.batches)
         entries = in_name_order(in_order(executor, read_columns, jobs))
-        raw_keys = len(set(entries.titles) - {""})
+        raw_keys = len(distinct(entries.titles.ranks()[entries.titles.are_filled]))
+        sources, source_names = numbered(entries.sources)
         boilerplate = learned.get("boilerplate", {}) if learned is not None else None
         if boilerplate is None:
-            boilerplate = learn_boilerplate(entries.titles, entries.sources, parser)
-        _strip_boilerplate(entries, parser, boilerplate, executor)
+            boilerplate = learn_boilerplate(entries.titles, sources, source_names, parser)
+        reader = TitleReader(parser, ahead.take() if ahead else None, executor)
+        entries.titles, keys = reader.keys(entries.titles, entries.sources, boilerplate)
         pages, pins = entries.urls, find_pins(entries, config, DetailsParser(parser))
         skus, entries.skus = without_shared(entries.skus, entries.titles, parser)
         urls, entries.urls = without_shared(entries.urls, entries.titles, parser)
-        sources, source_names = numbered(entries.sources)
-        places, titles = SourceKeys(entries.places(config, DetailsParser(parser)), sources), ranks(list(entries.keys))
+        places, titles = SourceKeys(entries.places(keys, config, DetailsParser(parser)), sources), keys.ranks()
         listing_once = learned["listing_once"] if learned else sources_listing_once(sources, source_names, titles)
         once = [number for number, name in enumerate(source_names) if name in set(listing_once)]
         is_shared = has_shared_title(entries, sources, titles, once)
         alone = stand_alone(entries.names, entries.sources, apart, [config.reference]) | is_shared
         alone[[place for _, place in pins]] = True
-        rows = collapse(titles, entries.details, places, alone | ~entries.keys.are_filled)
-        pictures = _pictures(entries, rows) if any(entries.pictures) else []
-        keys, details = entries.keys.select(rows.firsts), objects(entries.details)[rows.firsts].tolist()
-        normalized_keys = len(distinct(titles[entries.keys.are_filled]))
-        shared, names = set(entries.keys[np.flatnonzero(is_shared)]), entries.names
+        rows = collapse(titles, entries.details, places, alone | ~keys.are_filled)
+        pictures = _pictures(entries, keys, rows) if any(entries.pictures) else []
+        normalized_keys = len(distinct(titles[keys.are_filled]))
+        shared, names = set(keys[np.flatnonzero(is_shared)]), entries.names
+        keys, details = keys.select(rows.firsts), objects(entries.details)[rows.firsts].tolist()
         pinned = [(names[own], names[place]) for own, place in pins]
-        entries.keys = _NO_TEXTS
-        parsed = _parse(parser, entries, rows, details, executor, progress)
+        entries.titles, entries.descriptions = of_listings(entries.titles, entries.descriptions, rows)
+        parsed = reader.parse(entries.titles, details, entries.descriptions, progress)
     if given.size > _LARGE:
         forget_all()
     listing, source = unpack(distinct(pack(rows.owners, sources[rows.values])))
@@ -158,58 +158,11 @@ def read_catalogue(
     )
 
 
-def _batches(*columns: Sequence[Any]) -> Iterator[list[Sequence[Any]]]:
-    for start in range(0, len(columns[0]), _TITLES_AT_ONCE):
-        yield [column[start : start + _TITLES_AT_ONCE] for column in columns]
-
-
 def _by_listing(column: Sequence[str], rows: Ragged) -> Iterator[list[str]]:
     ordered = objects(column)[rows.values].tolist()
     return (ordered[start:end] for start, end in pairwise(rows.starts.tolist()))
 
 
-def _pictures(entries: RecordColumns, rows: Ragged) -> list[str]:
-    shared = placeholders(zip(entries.pictures, entries.keys, entries.sources, strict=True))
+def _pictures(entries: RecordColumns, keys: TextColumn, rows: Ragged) -> list[str]:
+    shared = placeholders(zip(entries.pictures, keys, entries.sources, strict=True))
     return [max(set(each) - shared, default="") for each in _by_listing(entries.pictures, rows)]
-
-
-def _strip_boilerplate(
-    entries: RecordColumns, parser: TitleParser, boilerplate: dict[str, list[str]], executor: Executor | None
-) -> None:
-    """Take the boilerplate off the titles. Those that may hold some that was learned get their keys afresh."""
-    bare, titles, sources = entries.bare_titles, list(entries.titles), entries.sources
-    again = [
-        n for n, source in enumerate(sources if boilerplate else ()) if source in boilerplate and may_split(titles[n])
-    ]
-    columns = [[column[place] for place in again] for column in (titles, sources)]
-    results = in_order(executor, title_keys, ((parser, boilerplate, *batch) for batch in _batches(*columns)))
-    all_keys = list(entries.keys) if again else []
-    for (places,), (keys, changed) in zip(_batches(again), results, strict=True):
-        for number, place in enumerate(places):
-            all_keys[place], bare[place] = keys[number], changed.get(number)
-    entries.keys = TextColumn.of(all_keys) if again else entries.keys
-    entries.titles = TextColumn.of([title if own is None else own for title, own in zip(titles, bare, strict=True)])
-    entries.bare_titles = []
-
-
-def _parse(
-    parser: TitleParser,
-    entries: RecordColumns,
-    rows: Ragged,
-    details: list[Details],
-    executor: Executor | None,
-    progress: Progress,
-) -> ParsedTitles:
-    """Parse one title and one description of each listing. The records' own are dropped first, to free their memory."""
-    titles = TextColumn.of(list(map(min, _by_listing(entries.titles, rows))))
-    descriptions = entries.descriptions.select(rows.firsts)
-    if entries.descriptions.are_filled.any():
-        descriptions = TextColumn.of([max(each, key=len) for each in _by_listing(entries.descriptions, rows)])
-    entries.titles = entries.descriptions = _NO_TEXTS
-
-    def jobs() -> Iterator[tuple[Any, ...]]:
-        for done, batch in enumerate(_batches(titles, details, descriptions)):
-            progress("normalising", 0.5 + 0.5 * done * _TITLES_AT_ONCE / len(rows))
-            yield parser, *batch
-
-    return ParsedTitles.joined(in_order(executor, read_listings, jobs()))

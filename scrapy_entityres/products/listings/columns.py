@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from itertools import chain
 from typing import Any
@@ -14,9 +14,7 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.identifiers import barcodes, base_part_number, pack_count, part_number, stock_number
 from scrapy_entityres.products.offers.reading import price_of
-from scrapy_entityres.products.titles.batches import title_keys
 from scrapy_entityres.products.titles.details import NO_DETAILS, Details, DetailsParser
-from scrapy_entityres.products.titles.parser import TitleParser
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.records.pages import page_of
 from scrapy_entityres.records.reference import competitor_urls
@@ -25,13 +23,13 @@ from scrapy_entityres.text.placeholders import is_placeholder
 from scrapy_entityres.text_column import TextColumn
 
 # Only this much of a field is matched. The survivor keeps all of it.
-_LONGEST_TITLE = 1000
+LONGEST_TITLE = 1000
 _LONGEST_DESCRIPTION = 600
 _LONGEST_DETAIL = 200
 OPTION = "title:"
 """The start of the kind of place that a size or variant field gives under one title."""
 _DETAILS = ("brand", "mpn", "size", "colour", "condition", "author", "format", "multipack", "variant")
-_DETAIL_ROLES = frozenset({*_DETAILS, "gtin"})
+_DETAIL_ROLES = frozenset(_DETAILS)
 
 
 @dataclass
@@ -52,21 +50,16 @@ class RecordColumns:
     sellers: list[str]
     log_prices: Array
     numbers: Array
-    keys: TextColumn
-    """These are the normalised titles."""
-    bare_titles: list[str | None]
-    """This is a title without its boilerplate, if it has any."""
     competitor_urls: dict[str, list[str]]
     """This is no column. It gives those of each reference record that has any, by the record's name."""
 
-    def places(self, config: Config, parser: DetailsParser) -> list[str]:
+    def places(self, keys: TextColumn, config: Config, parser: DetailsParser) -> list[str]:
         """Give what tells each record from another product of its source, or "" if nothing does.
 
         Each line is a kind and a value with a tab between them. A kind is the SKU, the product page, or the size and
         variant fields under one title. Each seller of a marketplace has its own SKUs and pages.
         """
         unique = {source: config.source(source).unique for source in set(self.sources)}
-        keys = self.keys
         if not any(map(any, (self.skus, self.urls, unique.values(), (e.size or e.variant for e in set(self.details))))):
             return [""] * len(keys)
         optioned = (
@@ -90,13 +83,12 @@ class RecordColumns:
         return list(map(place, *columns))
 
 
-def read_columns(decode: Callable[[], list[Record]], config: Config, parser: TitleParser) -> RecordColumns:
-    """Read one batch of records. Their keys are those that they have if their sources repeat no boilerplate."""
+def read_columns(decode: Callable[[], list[Record]], config: Config) -> RecordColumns:
+    """Read one batch of records."""
     pinned: dict[str, list[str]] = {}
     columns: list[Any] = list(zip(*_rows(decode(), config, pinned), strict=True)) or [()] * 13
-    keys, changed = title_keys(parser, {}, columns[2], columns[1])
     columns[-2:] = np.array(columns[-2], np.float32), np.array(columns[-1], np.int64)
-    columns += [keys, [changed.get(place) for place in range(len(keys))], pinned]
+    columns.append(pinned)
     kinds = (each.type for each in fields(RecordColumns))
     columns = [TextColumn.of(each) if kind is TextColumn else each for kind, each in zip(kinds, columns, strict=True)]
     return RecordColumns(*columns)
@@ -109,7 +101,7 @@ def in_name_order(batches: Iterable[RecordColumns]) -> RecordColumns:
         for name, values in vars(batch).items():
             parts[name].append(values)
     pinned = {name: urls for each in parts.pop("competitor_urls") for name, urls in each.items()}
-    order = _sorting_order(list(chain.from_iterable(parts["names"])))
+    order = np.argsort(TextColumn.joined(parts["names"]).ranks(), kind="stable")
     columns: dict[str, Any] = {"competitor_urls": pinned}
     for name in (each.name for each in fields(RecordColumns) if each.type is TextColumn):
         columns[name] = TextColumn.joined(parts.pop(name)).select(order)
@@ -120,28 +112,19 @@ def in_name_order(batches: Iterable[RecordColumns]) -> RecordColumns:
     return RecordColumns(**columns)
 
 
-def _sorting_order(texts: list[str]) -> Array:
-    return np.array(sorted(range(len(texts)), key=texts.__getitem__), np.int64)
-
-
 def _rows(records: Iterable[Record], config: Config, pinned: dict[str, list[str]]) -> Iterator[tuple[Any, ...]]:
     """Give each record's entries for the columns, and add the reference's `competitor_urls` to `pinned`."""
-    detail = Memo(_detail)
+    detail = Memo(normalized_detail)
     sources = Memo[str, Any](lambda name: (name, config.source(name)))
     for record in records:
         roles = record.roles
         source, options = sources[record.source]
         if source == config.reference and (urls := competitor_urls(record)):
             pinned[record.name] = urls
-        title = roles.get("title", "")[:_LONGEST_TITLE]
-        details = NO_DETAILS
-        if not _DETAIL_ROLES.isdisjoint(roles):
-            values: dict[str, Any] = {role: detail[roles[role][:_LONGEST_DETAIL]] for role in _DETAILS if role in roles}
-            if mpn := values.get("mpn"):
-                values |= {"mpn": part_number(mpn) or "", "base_mpn": base_part_number(mpn) or ""}
-            if "multipack" in values:
-                values["multipack"] = pack_count(values["multipack"])
-            details = Details(**values, gtins=barcodes(record) if "gtin" in roles else ())
+        title = roles.get("title", "")[:LONGEST_TITLE]
+        details = details_of(roles, detail)
+        if "gtin" in roles:
+            details = details._replace(gtins=barcodes(record))
         price = price_of(record.observations[-1], options)
         log_price = math.log(float(price.text)) if price.amount else math.nan
         if price.amount and title.endswith(("...", "…")):
@@ -163,7 +146,19 @@ def _rows(records: Iterable[Record], config: Config, pinned: dict[str, list[str]
         )
 
 
-def _detail(text: str) -> str:
+def details_of(roles: dict[str, Any], normalized: Mapping[str, str]) -> Details:
+    """Give the matched fields other than the title and the barcodes. `normalized` caches `normalized_detail`."""
+    if _DETAIL_ROLES.isdisjoint(roles):
+        return NO_DETAILS
+    values: dict[str, Any] = {role: normalized[roles[role][:_LONGEST_DETAIL]] for role in _DETAILS if role in roles}
+    if mpn := values.get("mpn"):
+        values |= {"mpn": part_number(mpn) or "", "base_mpn": base_part_number(mpn) or ""}
+    if "multipack" in values:
+        values["multipack"] = pack_count(values["multipack"])
+    return Details(**values)
+
+
+def normalized_detail(text: str) -> str:
     # Shopify names the only variant of a product "Default Title".
     return "" if is_placeholder(text) or text.lower() == "default title" else " ".join(text.lower().split())
 

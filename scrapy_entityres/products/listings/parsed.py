@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged
+from scrapy_entityres.arrays import Array, Ragged, objects
 from scrapy_entityres.products.titles.batches import Read
 from scrapy_entityres.products.titles.parser import Attribute, ParsedTitle
 from scrapy_entityres.text_column import TextColumn
@@ -27,17 +27,23 @@ class ParsedTitles:
     _built: dict[int, ParsedTitle] = field(default_factory=dict, init=False)
 
     @classmethod
-    def joined(cls, batches: Iterable[Read]) -> Self:
+    def joined(cls, batches: Iterable[Read], chosen: Array | None, descriptions: TextColumn) -> Self:
+        """Join batches, and keep all their titles or the chosen ones. Words are numbered as they first occur."""
         numbers: dict[str, int] = {}
         alike: dict[tuple[Attribute, ...], tuple[Attribute, ...]] = {}
-        words, attributes, texts = [Ragged.of([])[0]], list[tuple[Attribute, ...]](), []
+        parts, attributes, texts = [Ragged.of([])[0]], list[tuple[Attribute, ...]](), []
         for read in batches:
             known = [numbers.setdefault(word, len(numbers)) for word in read.vocabulary]
-            words.append(Ragged(read.words.starts, np.array(known, np.int32)[read.words.values]))
+            parts.append(Ragged(read.words.starts, np.array(known, np.int32)[read.words.values]))
             attributes += map(alike.setdefault, read.attributes, read.attributes)
-            texts.append((read.texts, read.sorted_words, read.descriptions))
-        columns = (TextColumn.joined(each[place] for each in texts) for place in range(3))
-        return cls(Ragged.joined(words), list(numbers), attributes, *columns)
+            texts.append((read.texts, read.sorted_words))
+        words, vocabulary = Ragged.joined(parts), list(numbers)
+        columns = [TextColumn.joined(each[place] for each in texts) for place in range(2)]
+        if chosen is not None:
+            words, old = words.select(chosen).renumbered()
+            vocabulary, attributes = objects(vocabulary)[old].tolist(), objects(attributes)[chosen].tolist()
+            columns = [each.select(chosen) for each in columns]
+        return cls(words, vocabulary, attributes, columns[0], columns[1], descriptions)
 
     def __len__(self) -> int:
         return len(self.attributes)
@@ -56,5 +62,5 @@ class ParsedTitles:
         words, numbers = np.unique(rows.values, return_inverse=True)
         vocabulary = list(map(self.vocabulary.__getitem__, words.tolist()))
         attributes = list(map(self.attributes.__getitem__, chosen.tolist()))
-        texts = (TextColumn.of(each[chosen].tolist()) for each in (self.texts, self.sorted_words, self.descriptions))
+        texts = (each.select(chosen) for each in (self.texts, self.sorted_words, self.descriptions))
         return ParsedTitles(Ragged(rows.starts, numbers.astype(np.int32)), vocabulary, attributes, *texts), words

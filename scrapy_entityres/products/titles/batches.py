@@ -22,29 +22,28 @@ class Read(NamedTuple):
     attributes: list[tuple[Attribute, ...]]
     texts: TextColumn
     sorted_words: TextColumn
-    descriptions: TextColumn
-    """Run together, as `ParsedTitle.text` is."""
 
 
 def title_keys(
     parser: TitleParser, boilerplate: Mapping[str, Sequence[str]], titles: Sequence[str], sources: Sequence[str]
-) -> tuple[list[str], dict[int, str]]:
+) -> tuple[TextColumn, dict[int, str]]:
     """Each title's key, and by position the titles that lost their boilerplate or that say nothing."""
     keys, changed = [], {}
     for place, (title, source) in enumerate(zip(titles, sources, strict=True)):
         bare = strip_boilerplate(title, source, boilerplate.get(source, ()))
-        key = normalize(bare)
-        if parser.says_nothing(key):
-            bare = key = ""
-        if bare != title:
+        keys.append(key := title_key(parser, bare))
+        if (bare := key and bare) != title:
             changed[place] = bare
-        keys.append(key)
-    return keys, changed
+    return TextColumn.of(keys), changed
 
 
-def read_listings(
-    parser: TitleParser, titles: Sequence[str], details: Sequence[Details], descriptions: Sequence[str]
-) -> Read:
+def title_key(parser: TitleParser, title: str) -> str:
+    """Give a title's normalised words, or "" if it is only a placeholder."""
+    key = normalize(title)
+    return "" if parser.says_nothing(key) else key
+
+
+def read_listings(parser: TitleParser, titles: Sequence[str], details: Sequence[Details]) -> Read:
     parsed = list(map(DetailsParser(parser).describe, titles, details))
     alike: dict[tuple[Attribute, ...], tuple[Attribute, ...]] = {}
     return Read(
@@ -52,5 +51,9 @@ def read_listings(
         [alike.setdefault(each.attributes, each.attributes) for each in parsed],
         TextColumn.of([each.text for each in parsed]),
         TextColumn.of([" ".join(sorted(each.words))[:256] for each in parsed]),
-        TextColumn.of([text and _NOT_LETTERS.sub("", fold(clean(text))) for text in descriptions]),
     )
+
+
+def run_together(descriptions: Sequence[str]) -> TextColumn:
+    """Give each description's letters and digits alone, as `ParsedTitle.text` has a title's."""
+    return TextColumn.of([text and _NOT_LETTERS.sub("", fold(clean(text))) for text in descriptions])

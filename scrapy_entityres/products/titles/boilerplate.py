@@ -1,10 +1,13 @@
 """Boilerplate is text that a shop puts before or after most of its titles, such as "| Kitchen Store"."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import TypeVar
 
+import numpy as np
+
+from scrapy_entityres.arrays import Array, Ragged
 from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.titles.parser import TitleParser
 from scrapy_entityres.text.normalize import normalize, squash
@@ -19,12 +22,15 @@ _LEAST_SHARE = 0.2
 _OWN_NAMES = Memo[str, tuple[str, str]](lambda source: (squash(source), squash(source.partition(".")[0])), 10_000)
 
 
-def learn_boilerplate(titles: Sequence[str], sources: Sequence[str], parser: TitleParser) -> dict[str, list[str]]:
+def learn_boilerplate(
+    titles: Sequence[str], sources: Array, source_names: Sequence[str], parser: TitleParser
+) -> dict[str, list[str]]:
     """For each source, the normalised segments that it repeats and that the other sources hardly use."""
-    by_source: dict[str, list[str]] = defaultdict(list)
-    for title, source in zip(titles, sources, strict=True):
-        by_source[source].append(title)
-    samples = {source: set(_sample(each)) for source, each in by_source.items()}
+    places = Ragged.sized(np.bincount(sources, minlength=len(source_names)), np.argsort(sources, kind="stable"))
+    samples = {
+        name: set(map(titles.__getitem__, _sample(places.row(number).tolist())))
+        for number, name in enumerate(source_names)
+    }
     keys = Memo(normalize)
     everyone = _sample([(source, title) for source, sample in samples.items() for title in sorted(sample)], 4 * _SAMPLE)
     learned = {}
@@ -45,6 +51,8 @@ def strip_boilerplate(title: str, source: str, segments: Collection[str]) -> str
     last = squash(parts[-1])
     if len(last) > 3 and last in _OWN_NAMES[source]:
         parts = parts[:-2]
+    elif not segments:
+        return title
     kept = [place for place in range(0, len(parts), 2) if not segments or normalize(parts[place]) not in segments]
     return "".join(parts[place - 1] * (place > kept[0]) + parts[place] for place in kept) if kept else title
 
