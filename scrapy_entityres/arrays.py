@@ -54,6 +54,25 @@ def distinct(values: Array) -> Array:
     return ordered[run_starts(ordered)]
 
 
+def compacted(numbers: Array) -> tuple[Array, Array]:
+    """Give the sorted distinct numbers, and each number's place among those, as `np.unique` does.
+
+    The numbers are whole and not negative. Sorting them with their positions in the low bits is faster than `argsort`.
+    """
+    bits, size = len(numbers).bit_length(), len(numbers)
+    most = int(numbers.max(initial=0))
+    if most < 8 * size:
+        is_there = np.zeros(most + 1, bool)
+        is_there[numbers] = True
+        return np.flatnonzero(is_there).astype(numbers.dtype), (np.cumsum(is_there, dtype=np.int32) - 1)[numbers]
+    if most.bit_length() + bits > 63:
+        return np.unique(numbers, return_inverse=True)
+    ordered = np.sort(numbers.astype(np.int64) << bits | np.arange(size))
+    is_first, places = run_starts(ordered >> bits), np.empty(size, np.int32)
+    places[ordered & (1 << bits) - 1] = np.cumsum(is_first, dtype=np.int32) - 1
+    return (ordered[is_first] >> bits).astype(numbers.dtype), places
+
+
 def run_starts(ordered: Array) -> Array:
     """True where a sorted array takes a new value."""
     starts = np.ones(len(ordered), bool)

@@ -6,7 +6,7 @@ from typing import Any, Self, overload
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, objects, run_starts
+from scrapy_entityres.arrays import Array, compacted, objects, run_starts
 
 _AT_ONCE = 10_000
 # With this after the last text, eight bytes can be read from anywhere in any text.
@@ -48,7 +48,7 @@ class TextColumn(Sequence[str]):
         if isinstance(place, np.ndarray):
             if self._is_blank:
                 return np.full(len(place), "", object)
-            wanted, back = np.unique(place, return_inverse=True)
+            wanted, back = compacted(place)
             return objects(self.select(wanted)[:])[back]
         if isinstance(place, slice):
             first, end, _ = place.indices(len(self))
@@ -110,8 +110,9 @@ class TextColumn(Sequence[str]):
 
     def _gathered(self, places: Array) -> tuple[bytes, Array]:
         starts, ends, data = self._starts[places], self._starts[places + 1], self._data
-        texts = [data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-        return b"".join(texts), ends - starts
+        is_first = run_starts(places - np.arange(len(places)))  # Neighbours are copied together.
+        runs = zip(starts[is_first].tolist(), ends[np.roll(is_first, -1)].tolist(), strict=True)
+        return b"".join([data[start:end] for start, end in runs]), ends - starts
 
 
 def _encoded(texts: Sequence[str]) -> tuple[bytes, Array]:

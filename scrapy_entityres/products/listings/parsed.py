@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, objects
+from scrapy_entityres.arrays import Array, Ragged, compacted, objects
 from scrapy_entityres.products.titles.batches import Read
 from scrapy_entityres.products.titles.parser import Attribute, ParsedTitle
 from scrapy_entityres.text_column import TextColumn
@@ -59,7 +59,7 @@ class ParsedTitles:
     def excerpt(self, chosen: Array) -> tuple["ParsedTitles", Array]:
         """Give some of the titles with their words numbered afresh, in the same order, and those words' old numbers."""
         rows = self.words.select(chosen)
-        words, numbers = np.unique(rows.values, return_inverse=True)
+        words, numbers = compacted(rows.values)
         vocabulary = list(map(self.vocabulary.__getitem__, words.tolist()))
         attributes = list(map(self.attributes.__getitem__, chosen.tolist()))
         texts = (each.select(chosen) for each in (self.texts, self.sorted_words, self.descriptions))

@@ -1,14 +1,13 @@
 """The pair model gives the odds that two listings are one product, from the two alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, pack, unpack
-from scrapy_entityres.executors import dask, in_order, in_threads, release_memory
+from scrapy_entityres.arrays import Array, Ragged, compacted, pack, unpack
+from scrapy_entityres.executors import in_order, processes, release_memory
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.conflicts import Conflicts
 from scrapy_entityres.products.listings.catalogue import PairColumns
@@ -16,11 +15,13 @@ from scrapy_entityres.products.scoring.alignment import UnmatchedTokens, align, 
 from scrapy_entityres.products.scoring.evidence import WordEvidence
 from scrapy_entityres.products.scoring.fields import FieldEvidence
 from scrapy_entityres.products.scoring.network import Inputs, Network
-from scrapy_entityres.products.scoring.spelling import SpellingEvidence
+from scrapy_entityres.products.scoring.spelling import SpellingEvidence, gram_rarities
 from scrapy_entityres.products.scoring.words import Words, words_of_catalogue
 from scrapy_entityres.progress import Progress, quiet
 
 _PAIRS_AT_ONCE = 8_000
+_PAIRS_A_JOB = 24_000
+_WORTH_WORKERS = 150_000
 # A pair with lower log odds is dropped, whatever else the run shows.
 HOPELESS = -5.5
 # Features are kept in steps of this size, one byte each, which keeps millions of pairs small.
@@ -114,21 +115,17 @@ class _Evidence(NamedTuple):
 class PairScorer:
     """It compares pairs of one catalogue's listings."""
 
-    def __init__(self, catalogue: PairColumns, words: Words, gram_rarities: Array | None = None) -> None:
+    def __init__(self, catalogue: PairColumns, words: Words, rarities: Array | None = None) -> None:
         self._catalogue = catalogue
         self.words = words
         self.conflicts = Conflicts(catalogue)
-        self._gram_rarities = gram_rarities
+        self._gram_rarities = rarities
 
     @property
     def gram_rarities(self) -> Array:
-        return self._evidence().spelling.rarities if self._gram_rarities is None else self._gram_rarities
-
-    def _evidence(self) -> _Evidence:
-        """This is large, so it is built for one call of `score`, and not kept."""
-        spelling = SpellingEvidence(self.words, self._gram_rarities)
-        self._gram_rarities = spelling.rarities
-        return _Evidence(WordEvidence(self.words), FieldEvidence(self._catalogue), spelling)
+        if self._gram_rarities is None:
+            self._gram_rarities = gram_rarities(self.words)
+        return self._gram_rarities
 
     def align(self, left: Array, right: Array, texts: Sequence[Array] = ()) -> tuple[UnmatchedTokens, UnmatchedTokens]:
         parsed = self._catalogue.parsed
@@ -137,22 +134,22 @@ class PairScorer:
 
     def score(self, codes: Array, network: Network | None, progress: Progress = quiet) -> Pairs:
         """Compare the pairs with these codes. With a network, score them too and drop the hopeless ones."""
-        jobs = [(codes[rows], network) for (rows,) in in_batches(len(codes))]
-        executor = dask.current()
-        if executor:
-            results = in_order(executor, _score_excerpt, self._excerpts(jobs))
-        else:
-            results = in_threads(partial(self._score_batch, self._evidence()), jobs)
+        if len(codes) <= _PAIRS_A_JOB:
+            return self.score_here(codes, network)
+        jobs = np.array_split(codes, -(-len(codes) // _PAIRS_A_JOB))
         batches = []
-        for batch in results:
-            batches.append(batch)
-            progress("scoring", 0.6 * len(batches) / len(jobs))
+        with processes(__name__, wanted=len(codes) > _WORTH_WORKERS) as executor:
+            for batch in in_order(executor, _score_excerpt, (self._excerpt(each, network) for each in jobs)):
+                batches.append(batch)
+                progress("scoring", 0.6 * len(batches) / len(jobs))
         release_memory(len(codes))
         return joined(batches)
 
     def score_here(self, codes: Array, network: Network | None) -> Pairs:
-        """Do as `score` does, in one batch and never on a cluster."""
-        return self._score_batch(self._evidence(), codes, network)
+        """Do as `score` does, in this process."""
+        spelling = SpellingEvidence(self.words, self.gram_rarities)
+        evidence = _Evidence(WordEvidence(self.words), FieldEvidence(self._catalogue), spelling)
+        return joined([self._score_batch(evidence, codes[rows], network) for (rows,) in in_batches(len(codes))])
 
     def _score_batch(self, evidence: _Evidence, codes: Array, network: Network | None) -> Pairs:
         left, right = unpack(codes)
@@ -184,12 +181,12 @@ class PairScorer:
         unshared = Ragged.sized(np.bincount(row, minlength=2 * len(left)), np.concatenate(words)[order])
         return unshared, np.concatenate(traits)[order]
 
-    def _excerpts(self, jobs: list[tuple[Array, Network | None]]) -> Iterator[tuple[Any, ...]]:
-        for codes, network in jobs:
-            listings, places = np.unique(np.concatenate(unpack(codes)), return_inverse=True)
-            excerpt, words = self._catalogue.excerpt(listings)
-            rarities = self.words.weights[words], self.gram_rarities
-            yield excerpt, rarities, pack(*np.split(places, 2)), network, listings, words
+    def _excerpt(self, codes: Array, network: Network | None) -> tuple[Any, ...]:
+        """Give the arguments of `_score_excerpt`, which hold only the listings that these pairs have."""
+        listings, places = compacted(np.concatenate(unpack(codes)))
+        excerpt, words = self._catalogue.excerpt(listings)
+        rarities = self.words.weights[words], self.gram_rarities
+        return excerpt, rarities, pack(*np.split(places, 2)), network, listings, words
 
 
 def _in_bytes(columns: list[Array]) -> Array:
@@ -200,7 +197,7 @@ def _in_bytes(columns: list[Array]) -> Array:
 def _score_excerpt(
     excerpt: PairColumns, rarities: tuple[Array, Array], codes: Array, network: Network, listings: Array, words: Array
 ) -> Pairs:
-    """A remote worker runs this. The result has the numbers that the listings and words have in the whole."""
+    """A worker runs this. The result has the numbers that the listings and words have in the whole."""
     own_words = words_of_catalogue(excerpt)
     own_words.weights = rarities[0]
     found = PairScorer(excerpt, own_words, rarities[1]).score_here(codes, network)

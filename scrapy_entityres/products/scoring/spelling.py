@@ -13,6 +13,7 @@ from scrapy_entityres.products.scoring.words import Words, rarity
 from scrapy_entityres.text.fingerprints.spellings import (
     gram_frequencies,
     gram_matrix,
+    gram_rows,
     incidence,
     weighted_sums,
 )
@@ -24,15 +25,9 @@ _LEVELS = 63
 class SpellingEvidence:
     """It holds each listing's 3-grams and numbers."""
 
-    def __init__(self, words: Words, rarities: Array | None = None) -> None:
-        """`rarities` are those of a whole run, if these listings are a part of one."""
+    def __init__(self, words: Words, rarities: Array) -> None:
         vocabulary = words.spellings.tolist()
         self._grams = gram_matrix(words.rows, vocabulary)
-        if rarities is None:
-            frequency = gram_frequencies(self._grams)
-            rarities = np.round(rarity(np.maximum(frequency, 1), len(words.rows)) * _LEVELS).astype(np.uint8)
-        self.rarities: Array = rarities
-        """Each 3-gram's rarity, as a small whole number."""
         weights = rarities / np.float32(_LEVELS)
         self._weights = np.column_stack([weights, weights**2])
         self._totals = weighted_sums(self._grams, self._weights) + np.float32(1e-6)
@@ -61,6 +56,13 @@ class SpellingEvidence:
         for name, values in (("short", own[0]), ("long", own[1]), ("both", np.minimum(*own))):
             features[f"{name}_own_numbers"], features[f"{name}_own_digits"] = values.T
         return features
+
+
+def gram_rarities(words: Words) -> Array:
+    """Give each 3-gram's rarity, as a small whole number."""
+    frequency = sum(map(gram_frequencies, gram_rows(words.rows, words.spellings.tolist())))
+    levels: Array = np.round(rarity(np.maximum(frequency, 1), len(words.rows)) * _LEVELS).astype(np.uint8)
+    return levels
 
 
 def rarities_to_text(rarities: Array) -> str:

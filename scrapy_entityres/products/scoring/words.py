@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from enum import IntEnum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -49,14 +50,22 @@ class Words:
         self.classes = np.fromiter((known.get(word) or _classify(word) for word in spellings), np.int8, len(spellings))
         self.is_generic = np.fromiter((word in generic for word in spellings), bool, len(spellings))
         self.document_frequency = np.bincount(rows.values, minlength=len(spellings))
-        self.matrix: Any = sparse.csr_matrix(
-            (np.ones(len(rows.values), np.int8), rows.values.copy(), rows.starts), (len(rows), len(spellings))
-        )
-        self.matrix.sort_indices()
-        places = np.minimum(rank_in_group(rows.owners), 100).astype(np.int8)
-        self._places: Any = sparse.csr_matrix((places, rows.values.copy(), rows.starts), self.matrix.shape)
-        self._places.sort_indices()
         self.weights = rarity(self.document_frequency, len(rows))
+
+    @cached_property
+    def matrix(self) -> Any:
+        """It has a row for each listing, with a one for each of its words."""
+        return self._by_listing(np.ones(len(self.rows.values), np.int8))
+
+    @cached_property
+    def _places(self) -> Any:
+        return self._by_listing(np.minimum(rank_in_group(self.rows.owners), 100).astype(np.int8))
+
+    def _by_listing(self, values: Array) -> Any:
+        rows = self.rows
+        matrix = sparse.csr_matrix((values, rows.values.copy(), rows.starts), (len(rows), len(self.spellings)))
+        matrix.sort_indices()
+        return matrix
 
     def weigh_among(self, document_frequency: Array, size: int) -> None:
         """Take rarity from a whole store, of which these listings are a part."""

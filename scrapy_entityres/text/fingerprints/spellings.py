@@ -1,7 +1,7 @@
 """Listings are compared by the runs of three characters in their words, which survive cuts, joins and misspellings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,11 +28,17 @@ def incidence(rows: Ragged, columns: int) -> Any:
 
 def gram_matrix(words: Ragged, vocabulary: Sequence[str]) -> Any:
     """Give a row for each listing, with True for each character 3-gram that any of its words has."""
-    grams = shingles(characters([f" {_spelling(word)} " for word in vocabulary]), 3)
-    by_word = incidence(Ragged(grams.starts, (grams.values % COLUMNS).astype(np.int32)), COLUMNS)
-    matrix = incidence(words, len(vocabulary)).astype(bool) @ by_word.astype(bool)
+    matrix = incidence(words, len(vocabulary)).astype(bool) @ _grams_by_word(vocabulary)
     matrix.sort_indices()
     return matrix
+
+
+def gram_rows(words: Ragged, vocabulary: Sequence[str]) -> Iterator[Any]:
+    """Give the rows of `gram_matrix` a part at a time, with their entries in no order."""
+    by_word = _grams_by_word(vocabulary)
+    for start in range(0, max(len(words), 1), _ROWS_AT_ONCE):
+        rows = words.select(np.arange(start, min(start + _ROWS_AT_ONCE, len(words))))
+        yield incidence(rows, len(vocabulary)).astype(bool) @ by_word
 
 
 def gram_frequencies(matrix: Any) -> Array:
@@ -47,6 +53,11 @@ def weighted_sums(matrix: Any, weights: Array) -> Array:
     """Give `matrix @ weights` a part at a time, since SciPy first copies the matrix in the weights' type."""
     starts = range(0, max(matrix.shape[0], 1), _ROWS_AT_ONCE)
     return np.concatenate([matrix[start : start + _ROWS_AT_ONCE] @ weights for start in starts])
+
+
+def _grams_by_word(vocabulary: Sequence[str]) -> Any:
+    grams = shingles(characters([f" {_spelling(word)} " for word in vocabulary]), 3)
+    return incidence(Ragged(grams.starts, (grams.values % COLUMNS).astype(np.int32)), COLUMNS).astype(bool)
 
 
 def _spelling(word: str) -> str:
