@@ -73,6 +73,13 @@ def compacted(numbers: Array) -> tuple[Array, Array]:
     return (ordered[is_first] >> bits).astype(numbers.dtype), places
 
 
+def grouped(first: Array, second: Array) -> tuple[Array, Array, Array]:
+    """Give the two columns of the sorted distinct pairs of numbers, and each pair's place among those."""
+    width = int(second.max(initial=0)) + 1
+    pairs, places = compacted(first.astype(np.int64) * width + second)
+    return *np.divmod(pairs, width), places
+
+
 def run_starts(ordered: Array) -> Array:
     """True where a sorted array takes a new value."""
     starts = np.ones(len(ordered), bool)

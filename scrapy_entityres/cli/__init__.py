@@ -1,5 +1,7 @@
 """This package is the `entityres` command. `main` runs a subcommand, and turns its errors into exit codes."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -14,6 +16,7 @@ from scrapy_entityres.executors import ONE_BLAS_THREAD, collector_paused, proces
 from scrapy_entityres.postgres import redacted
 
 _WORTH_WORKERS_BYTES = 1_500_000
+_FOR_WORKERS = "scrapy_entityres.runs.survivors", "scipy.sparse"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,9 +25,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(argv)
     if "numpy" not in sys.modules:
         os.environ.update(ONE_BLAS_THREAD | os.environ)
+        atexit.register(gc.freeze)  # Python would search every cached word for cycles on its way out.
     try:
         # Workers that start now have their modules by the time that this process has its own.
-        with processes("scrapy_entityres.runs.survivors", wanted=_has_much_input(arguments)), collector_paused():
+        with processes(*_FOR_WORKERS, wanted=_has_much_input(arguments)), collector_paused():
             commands = import_module(f"{__name__}.{arguments.module}")  # Late, so that --help doesn't wait for numpy.
             return getattr(commands, arguments.command)(arguments) or 0
     except EntityResError as error:

@@ -1,7 +1,9 @@
 """This package runs the batches of a stage in parallel. The results don't depend on the number of workers."""
 
+import atexit
 import ctypes
 import gc
+import os
 import pickle
 import signal
 import sys
@@ -26,6 +28,8 @@ WORTH_WORKERS = 20_000
 """Fewer records than this are read before worker processes could start."""
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 """The batches already use every core, and threads of numpy's own would only spin beside them."""
+# glibc would give a batch's arrays back to the system, and have every page cleared again for the next batch.
+_ENVIRONMENT = ONE_BLAS_THREAD | {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 
 
 class _Workers(NamedTuple):
@@ -64,8 +68,8 @@ def cores() -> int:
 
 
 @contextmanager
-def processes(module: str, wanted: bool) -> Iterator[Executor | None]:
-    """Give worker processes for Python code, or None. They start at once, and import `module`.
+def processes(*modules: str, wanted: bool) -> Iterator[Executor | None]:
+    """Give worker processes for Python code, or None. They start at once, and import `modules`.
 
     There is one for each core but this process's, which takes its share of the jobs. An inner call gives the same ones.
     Loky neither forks a threaded process nor runs the user's script again, as the standard library's pools do.
@@ -74,7 +78,7 @@ def processes(module: str, wanted: bool) -> Iterator[Executor | None]:
         yield dask
         return
     running = _WORKERS.get()
-    if running or not (workers := _start(module) if wanted and cores() > 1 else None):
+    if running or not (workers := _start(modules) if wanted and cores() > 1 else None):
         yield running.executor if running else None
         return
     token, interval, executor = _WORKERS.set(workers), sys.getswitchinterval(), workers.executor
@@ -90,12 +94,12 @@ def processes(module: str, wanted: bool) -> Iterator[Executor | None]:
         executor.shutdown(wait=False)
 
 
-def _start(module: str) -> _Workers | None:
+def _start(modules: tuple[str, ...]) -> _Workers | None:
     from loky import ProcessPoolExecutor
 
     try:
         executor: Executor = ProcessPoolExecutor(
-            cores() - 1, timeout=_IDLE_SECONDS, initializer=_prepare, initargs=(module,), env=ONE_BLAS_THREAD
+            cores() - 1, timeout=_IDLE_SECONDS, initializer=_prepare, initargs=modules, env=_ENVIRONMENT
         )
         return _Workers(executor, executor.submit(int), set())
     except (OSError, RuntimeError, AssertionError):  # No shared semaphores, or a daemon may have no children.
@@ -175,7 +179,9 @@ def _result(function: Callable[..., T], future: Future[T] | None, job: tuple[Any
         return function(*job)
 
 
-def _prepare(module: str) -> None:
+def _prepare(*modules: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group, and is the parent's.
     gc.disable()
-    import_module(module)
+    atexit.register(os._exit, 0)  # A worker has nothing to save, and its parent would wait while it freed its caches.
+    for module in modules:
+        import_module(module)

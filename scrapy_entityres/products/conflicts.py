@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from scrapy_entityres.arrays import Array, numbered, pack
+from scrapy_entityres.arrays import Array, distinct, grouped, numbered
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.differences import Difference, title_differences
 from scrapy_entityres.products.listings.catalogue import PairColumns
@@ -59,7 +59,7 @@ class Conflicts:
         self._catalogue = catalogue
         columns: list[Sequence[Hashable]] = [catalogue.parsed.attributes, catalogue.details]
         attributes, details = (numbered(each)[0] for each in columns)
-        self.variants: Array = np.unique(pack(attributes, details), return_inverse=True)[1]
+        self.variants: Array = grouped(attributes, details)[2]
         """Two listings with the same number here have no difference."""
 
     def first(self, left: int, right: int) -> Difference | None:
@@ -87,7 +87,9 @@ class Conflicts:
         """Give each pair's differences as one number, for `is_vetoed` and `bit_features`."""
         found = np.zeros(len(left), np.int32)
         unlike = np.flatnonzero(self.variants[left] != self.variants[right])
-        found[unlike] = list(map(self._bits, left[unlike].tolist(), right[unlike].tolist()))
+        left, right = left[unlike], right[unlike]
+        self._catalogue.parsed.prepare(distinct(np.append(left, right)))
+        found[unlike] = list(map(self._bits, left.tolist(), right.tolist()))
         return found
 
     def _bits(self, left: int, right: int) -> int:

@@ -52,8 +52,10 @@ def title_differences(one: ParsedTitle, other: ParsedTitle) -> Iterator[Differen
     if one.attributes == other.attributes:
         return
     ours, theirs = _BY_KIND[one.attributes], _BY_KIND[other.attributes]
-    for kind in sorted({kind for kind, _ in set(one.attributes).symmetric_difference(other.attributes)} - {"total"}):
+    for kind in sorted(ours | theirs):
         a, b = ours.get(kind, _NONE), theirs.get(kind, _NONE)
+        if a == b or kind == "total":
+            continue
         if a and b:
             differ = _contradict(kind, _Side(a, one, ours), _Side(b, other, theirs))
         elif kind in _DEFAULTED:

@@ -22,7 +22,7 @@ from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.upsert import identity
 from scrapy_entityres.stores.base import BATCH, Store, field_names_of
 
-_ENTITIES_AT_ONCE = 1000
+_ENTITIES_AT_ONCE = 500
 _NAME = attrgetter("name")
 
 

@@ -158,14 +158,21 @@ class MemoryStore(Store):
         return self.batch(list(numbers)).decode()
 
     def batch(self, numbers: Sequence[int]) -> Batch:
-        whole = {number: self._changed[number] for number in numbers if number in self._changed}
+        whole = (
+            {number: self._changed[number] for number in numbers if number in self._changed} if self._changed else {}
+        )
         for number in (each for each in numbers if each not in whole) if self._unspooled else ():
             if staged := self._unspooled.get(self._adopted[number - 1]):
                 whole[number] = Record(staged.observation.source, staged.base_id, [staged.observation], number=number)
-        encoded = iter(self._spool.read(self._adopted[number - 1] for number in numbers if number not in whole))
-        rows = [(n, whole.get(n) or next(encoded), self._memberships[n - 1], self._pending[n - 1]) for n in numbers]
+        adopted, memberships, pending = self._adopted, self._memberships, self._pending
+        rows: list[Any] = self._spool.read([adopted[number - 1] for number in numbers if number not in whole])
+        if whole:
+            encoded = iter(rows)
+            rows = [whole.get(number) or next(encoded) for number in numbers]
+        # A plain tuple is pickled several times faster than a named one.
+        states = [(n, pending[n - 1], (each := memberships[n - 1]) and each[:]) for n in numbers]
         is_portable = all(is_plain(seen.fields) for record in whole.values() for seen in record.observations)
-        return Batch(partial(_decode, rows, self._layouts()), is_portable)
+        return Batch(partial(_decode, rows, states, self._layouts()), is_portable)
 
     def scan(self) -> Batches:
         return Batches(map(self.batch, batched(range(1, self.size() + 1), RECORDS_A_BATCH)), self.size())
@@ -253,9 +260,10 @@ class MemoryStore(Store):
         self._staged = array("q", (place for place in self._staged if place not in places))
 
 
-def _decode(rows: list[tuple[int, Record | bytes, Membership | None, int]], layouts: list[Layout]) -> list[Record]:
+def _decode(rows: list[Record | bytes], states: list[tuple[int, int, Any]], layouts: list[Layout]) -> list[Record]:
     records = []
-    for number, row, membership, is_pending in rows:
+    for row, (number, is_pending, membership) in zip(rows, states, strict=True):
+        membership = membership and Membership._make(membership)
         if isinstance(row, bytes):
             base_id, _, source, fields, roles, shape, time = marshal.loads(row)
             seen = Observation(source, fields, roles, layouts[shape], _RUN, time, time)

@@ -49,6 +49,8 @@ class Spool:
     def read(self, numbers: Iterable[int]) -> list[bytes]:
         found, starts = [], self._starts
         with self._lock, memoryview(self._rest) as rest:
+            if not self._written:
+                return [rest[starts[number] : starts[number + 1]].tobytes() for number in numbers]
             for number in numbers:
                 start, end = starts[number] - self._written, starts[number + 1] - self._written
                 if start < 0 and self._file:

@@ -22,6 +22,7 @@ _INVISIBLE = re.compile("[™®©℠\xad\u200b-\u200f\u202a-\u202e\u2060\ufe0e\u
 _SUSPECT = re.compile("[^ -%'-;=-~А-я]").search
 _FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
 _WORD = re.compile(rf"(?:(?<!\S)[-+](?=\d+[.,]\d))?{LETTER}+(?:(?<=\d)[.,/](?=\d){LETTER}+)*(?:[+#]+(?!{LETTER}))?|\+")
+_IS_OWN_KEY = re.compile("[a-z0-9а-я]+").fullmatch
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
 _UNDECOMPOSED = {
     "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i", "ħ": "h", "ς": "σ",
@@ -86,7 +87,7 @@ def decimal_point(number: str) -> str:
 
 
 def _key(word: str) -> str:
-    if word.isascii() and word.isalnum():
+    if _IS_OWN_KEY(word):
         return word
     return " ".join(map(decimal_point, _WORD.findall(fold(word).replace("'", ""))))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -55,6 +56,14 @@ class ParsedTitles:
             words = tuple(map(self.vocabulary.__getitem__, self.words.row(listing).tolist()))
             built = self._built[listing] = ParsedTitle(words, self.attributes[listing], self.texts[listing])
         return built
+
+    def prepare(self, listings: Array) -> None:
+        """Build these distinct listings' titles together, which is several times faster than one by one."""
+        rows, numbers = self.words.select(listings), listings.tolist()
+        words = tuple(map(self.vocabulary.__getitem__, rows.values.tolist()))
+        own = [words[start:end] for start, end in pairwise(rows.starts.tolist())]
+        columns = own, map(self.attributes.__getitem__, numbers), self.texts.select(listings)[:]
+        self._built = dict(zip(numbers, map(ParsedTitle, *columns), strict=True))
 
     def excerpt(self, chosen: Array) -> tuple["ParsedTitles", Array]:
         """Give some of the titles with their words numbered afresh, in the same order, and those words' old numbers."""

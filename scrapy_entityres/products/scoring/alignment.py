@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.distance import LCSseq, Prefix
 from rapidfuzz.process import cpdist
 
-from scrapy_entityres.arrays import Array, Ragged, max_by, pack, unpack
+from scrapy_entityres.arrays import Array, Ragged, grouped, max_by
 from scrapy_entityres.products.scoring.words import WordClass, Words
 from scrapy_entityres.text_column import TextColumn
 
@@ -122,8 +122,7 @@ def _relate(words: Words, ours: UnmatchedTokens, theirs: UnmatchedTokens, pairs:
 
 def _compare(words: Words, x: Array, y: Array) -> tuple[Array, Array, Array, Array]:
     """The lengths of the common subsequence and the common prefix, and which word holds the other."""
-    codes, back = np.unique(pack(x, y), return_inverse=True)
-    x, y = unpack(codes)
+    x, y, back = grouped(x, y)
     one, other = words.spellings[x], words.spellings[y]
     common, prefix = (_distances(one, other, metric.similarity) for metric in (LCSseq, Prefix))
     x_in_y, y_in_x = common == words.lengths[x], common == words.lengths[y]

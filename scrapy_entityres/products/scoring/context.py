@@ -10,6 +10,7 @@ from scrapy_entityres.matching.scoring.odds import Features, probability
 from scrapy_entityres.products.conflicts import is_vetoed
 from scrapy_entityres.products.listings.catalogue import Catalogue
 from scrapy_entityres.products.scoring.competition import competition_features, word_competition
+from scrapy_entityres.products.scoring.half_table import HalfTable
 from scrapy_entityres.products.scoring.match_statistics import MatchStatistics, learn_matches
 from scrapy_entityres.products.scoring.network import Inputs
 from scrapy_entityres.products.scoring.pairs import STEP, TRAITS, Pairs
@@ -44,10 +45,11 @@ class Context:
         self._cosine = pairs.column("gram_cosine") * is_open
         self._twins = catalogue.members.rows.lengths > catalogue.sources.lengths
         self._same_source = np.zeros(len(pairs), bool)
-        self._by_pair: Features = {}
-        self._by_word: Features = {}
+        self._views = HalfTable(2 * len(pairs))
+        """Two rows for each pair, which say how it stands among the left listing's pairs, and among the right one's."""
+        self._by_word = [HalfTable(len(pairs.unshared.values)) for _ in range(2)]
         parts = Partitions(len(catalogue), pairs.left, pairs.right, self._odds > _STRONG)
-        tallies = [self._keep(*found) for found in in_threads(self._study, [(parts, n) for n in range(len(parts))])]
+        tallies = list(in_threads(self._study, [(parts, n) for n in range(len(parts))]))
         del parts, self._cosine
         release_memory(len(pairs))
         self._votes = np.zeros((len(pairs), 2), np.float32)
@@ -56,20 +58,19 @@ class Context:
 
     def inputs(self, rows: Array) -> Inputs:
         pairs, statistics = self._pairs.select(rows), self.statistics
-        views = {name: values[:, rows].astype(np.float32) for name, values in self._by_pair.items()}
+        ours, theirs = self._views.read(2 * rows), self._views.read(2 * rows + 1)
         features = (
             pairs.features()
             | {"alone": np.clip(pairs.log_odds, -6, 8) / 4, "earlier": np.clip(self._earlier[rows], -6, 8) / 4}
-            | {f"{name}_low": np.minimum(*values) for name, values in views.items()}
-            | {f"{name}_high": np.maximum(*values) for name, values in views.items()}
+            | {f"{name}_low": np.minimum(ours[name], theirs[name]) for name in ours}
+            | {f"{name}_high": np.maximum(ours[name], theirs[name]) for name in ours}
             | statistics.sources.features(pairs.left, pairs.right, self._by_listing, self._same_source[rows])
             | statistics.matches.features(self._catalogue, pairs)
         )
         place = self._pairs.word_places(rows)[1]
         by_word = self._describe_words(pairs) | statistics.words.features(pairs, self._votes[rows])
-        return Inputs(
-            features, by_word | {name: values[place] for name, values in self._by_word.items()}, pairs.unshared.starts
-        )
+        by_word |= self._by_word[0].read(place) | self._by_word[1].read(place)
+        return Inputs(features, by_word, pairs.unshared.starts)
 
     def _describe_words(self, pairs: Pairs) -> Features:
         words, word = self._words, pairs.unshared.values
@@ -92,7 +93,8 @@ class Context:
             }
         )
 
-    def _study(self, parts: Partitions, number: int) -> tuple[Partition, Array, Features, Features, Tally]:
+    def _study(self, parts: Partitions, number: int) -> Tally:
+        """Keep what one part shows from the view of its own listings, all of whose pairs it has."""
         part = parts[number]
         sources, shops = self._catalogue.sources.select(part.listings), self._shops[part.listings]
         odds, cosine = self._odds[part.pairs], self._cosine[part.pairs]
@@ -103,8 +105,13 @@ class Context:
         chance = probability(odds)
         by_word = word_competition(part, side, self._pairs.unshared.values[place], chance, likeness)
         sure = _sure(by_pair["shop_share"], chance, same_source)
-        tally = tally_sources(part, sure, self._repeat_signs(part), sources, self._twins[part.listings], shops.shape[1])
-        return part, same_source, by_pair, by_word, tally
+        self._same_source[part.pairs] = same_source
+        is_own = part.is_own[np.array([part.left, part.right])]
+        self._views.write((2 * part.pairs + np.array([[0], [1]])).ravel(), is_own.ravel(), by_pair)
+        for view, features in enumerate(by_word):
+            self._by_word[view].write(place, is_own.T.ravel()[side ^ view], features)
+        signs, twins = self._repeat_signs(part), self._twins[part.listings]
+        return tally_sources(part, sure, same_source, signs, sources, twins, shops.shape[1])
 
     def _repeat_signs(self, part: Partition) -> list[Array]:
         """These go by the pair model alone, so that one round's guess at a source can't confirm itself in the next."""
@@ -120,24 +127,9 @@ class Context:
         several = chance * np.clip(np.minimum(totals[part.left], totals[part.right]) - chance, 0, 2) / 2
         return [chance**4, chance, is_covered, is_covered & (near.max(axis=0) > 0), several]
 
-    def _keep(self, part: Partition, same_source: Array, by_pair: Features, by_word: Features, tally: Tally) -> Tally:
-        """Keep what a part found from the view of its own listings, all of whose pairs it has."""
-        self._same_source[part.pairs] = same_source
-        is_own = part.is_own[np.array([part.left, part.right])]
-        for name, views in by_pair.items():
-            kept = self._by_pair.setdefault(name, np.empty((2, len(self._pairs)), np.float16))
-            for view in (0, 1):
-                kept[view, part.pairs[is_own[view]]] = views[view, is_own[view]]
-        side, place = self._pairs.word_places(part.pairs)
-        for name, values in by_word.items():
-            chosen = is_own.T.ravel()[side ^ name.startswith("other")]
-            self._by_word.setdefault(name, np.empty(len(self._pairs.traits), np.float16))[place[chosen]] = values[
-                chosen
-            ]
-        return tally
-
     def _learn(self, sources: SourceStatistics) -> RunStatistics:
-        pairs, sure = self._pairs, _sure(self._by_pair["shop_share"], probability(self._odds), self._same_source)
+        shares = self._views.column("shop_share").reshape(-1, 2).T
+        pairs, sure = self._pairs, _sure(shares, probability(self._odds), self._same_source)
         # In a pile of offers no shop narrows the choice, so even its matches seldom look sure.
         least = 0.1 if len(sources.sizes) == 1 else 1.0
         self._votes = word_votes(pairs, sure, len(self._catalogue), least)

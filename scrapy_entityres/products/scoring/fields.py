@@ -10,16 +10,18 @@ from rapidfuzz.process import cpdist
 from scrapy_entityres.arrays import Array, objects
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.listings.catalogue import PairColumns
-from scrapy_entityres.products.scoring.alignment import both_sides, found_in
+from scrapy_entityres.products.scoring.alignment import found_in
 
 
 class FieldEvidence:
-    """It holds each listing's brand and part number."""
+    """It holds each listing's texts, brand and part number."""
 
     def __init__(self, catalogue: PairColumns) -> None:
         self._catalogue = catalogue
         field = catalogue.details_parser.field
         self._brands = objects([field[each.brand].text if each.brand else "" for each in catalogue.details])
+        self.texts, self._sorted_words = objects(catalogue.parsed.texts[:]), objects(catalogue.parsed.sorted_words[:])
+        self._lengths = np.fromiter(map(len, self.texts), np.float32, len(self.texts))
         self._mpns = objects([each.mpn for each in catalogue.details])
 
     def features(self, left: Array, right: Array, texts: Sequence[Array]) -> Features:
@@ -30,11 +32,11 @@ class FieldEvidence:
         priced = ~np.isnan(gap) & ((ours == theirs) | (ours == 0) | (theirs == 0))
         gap = np.where(priced, gap, 0)
         one, other = texts[0].tolist(), texts[1].tolist()
-        lengths = [np.fromiter(map(len, each), np.float32, len(each)) for each in (one, other)]
+        lengths = self._lengths[left], self._lengths[right]
         shorter, both = np.maximum(np.minimum(*lengths), 1), np.maximum(np.add(*lengths), 1)
         common = (both - _compare(one, other, Indel.distance)) / 2
         start, end = (_compare(one, other, metric.similarity) / shorter for metric in (Prefix, Postfix))
-        our_words, their_words = (each.tolist() for each in both_sides(catalogue.parsed.sorted_words, left, right))
+        our_words, their_words = self._sorted_words[left].tolist(), self._sorted_words[right].tolist()
         return {
             "priced": priced,
             "price_gap": np.minimum(gap, 2),

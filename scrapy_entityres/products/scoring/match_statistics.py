@@ -36,7 +36,8 @@ class MatchStatistics:
         return vars(self) | {"price_levels": dict(zip(sources, self.price_levels.tolist(), strict=True))}
 
     def features(self, catalogue: Catalogue, pairs: Pairs) -> Features:
-        gap, is_priced = _price_gaps(catalogue, pairs, self.price_levels)
+        prices, sources, is_priced = _prices(catalogue, pairs)
+        gap = _gaps(prices, is_priced, self.price_levels[sources])
         differences = bit_features(pairs.differences)
         # The rarer a kind of difference is among matches, the more it says.
         surprises = [has * np.float32(-np.log(self.differences[name]) / 4) for name, has in differences.items()]
@@ -54,21 +55,21 @@ def known_matches(saved: Mapping[str, Any], sources: Sequence[str]) -> MatchStat
 
 
 def learn_matches(catalogue: Catalogue, pairs: Pairs, votes: Array) -> MatchStatistics:
-    voting = np.flatnonzero(votes.mean(axis=1) > 0.02)
-    weights, cosines = votes[voting].mean(axis=1), pairs.column("gram_cosine", voting)
+    weights = np.add(*votes.T) / 2
+    voting = np.flatnonzero(weights > 0.02)
+    weights, cosines = weights[voting], pairs.column("gram_cosine", voting)
 
     def mean(values: Array, usual: float, counted: Array | bool = True) -> float:
         total = (values * weights * counted).sum(dtype=float) + usual * _PRIOR_WEIGHT
         return round(float(total / ((weights * counted).sum(dtype=float) + _PRIOR_WEIGHT)), 5) or 1e-5
 
     levels = np.zeros(len(catalogue.members.sources), np.float32)
-    sources = catalogue.sources.firsts[np.append(pairs.left[voting], pairs.right[voting])]
+    prices, sources, is_priced = _prices(catalogue, pairs, voting)
+    counts = sum_by(sources, np.tile(weights * is_priced, 2), len(levels)) + _PRIOR_WEIGHT
     for limit in (1, 0.5, 0.3, 0.1, 0.1, 0.05):  # Clipping the gaps makes the result like a median.
-        gap, is_priced = _price_gaps(catalogue, pairs, levels, voting)
-        pull = np.clip(gap, -limit, limit) * weights
-        counts = sum_by(sources, np.tile(weights * is_priced, 2), len(levels)) + _PRIOR_WEIGHT
+        pull = np.clip(_gaps(prices, is_priced, levels[sources]), -limit, limit) * weights
         levels += 0.6 * sum_by(sources, np.append(pull, -pull), len(levels)) / counts
-    gap, is_priced = _price_gaps(catalogue, pairs, levels, voting)
+    gap = _gaps(prices, is_priced, levels[sources])
     return MatchStatistics(
         levels.round(4),
         mean(np.log(np.abs(gap) + _LEAST_GAP), _USUAL_LOG_GAP, is_priced),
@@ -77,12 +78,12 @@ def learn_matches(catalogue: Catalogue, pairs: Pairs, votes: Array) -> MatchStat
     )
 
 
-def _price_gaps(
-    catalogue: Catalogue, pairs: Pairs, levels: Array, rows: Array | slice = slice(None)
-) -> tuple[Array, Array]:
-    is_priced, first = pairs.column("priced", rows) > 0, catalogue.sources.starts
-    ours, theirs = (
-        catalogue.log_prices[side] - levels[catalogue.sources.values[first[side]]]
-        for side in (pairs.left[rows], pairs.right[rows])
-    )
-    return np.where(is_priced, ours - theirs, 0), is_priced
+def _prices(catalogue: Catalogue, pairs: Pairs, rows: Array | slice = slice(None)) -> tuple[Array, Array, Array]:
+    """Give the log prices and the sources of the left listings and then the right ones, and which pairs have prices."""
+    listings, sources = np.append(pairs.left[rows], pairs.right[rows]), catalogue.sources
+    return catalogue.log_prices[listings], sources.values[sources.starts[listings]], pairs.column("priced", rows) > 0
+
+
+def _gaps(prices: Array, is_priced: Array, levels: Array) -> Array:
+    ours, theirs = np.split(prices - levels, 2)
+    return np.where(is_priced, ours - theirs, 0)

@@ -50,16 +50,16 @@ class Network(NamedTuple):
 
     def read(self, inputs: Inputs) -> Array:
         """Give a row of numbers for each pair."""
-        values = np.array([inputs.pairs[name] for name in self.features], np.float32).T
+        columns = [inputs.pairs[name] for name in self.features]
         if self.word_layers:
             words = np.array([inputs.words[name] for name in self.word_features], np.float32).T
             outputs, count = np.maximum(_forward(self.word_layers, words), 0), len(words)
             sides = sparse.csr_matrix(
-                (np.ones(count, np.float32), np.arange(count), inputs.starts), (2 * len(values), count)
+                (np.ones(count, np.float32), np.arange(count), inputs.starts), (2 * len(columns[0]), count)
             )
             sums = np.log1p(sides @ outputs).T
-            values = np.vstack([values.T, sums[:, ::2], sums[:, 1::2], np.minimum(sums[:, ::2], sums[:, 1::2])]).T
-        return values
+            columns += [*sums[:, ::2], *sums[:, 1::2], *np.minimum(sums[:, ::2], sums[:, 1::2])]
+        return np.array(columns, np.float32).T
 
 
 class Model(NamedTuple):

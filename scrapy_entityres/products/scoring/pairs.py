@@ -71,7 +71,7 @@ class Pairs:
     def kept(self, is_kept: Array) -> "Pairs":
         """Give the same as `select`, for a mask. It builds no index, and so suits most of the pairs of a large run."""
         lengths = self.unshared.lengths.reshape(-1, 2)
-        has_word = np.repeat(is_kept, lengths.sum(axis=1))
+        has_word = np.repeat(is_kept, np.add(*lengths.T))
         unshared = Ragged.sized(lengths[is_kept].ravel(), self.unshared.values[has_word])
         by_pair = {name: getattr(self, name)[is_kept] for name in ("left", "right", "table", "log_odds", "differences")}
         return Pairs(names=self.names, unshared=unshared, traits=self.traits[has_word], **by_pair)
@@ -134,9 +134,9 @@ class PairScorer:
 
     def score(self, codes: Array, network: Network | None, progress: Progress = quiet) -> Pairs:
         """Compare the pairs with these codes. With a network, score them too and drop the hopeless ones."""
-        if len(codes) <= _PAIRS_A_JOB:
+        if len(codes) <= _PAIRS_A_JOB and len(self.words.rows) <= _PAIRS_A_JOB:
             return self.score_here(codes, network)
-        jobs = np.array_split(codes, -(-len(codes) // _PAIRS_A_JOB))
+        jobs = np.array_split(codes, len(codes) // _PAIRS_A_JOB + 1)
         batches = []
         with processes(__name__, wanted=len(codes) > _WORTH_WORKERS) as executor:
             for batch in in_order(executor, _score_excerpt, (self._excerpt(each, network) for each in jobs)):
@@ -155,11 +155,11 @@ class PairScorer:
         left, right = unpack(codes)
         swap = evidence.words.weight[left] > evidence.words.weight[right]
         left, right = np.where(swap, right, left), np.where(swap, left, right)
-        texts = both_sides(self._catalogue.parsed.texts, left, right)
+        texts = evidence.fields.texts[left], evidence.fields.texts[right]
         sides = self.align(left, right, texts)
         features = evidence.words.features(left, right, *sides)
         features |= evidence.fields.features(left, right, texts) | evidence.spelling.features(left, right)
-        table, nothing = _in_bytes(list(features.values())), np.zeros(len(left), np.float32)
+        table, nothing = _in_bytes(list(features.values())).T, np.zeros(len(left), np.float32)
         pairs = Pairs(left, right, tuple(features), table, *self._unshared(sides, left, right), nothing, nothing)
         pairs = pairs.scored_by(network) if network else pairs
         return replace(pairs, differences=self.conflicts.bits(pairs.left, pairs.right))
@@ -174,7 +174,7 @@ class PairScorer:
             words.append(side.word[own])
             position = self.words.positions(listings[side.pair[own]], words[-1])
             traits.append(
-                _in_bytes([side.near[own], side.inside[own], side.described[own], side.likeness[own], position])
+                _in_bytes([side.near[own], side.inside[own], side.described[own], side.likeness[own], position]).T
             )
         row = np.concatenate(rows)
         order = np.argsort(row, kind="stable")
@@ -190,7 +190,12 @@ class PairScorer:
 
 
 def _in_bytes(columns: list[Array]) -> Array:
-    table: Array = np.clip(np.array(columns, np.float32) / STEP + 0.5, 0, 255).astype(np.uint8).T.copy()
+    """Give a row of bytes for each column. One column at a time stays in the processor's cache."""
+    table = np.empty((len(columns), len(columns[0])), np.uint8)
+    for row, values in zip(table, columns, strict=True):
+        steps = np.divide(values, STEP, dtype=np.float32)
+        steps += 0.5
+        row[:] = steps.clip(0, 255, out=steps)
     return table
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, components
+from scrapy_entityres.arrays import Array, Ragged, compacted, components
 
 _PAIRS_A_PART = 40_000
 
@@ -46,10 +46,11 @@ class Partitions:
 
     def __getitem__(self, number: int) -> Partition:
         pairs, own = self._pairs.row(number), self._listings.row(number)
-        listings, places = np.unique(np.concatenate([self._left[pairs], self._right[pairs], own]), return_inverse=True)
+        listings, places = compacted(np.concatenate([self._left[pairs], self._right[pairs], own]))
         left, right, _ = np.split(places.astype(np.int32), [len(pairs), 2 * len(pairs)])
         return Partition(listings, self._part[listings] == number, pairs, left, right)
 
 
 def _grouped(groups: Array, values: Array, count: int) -> Ragged:
-    return Ragged.sized(np.bincount(groups, minlength=count), values[np.argsort(groups, kind="stable")])
+    order = np.argsort(groups.astype(np.min_scalar_type(count)), kind="stable")  # Short numbers get a radix sort.
+    return Ragged.sized(np.bincount(groups, minlength=count), values[order])

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, locate, look_up, max_by, pack, sum_by, unpack
+from scrapy_entityres.arrays import Array, Ragged, grouped, locate, look_up, max_by, pack, sum_by, unpack
 from scrapy_entityres.matching.scoring.odds import Features
-from scrapy_entityres.products.scoring.competition import best_by_group
 from scrapy_entityres.products.scoring.partitions import Partition
 from scrapy_entityres.products.scoring.words import Words
 
@@ -53,22 +52,22 @@ class SourceStatistics:
 
     def by_listing(self, sources: Ragged) -> Features:
         """A listing that several sources share takes the mean of their estimates."""
+        owners = sources.owners
         means = {
-            name: np.sqrt(sum_by(sources.owners, values[sources.values], len(sources)) / sources.lengths)
+            name: np.sqrt(sum_by(owners, values[sources.values], len(sources)) / sources.lengths)
             for name, values in [*zip(REPEAT_SIGNS, self.repeats.T, strict=True), ("matched", self.matched)]
         }
-        shares = sum_by(sources.owners, self.shares[sources.values], len(sources))
+        shares = sum_by(owners, self.shares[sources.values], len(sources))
         return means | {"first_source": sources.firsts, "bits": self._bits_of(sources), "share": shares}
 
     def users_of_words(self, sources: Ragged, words: Words) -> Array:
         """Give for each word the bits of the sources that use it."""
         users = np.zeros(len(words.weights), np.int64)
-        np.bitwise_or.at(users, words.rows.values, self._bits_of(sources)[words.rows.owners])
+        np.bitwise_or.at(users, words.rows.values, np.repeat(self._bits_of(sources), words.rows.lengths))
         return users
 
     def _bits_of(self, sources: Ragged) -> Array:
-        bits = np.zeros(len(sources), np.int64)
-        np.bitwise_or.at(bits, sources.owners, self.bits[sources.values])
+        bits: Array = np.bitwise_or.reduceat(self.bits[sources.values], sources.starts[:-1])
         return bits
 
     def features(self, left: Array, right: Array, by_listing: Features, same_source: Array) -> Features:
@@ -78,10 +77,11 @@ class SourceStatistics:
             features[f"{name}_low"], features[f"{name}_high"] = np.minimum(ours, theirs), np.maximum(ours, theirs)
         first = by_listing["first_source"]
         overlaps = []
-        for a, b in ((first[left], first[right]), (first[right], first[left])):
+        one, other, pair = grouped(first[left], first[right])
+        for a, b in ((one, other), (other, one)):
             unseen = _shrink(0, self.sizes[a], _PRIOR_OVERLAP)
             found = look_up(self.pairs, self.overlaps, pack(a, b), -1)
-            overlaps.append(np.sqrt(np.where(found < 0, unseen, found)) * ~same_source)
+            overlaps.append(np.sqrt(np.where(found < 0, unseen, found))[pair] * ~same_source)
         features["overlap_low"], features["overlap_high"] = np.minimum(*overlaps), np.maximum(*overlaps)
         features["same_source"] = same_source
         for name in REPEAT_SIGNS:
@@ -131,7 +131,7 @@ def learn_sources(tallies: Sequence[Tally]) -> SourceStatistics:
 
 
 def tally_sources(
-    part: Partition, chance: Array, signs: list[Array], sources: Ragged, twins: Array, count: int
+    part: Partition, chance: Array, same_source: Array, signs: list[Array], sources: Ragged, twins: Array, count: int
 ) -> Tally:
     """`signs` are the pairs' `REPEAT_SIGNS`. `twins` marks the listings in which one source has several records."""
     left, right, size, owners = part.left, part.right, len(sources), sources.owners
@@ -144,18 +144,20 @@ def tally_sources(
     edge, target = edge[few], sources.values[place[few]]
     strength = np.concatenate([chance, chance, np.ones(size, np.float32)])[edge]
 
-    found, best = best_by_group(pack(one[edge], target), strength)
-    listing, target_of = unpack(found)
+    listing, target_of, group = grouped(one[edge], target)
+    best = max_by(group, strength, len(listing))
     entry, place = sources.gather(listing)
     across = sources.values[place] != target_of[entry]
     entry, place = entry[across], place[across]
-    pairs, pair = np.unique(pack(sources.values[place], target_of[entry]), return_inverse=True)
+    first, second, pair = grouped(sources.values[place], target_of[entry])
+    pairs = pack(first, second)
     overlaps = sum_by(pair, best[entry], len(pairs))
     matched = sum_by(sources.values, max_by(place, best[entry], len(owners)), count)
 
-    pair, place = sources.gather(one[: 2 * len(left)])
-    is_inside = locate(np.sort(pack(owners, sources.values)), pack(other[pair], sources.values[place]))[1]
-    pair, place = pair[is_inside] % max(len(left), 1), place[is_inside]
+    within = np.flatnonzero(np.tile(same_source, 2))
+    pair, place = sources.gather(one[within])
+    is_inside = locate(np.sort(pack(owners, sources.values)), pack(other[within[pair]], sources.values[place]))[1]
+    pair, place = within[pair[is_inside]] % max(len(left), 1), place[is_inside]
     again = (np.maximum(max_by(place, sign[pair], len(owners)), twins[owners]) for sign in signs)
     repeats = [sum_by(sources.values, each * own, count) for each in again]
     return Tally(np.column_stack(repeats), matched, sum_by(sources.values, own, count), pairs, overlaps)

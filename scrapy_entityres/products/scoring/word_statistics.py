@@ -6,7 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, distinct, look_up, max_by, pack, pair_codes, spans, sum_by, unpack
+from scrapy_entityres.arrays import (
+    Array,
+    Ragged,
+    compacted,
+    distinct,
+    look_up,
+    max_by,
+    pack,
+    pair_codes,
+    spans,
+    sum_by,
+    unpack,
+)
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.pairs import Pairs
 from scrapy_entityres.products.scoring.words import Words
@@ -49,7 +61,7 @@ class WordStatistics:
         drop_rate = np.minimum((dropped + _PRIOR_DROPPED * _PRIOR_WEIGHT) / (seen + _PRIOR_WEIGHT), 1)
         ours, theirs, share = _swapped(pairs.unshared)
         counts = look_up(self.swaps, self.swap_counts, pair_codes(word[ours], word[theirs]))
-        counts = np.maximum(counts - votes.min(axis=1)[side[ours] // 2] * share, 0)
+        counts = np.maximum(counts - np.minimum(*votes.T)[side[ours] // 2] * share, 0)
         swapped = max_by(np.append(ours, theirs), np.tile(counts, 2), len(word))
         return {
             "seen": np.log1p(seen) / 3,
@@ -81,19 +93,18 @@ def learn_words(words: Words, pairs: Pairs, votes: Array, same_source: Array, us
     listings = np.column_stack([pairs.left, pairs.right]).ravel()
     seen = words.matrix.T @ sum_by(listings, votes.ravel(), len(words.rows))
     counts = pairs.unshared.lengths.reshape(-1, 2)
+    fewest, most, least_vote = np.minimum(*counts.T), np.maximum(*counts.T), np.minimum(*votes.T)
     dropped = sum_by(word, np.repeat(votes.ravel(), counts.ravel()), size)
-    siblings = np.flatnonzero(same_source & (counts.min(axis=1) >= 1) & (counts.max(axis=1) <= 2))
+    siblings = np.flatnonzero(same_source & (fewest >= 1) & (most <= 2))
     side, place = pairs.word_places(siblings)
     contrasts = unpack(distinct(pack(listings.reshape(-1, 2)[siblings].ravel()[side], word[place])))[1]
     contrasted = sum_by(contrasts, None, size) / (words.document_frequency + 1)
 
-    voting = np.flatnonzero(
-        (votes.min(axis=1) > 0.02) & (counts.max(axis=1) <= _MOST_SWAPPED) & (counts.min(axis=1) > 0)
-    )
+    voting = np.flatnonzero((least_vote > 0.02) & (most <= _MOST_SWAPPED) & (fewest > 0))
     unshared = pairs.unshared.select(np.column_stack([2 * voting, 2 * voting + 1]).ravel())
     ours, theirs, share = _swapped(unshared)
-    swaps, swap = np.unique(pair_codes(unshared.values[ours], unshared.values[theirs]), return_inverse=True)
-    totals = sum_by(swap, votes.min(axis=1)[voting][unshared.owners[ours] // 2] * share, len(swaps)).round(2)
+    swaps, swap = compacted(pair_codes(unshared.values[ours], unshared.values[theirs]))
+    totals = sum_by(swap, least_vote[voting][unshared.owners[ours] // 2] * share, len(swaps)).round(2)
     kept = np.sort(np.argsort(-totals, kind="stable")[: min(_MOST_SWAPS, int((totals > 1).sum()))])
     return WordStatistics(seen, dropped, contrasted, used_by, swaps[kept], totals[kept])
 
@@ -111,8 +122,9 @@ def word_votes(pairs: Pairs, chance: Array, listings: int, least: float) -> Arra
 def _swapped(unshared: Ragged) -> tuple[Array, Array, Array]:
     """Pair each word that only the left side has with each that only the right has, and give each a share of a vote."""
     counts = unshared.lengths.reshape(-1, 2)
-    chosen = np.flatnonzero((counts.max(axis=1) <= _MOST_SWAPPED) & (counts.min(axis=1) > 0))
+    fewest = np.minimum(*counts.T)
+    chosen = np.flatnonzero((np.maximum(*counts.T) <= _MOST_SWAPPED) & (fewest > 0))
     pair, ours = unshared.gather(2 * chosen)
     pair = chosen[pair]
     entry, theirs = spans(unshared.starts[2 * pair + 1], counts[pair, 1])
-    return ours[entry], theirs, 1 / counts.min(axis=1)[pair[entry]]
+    return ours[entry], theirs, 1 / fewest[pair[entry]]

@@ -14,8 +14,9 @@ from scrapy_entityres.text.normalize import normalize, squash
 
 T = TypeVar("T")
 
-_SEPARATOR = re.compile(r"(\s[-–—:/•·»]{1,2}\s|\s?[|｜]\s?)")
-may_split = re.compile(r"[-–—:/•·»]\s|[|｜]").search
+# A separator is a dash or the like between spaces, or a bar. A pattern that starts with a set is searched faster.
+_SEPARATOR = re.compile(r"([\s|｜](?:(?<=\s)(?:[-–—:/•·»]{1,2}\s|[|｜]\s?)|(?<!\s)\s?))")
+_MAY_SPLIT = re.compile(r"[-–—:/•·»|｜](?:\s|(?<=[|｜]))").search
 _SAMPLE = 500
 _LEAST_TITLES = 4
 _LEAST_SHARE = 0.2
@@ -35,7 +36,7 @@ def learn_boilerplate(
     everyone = _sample([(source, title) for source, sample in samples.items() for title in sorted(sample)], 4 * _SAMPLE)
     learned = {}
     for source, sample in samples.items():
-        counts = Counter(key for title in filter(may_split, sample) for key in _segments(title))
+        counts = Counter(key for title in filter(_MAY_SPLIT, sample) for key in _segments(title))
         repeated = [key for key, count in counts.items() if count >= max(_LEAST_TITLES, _LEAST_SHARE * len(sample))]
         others = [keys[title] for name, title in everyone if name != source] if repeated else []
         own = [key for key in repeated if _is_own(key, counts[key] / len(sample), others, parser)]
@@ -46,7 +47,7 @@ def learn_boilerplate(
 
 def strip_boilerplate(title: str, source: str, segments: Collection[str]) -> str:
     """The title without the source's repeated segments and without a last segment that is the source's name."""
-    if not may_split(title) or len(parts := _SEPARATOR.split(title)) == 1:
+    if not _MAY_SPLIT(title) or len(parts := _SEPARATOR.split(title)) == 1:
         return title
     last = squash(parts[-1])
     if len(last) > 3 and last in _OWN_NAMES[source]:

@@ -30,7 +30,7 @@ _ARTICLE_WITHIN = 9
 _MARKS = frozenset({"(", "|", "#", "+", "%"})
 _UMLAUT = re.compile("(?<=[aou])e")
 _CUT_OFF = re.compile(r"\s?[^\W\d]{0,30} ?\. ?\. ?\.\s*$")
-_STATUS = re.compile(r"\b[45]\d\d\b")
+_STATUS = re.compile(r"[45](?<!\w.)\d\d\b")
 
 
 class ParsedTitle(NamedTuple):
@@ -85,7 +85,7 @@ class TitleParser:
     def _plain(self, token: str) -> tuple[str, ...] | None:
         """A piece's words, or None if its meaning depends on what stands around it."""
         special = token in self.anywhere or token in _MARKS or token in _GARMENTS or token in _ROMAN
-        return None if special or token in ("a", "x") or NUMBER.fullmatch(token) else self.stems[token]
+        return None if special or token in ("a", "x") or NUMBER.fullmatch(token) else stems(token)
 
     def _phrases(self, vocabulary: Vocabulary, sections: Iterable[str]) -> Phrases:
         meanings = {
@@ -122,19 +122,18 @@ class _Parse:
         self.clause = ""
 
     def title(self) -> ParsedTitle:
-        tokens, plain, at = self.tokens, self.parser.plain, 0
-        while at < len(tokens):
-            token = tokens[at]
-            words = plain[token]
-            if words is not None:
-                self.words += words
-                self.text.append(token)
-                at += 1
-            elif NUMBER.fullmatch(token):
-                at = self._read_number(token, at + 1)
+        plain, words, text, unread = self.parser.plain, self.words, self.text, 0
+        for at, token in enumerate(self.tokens):
+            if at < unread:
+                continue
+            if (own := plain[token]) is not None:
+                words += own
+                text.append(token)
+            elif token[0].isdigit() and NUMBER.fullmatch(token):
+                unread = self._read_number(token, at + 1)
             else:
-                at = self._read_phrase(at)
-        return ParsedTitle(tuple(dict.fromkeys(self.words)), tuple(sorted(self.attributes)), "".join(self.text))
+                unread = self._read_phrase(at)
+        return ParsedTitle(tuple(dict.fromkeys(words)), tuple(sorted(self.attributes)), "".join(text))
 
     def _peek(self, at: int) -> str:
         return self.tokens[at] if 0 <= at < len(self.tokens) else ""
@@ -168,7 +167,7 @@ class _Parse:
     def _read_number(self, number: str, at: int) -> int:
         """Read what follows a number, which stands just before `at`."""
         numbers, start = [number], at
-        if number.isdecimal() and "/" in self._peek(at) and NUMBER.fullmatch(self._peek(at)) and len(number) < 3:
+        if "/" in self._peek(at) and number.isdecimal() and NUMBER.fullmatch(self._peek(at)) and len(number) < 3:
             numbers, at = [f"{int(number) + _amount(self.tokens[at]):g}"], at + 1
         while self._peek(at) in ("x", "х") and NUMBER.fullmatch(self._peek(at + 1)):
             numbers.append(self.tokens[at + 1])

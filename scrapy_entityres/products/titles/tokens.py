@@ -10,7 +10,9 @@ from scrapy_entityres.text.normalize import HAS_DIGIT, IS_UNSPACED, LETTER, UNSP
 
 NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,6})?|\d{1,2}/\d{1,2}")
 
+_IS_ONE_TOKEN = re.compile("[a-zа-я]+|[0-9]{1,9}").fullmatch
 _SCRIPT_RUNS = re.compile(f"([{UNSPACED}]+)")
+_PAST_CYRILLIC = re.compile("[^\0-\u052f]").search
 _CHUNK = re.compile(
     rf"(?:(?<!\S)[-+](?=\d+[.,]\d+$))?{LETTER}+(?:(?:[-/._]|(?<=\d)[,*](?=\d)){LETTER}+)*(?:\+\+|\+(?!{LETTER})|(?<!\d)#)?"
     r'|(?<=\d)"|[%+#№*|(]'
@@ -36,6 +38,7 @@ _TERAOCTETS = re.compile(r"(?<=\d)(?: ?To|TO)\b(?! ?\d+(?![\d ]*G[oO]))")
 _CODE = re.compile(r"(?!(?:19|20)\d\d$)\d{4,}|(?=[^~]*$)(?=\D*\d)(?=[\d.]*[^\d./+-]).{2,}")
 # Beside words for memory, "16G" is no weight. "4G" is a mobile network, unless such a word comes next.
 _ABOUT_MEMORY = re.compile(r"SSD|DDR|RAM|HDD|MMC|ssd|ddr|hdd|Ssd|Ddr|\bram\b|RTX|GTX|Radeon|RX|Graphics").search
+_HAS_BARE_G = re.compile(r"[gG](?<=\d.)\b").search
 _BARE_GIGABYTES = re.compile(
     r"\b(6|8|12|16|24|32|64|128|256|512|[234](?=g[ /+]+(?:g?ddr|ram|\d+ ?[gt])))g\b", re.IGNORECASE
 )
@@ -62,20 +65,22 @@ class Tokenizer:
 
     def tokenize(self, text: str) -> list[str]:
         text = clean(text)
-        if _ABOUT_MEMORY(text):
+        if _HAS_BARE_G(text) and _ABOUT_MEMORY(text):
             text = _BARE_GIGABYTES.sub(r"\1gb", text)
         if "To" in text or "TO" in text:
             text = _TERAOCTETS.sub("tb", text)
         return list(chain.from_iterable(map(self._words.__getitem__, text.lower().split())))
 
     def _split_word(self, word: str) -> tuple[str, ...]:
-        if word.isascii() and word.isalpha():
+        if _IS_ONE_TOKEN(word):
             return (word,)
         word = _ELISION.sub("", fold(word).replace("''", '"')).replace("'", "")
         if word == "w/":
             return ("with",)
         tokens: list[str] = []
         word = _BARE_FRACTION.sub("0.", word)
+        if not _PAST_CYRILLIC(word):
+            return tuple(filter(None, chain.from_iterable(map(self._split_chunk, _CHUNK.findall(word)))))
         if _RIGHT_TO_LEFT_RUNS.search(word):
             word = _DRAWN_OUT.sub(r"\1", _ABBREVIATION_MARK.sub("", word).translate(_ARABIC_VARIANTS))
             word = _RIGHT_TO_LEFT_RUNS.sub(r" \1 ", word)

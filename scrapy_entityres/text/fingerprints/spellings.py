@@ -28,7 +28,7 @@ def incidence(rows: Ragged, columns: int) -> Any:
 
 def gram_matrix(words: Ragged, vocabulary: Sequence[str]) -> Any:
     """Give a row for each listing, with True for each character 3-gram that any of its words has."""
-    matrix = incidence(words, len(vocabulary)).astype(bool) @ _grams_by_word(vocabulary)
+    matrix = _flags(words, len(vocabulary)) @ _grams_by_word(vocabulary)
     matrix.sort_indices()
     return matrix
 
@@ -38,7 +38,7 @@ def gram_rows(words: Ragged, vocabulary: Sequence[str]) -> Iterator[Any]:
     by_word = _grams_by_word(vocabulary)
     for start in range(0, max(len(words), 1), _ROWS_AT_ONCE):
         rows = words.select(np.arange(start, min(start + _ROWS_AT_ONCE, len(words))))
-        yield incidence(rows, len(vocabulary)).astype(bool) @ by_word
+        yield _flags(rows, len(vocabulary)) @ by_word
 
 
 def gram_frequencies(matrix: Any) -> Array:
@@ -55,9 +55,14 @@ def weighted_sums(matrix: Any, weights: Array) -> Array:
     return np.concatenate([matrix[start : start + _ROWS_AT_ONCE] @ weights for start in starts])
 
 
+def _flags(rows: Ragged, columns: int) -> Any:
+    """This is only fit to be a factor of a product, since its entries are in no order and may repeat."""
+    return sparse.csr_matrix((np.ones(len(rows.values), bool), rows.values, rows.starts), (len(rows), columns))
+
+
 def _grams_by_word(vocabulary: Sequence[str]) -> Any:
     grams = shingles(characters([f" {_spelling(word)} " for word in vocabulary]), 3)
-    return incidence(Ragged(grams.starts, (grams.values % COLUMNS).astype(np.int32)), COLUMNS).astype(bool)
+    return _flags(Ragged(grams.starts, (grams.values % COLUMNS).astype(np.int32)), COLUMNS)
 
 
 def _spelling(word: str) -> str:

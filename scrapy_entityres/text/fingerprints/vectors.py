@@ -76,9 +76,11 @@ def _nearest_of_some(
         # The bits of a positive float sort as the float does, so one sort finds the lowest value that each row keeps.
         keys = pack(row, ~values.view(np.uint32))
         last = np.cumsum(counts) - counts + np.minimum(counts, count) - 1
-        kept = np.flatnonzero(keys <= np.sort(keys)[last[row]])
-        kept = kept[np.lexsort((product.indices[places[kept]], keys[kept]))]
-        kept = kept[rank_in_group(row[kept]) < count]
+        lowest = np.repeat(np.sort(keys)[last], counts)
+        kept, tied = keys < lowest, np.flatnonzero(keys == lowest)
+        tied = tied[np.argsort(pack(row[tied], product.indices[places[tied]]))]
+        room = count - np.bincount(row[kept], minlength=len(counts))
+        kept[tied[rank_in_group(row[tied]) < room[row[tied]]]] = True
         row, values, places = row[kept], values[kept], places[kept]
     return row + np.int32(start), product.indices[places], values
 
