@@ -11,9 +11,9 @@ RECORDS_A_BATCH = 4000
 
 
 class Batch(NamedTuple):
-    """Calling `decode` gives the batch's records."""
+    """Calling `decode` gives the batch's records. Each is made as it is asked for, and so stays in the CPU's cache."""
 
-    decode: Callable[[], list[Record]]
+    decode: Callable[[], Iterable[Record]]
     is_portable: bool = True
     """Whether another process can decode it. That is not so if it holds objects of the user's own classes."""
 

@@ -27,6 +27,8 @@ class FieldChooser:
         self._general = (*config.survivorship.get("*", ()), *DEFAULT_RULES)
         self._record_rules = [rule for rule in self._general if isinstance(rule, str) and rule in RECORD_RULES]
         self._by_record = len(self._record_rules) == len(self._general)
+        if len({config.source(name).trust for name in ("", *config.sources)}) == 1:
+            self._record_rules = [rule for rule in self._record_rules if rule != "most_trusted"]
         self._offer_fields = Memo(_offer_fields, 1000)
 
     def choose(self, observations: Sequence[Observation]) -> tuple[Observation, dict[str, Any]]:
@@ -35,6 +37,8 @@ class FieldChooser:
         if len(observations) == 1 and not specific:
             return observations[0], observations[0].fields
         best_first = ranked(observations, self._record_rules, config)
+        if self._by_record and not specific and _has_all(best_first[0].fields, observations):
+            return best_first[0], best_first[0].fields
         shapes = dict.fromkeys([(tuple(each.fields), each.layout) for each in best_first])
         tied = frozenset[str]().union(*map(self._offer_fields.__getitem__, shapes))
         if config.reference:
@@ -81,6 +85,12 @@ class FieldChooser:
         # A rule about values, such as "longest", picks the offer by its title.
         rules = tuple(rule for rule in self._general if isinstance(rule, str) and rule != "union")
         return choose([(each, each.roles.get("title", "")) for each in observations], rules, self._config)[0]
+
+
+def _has_all(fields: dict[str, Any], observations: Sequence[Observation]) -> bool:
+    """Tell whether these fields have a value under every name that any of the observations has."""
+    names = fields.keys()
+    return all(each.fields.keys() <= names for each in observations) and not any(map(is_empty, fields.values()))
 
 
 def _offer_fields(shape: tuple[tuple[str, ...], Layout]) -> frozenset[str]:

@@ -17,6 +17,8 @@ Reject = Callable[[str, str, Any], None]
 """Given the place of a bad item, the reason and the item."""
 
 _FAULTS_SHOWN = 10
+# This many items stay in the CPU's cache until they are encoded. A database needs larger batches.
+_IN_CACHE = 200
 
 
 def load(run: Run, items: Iterable[tuple[int, Any]], source: str, place: Callable[[int], str], reject: Reject) -> int:
@@ -26,8 +28,8 @@ def load(run: Run, items: Iterable[tuple[int, Any]], source: str, place: Callabl
         run.has_errors = True
         reject(where, reason, item)
 
-    count = 0
-    for batch in batched(_admit_all(run.ingester, items, source, place, refuse, run.warnings.append), BATCH):
+    count, size = 0, BATCH if run.store.is_persistent else min(BATCH, _IN_CACHE)
+    for batch in batched(_admit_all(run.ingester, items, source, place, refuse, run.warnings.append), size):
         run.store.add(batch)
         count += len(batch)
     return count

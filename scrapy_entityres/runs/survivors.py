@@ -60,7 +60,7 @@ def encoded_survivors(store: Store, config: Config, entity_ids: Sequence[str], p
 
 
 def _encode(
-    decode: Callable[[], list[Record]], entity_ids: list[str], config: Config, fields: list[str]
+    decode: Callable[[], Iterable[Record]], entity_ids: list[str], config: Config, fields: list[str]
 ) -> list[bytes]:
     maker = SurvivorMaker(config, make_profile(config), fields)
     return [dumps(maker.make(members).fields) for members in _by_entity(decode(), entity_ids)]

@@ -152,8 +152,8 @@ def _constraints(read: Listings, decisions: Decisions, unique_sources: Sequence[
     )
 
 
-def _decode_marked(decode: Callable[[], list[Record]], delistings: Delistings) -> list[Record]:
-    return list(_marked(decode(), delistings))
+def _decode_marked(decode: Callable[[], Iterable[Record]], delistings: Delistings) -> Iterator[Record]:
+    return _marked(decode(), delistings)
 
 
 def _marked(records: Iterable[Record], delistings: Delistings) -> Iterator[Record]:

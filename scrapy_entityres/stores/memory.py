@@ -155,12 +155,11 @@ class MemoryStore(Store):
         return found
 
     def records(self, numbers: Iterable[int]) -> list[Record]:
-        return self.batch(list(numbers)).decode()
+        return list(self.batch(list(numbers)).decode())
 
     def batch(self, numbers: Sequence[int]) -> Batch:
-        whole = (
-            {number: self._changed[number] for number in numbers if number in self._changed} if self._changed else {}
-        )
+        changed = self._changed
+        whole = {number: changed[number] for number in numbers if number in changed} if changed else {}
         for number in (each for each in numbers if each not in whole) if self._unspooled else ():
             if staged := self._unspooled.get(self._adopted[number - 1]):
                 whole[number] = Record(staged.observation.source, staged.base_id, [staged.observation], number=number)
@@ -260,15 +259,13 @@ class MemoryStore(Store):
         self._staged = array("q", (place for place in self._staged if place not in places))
 
 
-def _decode(rows: list[Record | bytes], states: list[tuple[int, int, Any]], layouts: list[Layout]) -> list[Record]:
-    records = []
+def _decode(rows: list[Record | bytes], states: list[tuple[int, int, Any]], layouts: list[Layout]) -> Iterator[Record]:
     for row, (number, is_pending, membership) in zip(rows, states, strict=True):
         membership = membership and Membership._make(membership)
         if isinstance(row, bytes):
             base_id, _, source, fields, roles, shape, time = marshal.loads(row)
             seen = Observation(source, fields, roles, layouts[shape], _RUN, time, time)
-            records.append(Record(source, base_id, [seen], membership, bool(is_pending), number))
+            yield Record(source, base_id, [seen], membership, bool(is_pending), number)
         else:
             row.membership, row.pending = membership, bool(is_pending)
-            records.append(row)
-    return records
+            yield row

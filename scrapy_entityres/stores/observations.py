@@ -113,14 +113,14 @@ class Observations:
         self._db.rows("DELETE FROM arrivals WHERE number IN ?", [each.number for each in staged_items])
 
     def latest(self, condition: str, *parameters: Any) -> list[Record]:
-        return self.latest_batch(condition, *parameters).decode()
+        return list(self.latest_batch(condition, *parameters).decode())
 
     def latest_batch(self, condition: str, *parameters: Any) -> Batch:
         return self._batch(f"place IS NOT NULL AND {condition}", *parameters)
 
     def with_history(self, numbers: Iterable[int]) -> list[Record]:
         """Records with all their observations, and not only those of their latest crawl."""
-        return self._batch("r.number IN ?", list(numbers)).decode()
+        return list(self._batch("r.number IN ?", list(numbers)).decode())
 
     def changed_after(self, run: int, time: str) -> list[int]:
         sql = "SELECT DISTINCT record FROM observations WHERE first_run > ? OR first_seen > ?"
@@ -223,34 +223,21 @@ class Observations:
         return layout
 
 
-def _decode(rows: list[Any], layouts: dict[int, Layout]) -> list[Record]:
-    records: list[Record] = []
+def _decode(rows: list[Any], layouts: dict[int, Layout]) -> Iterator[Record]:
+    record = None
     for row in rows:
-        (
-            number,
-            name,
-            source,
-            pending,
-            entity,
-            rule,
-            confidence,
-            born,
-            own,
-            layout,
-            first_run,
-            run,
-            first,
-            last,
-            text,
-        ) = row
+        number, name, source, pending, entity, rule, confidence, born = row[:8]
+        own, layout, first_run, run, first, last, text = row[8:]
         observation = _read(source, own, layouts[layout], first_run, run, first, last, text)
-        if records and records[-1].number == number:
-            records[-1].observations.append(observation)
-        else:
-            membership = Membership(entity, rule, confidence) if entity else None
-            own_id = name[len(source) + 1 :]
-            records.append(Record(source, own_id, [observation], membership, bool(pending), number, False, born))
-    return records
+        if record and record.number == number:
+            record.observations.append(observation)
+            continue
+        if record:
+            yield record
+        membership = Membership(entity, rule, confidence) if entity else None
+        record = Record(source, name[len(source) + 1 :], [observation], membership, bool(pending), number, False, born)
+    if record:
+        yield record
 
 
 def _read(

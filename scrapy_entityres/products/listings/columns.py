@@ -83,7 +83,7 @@ class RecordColumns:
         return list(map(place, *columns))
 
 
-def read_columns(decode: Callable[[], list[Record]], config: Config) -> RecordColumns:
+def read_columns(decode: Callable[[], Iterable[Record]], config: Config) -> RecordColumns:
     """Read one batch of records."""
     pinned: dict[str, list[str]] = {}
     columns: list[Any] = list(zip(*_rows(decode(), config, pinned), strict=True)) or [()] * 13
