@@ -34,6 +34,7 @@ def alone():
 def test_worker_processes_and_small_parts_change_nothing(alone, monkeypatch):
     monkeypatch.setattr(titles, "_TITLES_AT_ONCE", 300)
     monkeypatch.setattr(pairs, "_PAIRS_AT_ONCE", 500)
+    monkeypatch.setattr(pairs, "_PAIRS_A_JOB", 1200)
     monkeypatch.setattr(parts, "_PAIRS_A_PART", 3)
     monkeypatch.setattr("scrapy_entityres.stores.memory.RECORDS_A_BATCH", 300)
     with workers.processes("scrapy_entityres.api", wanted=True) as executor:
@@ -64,7 +65,7 @@ def test_dask_gives_the_same_entities_even_if_workers_die(alone, dask, monkeypat
 
     monkeypatch.setattr(remote.DaskExecutor, "submit", watched)
     monkeypatch.setattr(titles, "_TITLES_AT_ONCE", 500)
-    monkeypatch.setattr(pairs, "_PAIRS_AT_ONCE", 2000)
+    monkeypatch.setattr(pairs, "_PAIRS_A_JOB", 2000)
     assert entity_ids(resolve(ROWS, executor=dask.address)) == alone
     assert set(jobs) == {"read_columns", "title_keys", "read_listings", "nearest", "_score_excerpt"}
     assert ("The rest is resolved here" in caplog.text) == (killed == 2)

@@ -1,13 +1,11 @@
 """This module makes the keys that a store indexes records by, and finds a new record's neighbours through them."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
-from heapq import nlargest
-from itertools import pairwise
+from collections.abc import Container, Iterator, Mapping
+from itertools import chain, pairwise
 
 import numpy as np
 
-from scrapy_entityres.arrays import Ragged, run_starts
+from scrapy_entityres.arrays import Ragged, batched, grouped, rank_in_group, run_starts
 from scrapy_entityres.matching.listings import Listings
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.stores.base import MAX_POSTINGS, Postings, Store
@@ -18,6 +16,7 @@ KEY_SCHEME = 2
 """Raise this when normalising or the keys change. A store with another scheme is resolved afresh."""
 
 _NEIGHBOURS = 8
+_LISTINGS_AT_ONCE = 1000
 _SHARE_OF_BEST = 0.6
 _LEAST_SHARE = 0.2
 
@@ -65,21 +64,30 @@ class Keys:
             if key in postings
             for record in postings[key].records[:_NEIGHBOURS]
         }
-        for listing in range(len(self._exact)):
-            loose = {key for rows in self._loose for key in rows.row(listing).tolist()}
-            known = sorted(postings[key] for key in loose if key in postings)
-            rare = [each for each in known if each.total <= MAX_POSTINGS] or known[:2]
-            weights = idf(np.array([each.total for each in rare]), size, background=100).tolist()
-            found.update(_nearest(zip(weights, (each.records for each in rare), strict=True)))
+        for listings in batched(range(len(self._exact)), _LISTINGS_AT_ONCE):
+            found.update(_nearest([self._rare_keys(listing, postings) for listing in listings], size))
         return found
 
+    def _rare_keys(self, listing: int, postings: Mapping[int, Postings]) -> list[Postings]:
+        loose = {key for rows in self._loose for key in rows.row(listing).tolist()}
+        known = sorted(postings[key] for key in loose if key in postings)
+        return [each for each in known if each.total <= MAX_POSTINGS] or known[:2]
 
-def _nearest(keys: Iterable[tuple[float, Sequence[int]]]) -> list[int]:
-    shared: dict[int, float] = defaultdict(float)
-    whole = 0.0
-    for weight, records in keys:
-        whole += weight
-        for record in records:
-            shared[record] += weight
-    best = nlargest(_NEIGHBOURS, shared, key=shared.__getitem__)
-    return [record for record in best if shared[record] >= max(_SHARE_OF_BEST * shared[best[0]], _LEAST_SHARE * whole)]
+
+def _nearest(keys_by_listing: list[list[Postings]], size: int) -> list[int]:
+    """Give the records that share most of the weight of each listing's keys. A tie goes to the one met first."""
+    keys, count = list(chain.from_iterable(keys_by_listing)), len(keys_by_listing)
+    owners = np.repeat(np.arange(count), list(map(len, keys_by_listing)))
+    weights = idf(np.array([each.total for each in keys]), size, background=100)
+    key = np.repeat(np.arange(len(keys)), np.array([len(each.records) for each in keys], np.intp))
+    records = np.fromiter(chain.from_iterable(each.records for each in keys), np.int64, len(key))
+    listing, record, pair = grouped(owners[key], records)
+    shared = np.bincount(pair, weights[key], len(listing))
+    best, met = np.zeros(count), np.full(len(listing), len(key))
+    np.maximum.at(best, listing, shared)
+    np.minimum.at(met, pair, np.arange(len(key)))
+    least = np.maximum(_SHARE_OF_BEST * best, _LEAST_SHARE * np.bincount(owners, weights, count))
+    near = np.flatnonzero(shared >= least[listing])
+    near = near[np.lexsort((met[near], -shared[near], listing[near]))]
+    nearest: list[int] = record[near[rank_in_group(listing[near]) < _NEIGHBOURS]].tolist()
+    return nearest

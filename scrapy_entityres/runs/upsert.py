@@ -102,21 +102,7 @@ class Upserter:
         elif len(record.observations) == len(observations) == 1 and _repeats(record.observations[0], observations[0]):
             record.observations[0].seen_at, record.observations[0].run = _age(observations[0])
             return history
-        current = {_content(each): each for each in record.observations}
-        for seen in sorted(observations, key=_age):
-            content = _content(seen)
-            same = current.get(content)
-            newest = next(reversed(current.values()), None)
-            if newest and _age(seen) < _age(newest) and not of_one_crawl(seen, newest):
-                history += [] if same and same.first_seen <= seen.seen_at else [seen]
-                continue
-            if same:
-                same.run, same.seen_at = max(same.run, seen.run), max(same.seen_at, seen.seen_at)
-            current[content] = current.pop(content, seen)
-            while not of_one_crawl(next(iter(current.values())), current[content]):
-                history.append(current.pop(next(iter(current))))
-        order = sorted(current, key=lambda content: (current[content].seen_at, len(current[content].roles), content))
-        record.observations = [current[content] for content in order]
+        history += _add_observations(record, observations)
         record.pending = (
             record.pending
             or not is_alike(before, record.roles, self._identifying)
@@ -130,6 +116,37 @@ class Upserter:
         last = record.observations[-1]
         crawl = self.delistings.after(record.number, last.source, last.seen_at, last.run)
         return crawl is not None and crawl.run != seen.run and crawl.newest <= seen.seen_at
+
+
+def _add_observations(record: Record, observations: list[Observation]) -> list[Observation]:
+    """Give a record the observations of its latest crawl, and return the others."""
+    if len(record.observations) == len(observations) == 1 and _replaces(record.observations[0], observations[0]):
+        history, record.observations = record.observations, observations
+        return history
+    history = []
+    current = {_content(each): each for each in record.observations}
+    for seen in sorted(observations, key=_age):
+        content = _content(seen)
+        same = current.get(content)
+        newest = next(reversed(current.values()), None)
+        if newest and _age(seen) < _age(newest) and not of_one_crawl(seen, newest):
+            history += [] if same and same.first_seen <= seen.seen_at else [seen]
+            continue
+        if same:
+            same.run, same.seen_at = max(same.run, seen.run), max(same.seen_at, seen.seen_at)
+        current[content] = current.pop(content, seen)
+        while not of_one_crawl(next(iter(current.values())), current[content]):
+            history.append(current.pop(next(iter(current))))
+    order = sorted(current, key=lambda content: (current[content].seen_at, len(current[content].roles), content))
+    record.observations = [current[content] for content in order]
+    return history
+
+
+def _replaces(last: Observation, seen: Observation) -> bool:
+    """Tell quickly whether an item is a later crawl's and has another price, which is the commonest change."""
+    price, new = last.roles.get("price"), seen.roles.get("price")
+    is_repriced = type(price) is type(new) is str and price != new and last.layout == seen.layout
+    return is_repriced and last.run < seen.run and last.seen_at <= seen.seen_at
 
 
 def _repeats(last: Observation, seen: Observation) -> bool:

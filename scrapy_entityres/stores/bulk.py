@@ -6,6 +6,9 @@ One kind is an item of a store's first run. The other is an item that has not ch
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import repeat
+from operator import itemgetter
+from typing import Any
 
 from scrapy_entityres.arrays import batched
 from scrapy_entityres.memo import Memo
@@ -20,10 +23,15 @@ from scrapy_entityres.stores.observations import Observations
 
 _NAME = "a.source || ':' || a.handle"
 _NEW_NUMBER = "? + row_number() OVER (ORDER BY number)"
-_STAGED = f"SELECT {_NAME}, number, writer, source, layout, seen_at, fields FROM arrivals a WHERE number IN ?"
-_LATEST = """
-    SELECT name, record, o.number, layout, last_seen, last_run, fields
-    FROM records r JOIN observations o ON o.record = r.number WHERE place IS NOT NULL AND name IN ?
+_SAME = "="
+# PostgreSQL has no statistics on items that were only just staged. Outer joins leave it no worse order to choose.
+_WITH_LATEST = f"""
+    SELECT a.number, writer, record, o.number, a.layout = o.layout AND last_run < run AND last_seen <= seen_at,
+           a.layout, a.source, seen_at, last_seen, last_run, a.fields,
+           CASE WHEN o.fields = a.fields THEN '{_SAME}' ELSE o.fields END
+    FROM arrivals a LEFT JOIN records r ON name = {_NAME}
+    LEFT JOIN observations o ON o.record = r.number AND place IS NOT NULL
+    WHERE a.number IN ?
 """
 _SALE_DATES = ("sale_dates", "sale_start", "sale_end")
 
@@ -62,26 +70,32 @@ class BulkUpserter:
 
         def repeats(layout: int, text: str, stored: str) -> bool:
             """The commonest case is told without decoding: the same text, with nothing nested in it."""
+            stored = text if stored == _SAME else stored
             is_flat = text == stored and text.count("{") == 1 and "[" not in text
             return (is_flat and has_no_sales[layout]) or self._repeats(layout, text, stored)
 
         for numbers in self._lone_items(run):
-            # PostgreSQL has no statistics on items that were only just staged, and would plan one joined query badly.
-            staged = {row[0]: row[1:] for row in db.rows(_STAGED, numbers)}
-            latest = self._observations.whole(db.rows(_LATEST, list(staged)))
-            sightings_of, found = Counter(row[0] for row in latest), []
-            for name, record, observation, its_layout, last_seen, last_run, stored in latest:
-                item, session, source, layout, time, text = staged[name]
-                is_next = sightings_of[name] == 1 and layout == its_layout and last_run < run and last_seen <= time
-                if is_next and repeats(layout, text, stored) and not is_delisted(record, source, last_seen, last_run):
-                    found.append((item, session, record, (observation, run, time)))
+            rows = self._observations.whole([row for row in db.rows(_WITH_LATEST, numbers) if row[3]])
+            sightings_of, found = Counter(map(itemgetter(0), rows)), []
+            for item, session, record, own, is_next, layout, source, time, last_seen, last_run, text, stored in rows:
+                is_repeat = is_next and sightings_of[item] == 1 and repeats(layout, text, stored)
+                if is_repeat and not is_delisted(record, source, last_seen, last_run):
+                    found.append((item, session, record, own, time))
             if found:
-                items, sessions, extended, sightings = zip(*found, strict=True)
-                with db.transaction():
-                    db.update("observations", "number, last_run, last_seen", sightings)
-                    self._observations.touch(set(zip(sessions, extended, strict=True)), list(extended))
-                    self._unstage(list(items))
-                records.extend(extended)
+                records.extend(self._extend(run, *zip(*found, strict=True)))
+        return records
+
+    def _extend(self, run: int, *columns: Sequence[Any]) -> Sequence[int]:
+        """Note that observations were seen again. The items of a file or a crawl mostly share one session and time."""
+        db, (items, sessions, records, observations, times) = self._db, columns
+        with db.transaction():
+            if len(set(times)) == 1:
+                sql = "UPDATE observations SET last_run = ?, last_seen = ? WHERE number IN ?"
+                db.rows(sql, run, times[0], list(observations))
+            else:
+                db.update("observations", "number, last_run, last_seen", zip(observations, repeat(run), times))
+            self._observations.touch(zip(sessions, records, strict=True))
+            self._unstage(list(items))
         return records
 
     def _repeats(self, layout: int, text: str, stored: str) -> bool:

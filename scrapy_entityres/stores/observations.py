@@ -93,17 +93,18 @@ class Observations:
         ]
         placed += [(each.number, *pair) for each in records.values() for pair in enumerate(each.observations)]
         self._write(placed, {record.number for record in known})
-        touched = {(staged.session, record.number) for staged, record in zip(staged_items, records_of, strict=True)}
-        self.touch(touched, [each.number for each in known])
+        self.touch((staged.session, record.number) for staged, record in zip(staged_items, records_of, strict=True))
         self.add_field_names(field_names_of(staged_items))
         self.unstage(staged_items)
 
-    def touch(self, touched: set[tuple[int, int]], known: list[int]) -> None:
-        """Note the records that sessions' items went to. Only the `known` ones may have been noted before."""
-        if known:
-            sql = "SELECT writer, record FROM touched WHERE writer IN ? AND record IN ?"
-            touched -= set(self._db.rows(sql, list({session for session, _ in touched}), known))
-        self._db.insert("touched", "writer, record", sorted(touched))
+    def touch(self, touched: Iterable[tuple[int, int]]) -> None:
+        """Note the records that items went to, each after the number of its item's session."""
+        by_session = defaultdict(list)
+        for session, record in touched:
+            by_session[session].append(record)
+        sql = "INSERT INTO touched SELECT ?, number FROM records WHERE number IN ? ON CONFLICT DO NOTHING"
+        for session, records in by_session.items():
+            self._db.rows(sql, session, records)
 
     def add_field_names(self, names: Iterable[str]) -> None:
         rows = [(encode(name),) for name in names]

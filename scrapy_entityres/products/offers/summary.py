@@ -46,7 +46,7 @@ def summarize_offers(members: Sequence[Record], config: Config, vocabulary: Voca
                     "price": price.text or None,
                     "currency": price.currency,
                     "price_kind": price.kind,
-                    "price_raw": _raw_text(raw),
+                    "price_raw": raw if type(raw) is str else _raw_text(raw),
                     "availability": stock_of(roles, vocabulary),
                     "seen_at": observation.seen_at,
                     "matched_by": matched_by,
