@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, MutableSequence, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
 from typing import Any, TypeVar
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 T = TypeVar("T")
 H = TypeVar("H", bound=Hashable)
+
+_AT_ONCE = 500_000
 
 
 def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -39,7 +41,11 @@ def spans(starts: Array, lengths: Array) -> tuple[Array, Array]:
 
 
 def sum_by(group: Array, values: Array | None, size: int) -> Array:
-    return np.bincount(group, values, size).astype(np.float32)
+    """`np.bincount` copies its arguments at eight bytes a value, so a long column is summed a part at a time."""
+    sums = np.bincount(group[:_AT_ONCE], None if values is None else values[:_AT_ONCE], size)
+    for start in range(_AT_ONCE, len(group), _AT_ONCE):
+        sums += np.bincount(group[start:][:_AT_ONCE], None if values is None else values[start:][:_AT_ONCE], size)
+    return sums.astype(np.float32)
 
 
 def max_by(group: Array, values: Array, size: int, least: float = 0.0) -> Array:
@@ -124,7 +130,7 @@ def look_up(ordered: Array, values: Array, wanted: Array, default: float = 0.0) 
     return result
 
 
-def root(parents: list[int] | dict[int, int], node: int) -> int:
+def root(parents: MutableSequence[int] | dict[int, int], node: int) -> int:
     """The end of one chain of parents, which is halved on the way."""
     while parents[node] != node:
         parents[node] = parents[parents[node]]
@@ -203,6 +209,11 @@ class Ragged:
 
     def row(self, number: int) -> Array:
         return self.values[self.starts[number] : self.starts[number + 1]]
+
+    def span(self, rows: slice) -> Ragged:
+        """Give neighbouring rows, without copying their values."""
+        starts = self.starts[rows.start : rows.stop + 1]
+        return Ragged(starts - starts[0], self.values[starts[0] : starts[-1]])
 
     def select(self, rows: Array) -> Ragged:
         return Ragged.sized(self.starts[rows + 1] - self.starts[rows], self.values[self.gather(rows)[1]])

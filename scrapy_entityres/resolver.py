@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scrapy_entityres.arrays import Array, distinct, objects, pair_codes, sum_by, unpack
-from scrapy_entityres.executors import release_memory
+from scrapy_entityres.disk import in_slices, release_memory
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.matching.clustering.constraints import Constraints
 from scrapy_entityres.matching.clustering.linkage import Clusters
@@ -53,12 +53,14 @@ def resolve_listings(
     exact = clusters.labels()
 
     progress("blocking", 0)
+    release_memory()
     candidates = find_candidates(listings.texts, profile.blockers)
-    release_memory(len(candidates.pairs))
+    release_memory()
     progress("scoring", 0)
     scores, statistics = scorer.score(candidates.pairs, revise, progress)
 
     progress("clustering", 0)
+    release_memory()
     new = Scores(*(column[is_open[scores.left] | is_open[scores.right]] for column in scores))
     labels = clusters.agglomerate(new.left, new.right, new.values * ~new.held, profile.match_threshold)
     review_pairs = _review_pairs(new, labels, profile.review_threshold)
@@ -104,9 +106,12 @@ def _review_pairs(scores: Scores, labels: Array, threshold: float) -> Scores:
 
 def _count(listings: Listings, exact: Array, labels: Array, pairs: Array) -> Counts:
     """Pairs are counted between exact groups: that is the work which blocking has to save."""
-    left, right = (exact[side] for side in unpack(pairs))
+    between = []
+    for rows in in_slices(len(pairs), 500_000):
+        left, right = (exact[side] for side in unpack(pairs[rows]))
+        between.append(pair_codes(left, right)[left != right])
     groups, entities = len(distinct(exact)), len(distinct(labels))
-    all_pairs, candidate_pairs = groups * (groups - 1) // 2, len(distinct(pair_codes(left, right)[left != right]))
+    all_pairs, candidate_pairs = groups * (groups - 1) // 2, len(distinct(np.concatenate(between)))
     return Counts(
         raw_keys=listings.raw_keys,
         normalized_keys=listings.normalized_keys,

@@ -1,18 +1,23 @@
-"""This module holds a column of texts in one block of bytes, in a third of the memory that a list of them takes."""
+"""This module holds a column of texts in one block of bytes, which waits on disk if it is large."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, pairwise
-from typing import Any, Self, overload
+from itertools import chain, pairwise, repeat
+from mmap import mmap
+from typing import Any, overload
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, compacted, objects, run_starts
+from scrapy_entityres.arrays import Array, batched, compacted, objects, run_starts
+from scrapy_entityres.disk import ArrayWriter, BytesWriter, in_slices, release_pages
 
 _AT_ONCE = 10_000
 # With this after the last text, eight bytes can be read from anywhere in any text.
 _PADDING = bytes(8)
 _FIRST_BYTES = np.array([2**64 - 2 ** (64 - 8 * min(count, 7)) for count in range(9)], np.uint64)
 _CODEC = ("utf-8", "surrogatepass")
+
+_Part = tuple[bytes, Array]
+"""The bytes of some texts, and the size of each with its zero."""
 
 
 class TextColumn(Sequence[str]):
@@ -22,18 +27,25 @@ class TextColumn(Sequence[str]):
     decoding each, which is needed only where a text holds a zero itself.
     """
 
-    def __init__(self, parts: Iterable[tuple[bytes | memoryview, Array]]) -> None:
-        """Each part holds the bytes of some texts, and the size of each with its zero."""
-        blocks, sizes = zip((b"", np.zeros(1, np.int64)), *parts, strict=True)
-        self._data, self._starts = b"".join([*blocks, _PADDING]), np.cumsum(np.concatenate(sizes))
+    def __init__(self, data: bytes | mmap, starts: Array) -> None:
+        """`starts` also holds where the last text ends."""
+        self._data, self._starts = data, starts
 
-    @classmethod
-    def of(cls, texts: Sequence[str]) -> Self:
-        return cls(_encoded(texts[start : start + _AT_ONCE]) for start in range(0, len(texts), _AT_ONCE))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TextColumn, (self._data[:], self._starts)
 
-    @classmethod
-    def joined(cls, columns: Iterable["TextColumn"]) -> Self:
-        return cls((memoryview(each._data)[: -len(_PADDING)], np.diff(each._starts)) for each in columns)
+    @staticmethod
+    def of(texts: Iterable[str]) -> "TextColumn":
+        return _written(map(_encoded, batched(texts, _AT_ONCE)))
+
+    @staticmethod
+    def joined(columns: Iterable["TextColumn"]) -> "TextColumn":
+        return _written(part for each in columns for part in each.parts())
+
+    def parts(self) -> Iterator[_Part]:
+        for rows in in_slices(len(self), 10 * _AT_ONCE):
+            starts = self._starts[rows.start : rows.stop + 1]
+            yield self._data[starts[0] : starts[-1]], np.diff(starts)
 
     def __len__(self) -> int:
         return len(self._starts) - 1
@@ -46,7 +58,7 @@ class TextColumn(Sequence[str]):
     def __getitem__(self, place: Array) -> Array: ...
     def __getitem__(self, place: Any) -> Any:
         if isinstance(place, np.ndarray):
-            if self._is_blank:
+            if self.is_blank:
                 return np.full(len(place), "", object)
             wanted, back = compacted(place)
             return objects(self.select(wanted)[:])[back]
@@ -60,15 +72,20 @@ class TextColumn(Sequence[str]):
         return self._data[self._starts.item(place) : self._starts.item(place + 1) - 1].decode(*_CODEC)
 
     def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(self[start : start + _AT_ONCE] for start in range(0, len(self), _AT_ONCE))
+        if self.is_blank:
+            return repeat("", len(self))
+        return chain.from_iterable(map(self.__getitem__, in_slices(len(self), _AT_ONCE)))
 
-    def select(self, places: Array) -> Self:
+    def select(self, places: Array) -> "TextColumn":
         """Give a column of the texts at these places, without decoding them."""
-        if self._is_blank:
-            return type(self)([(bytes(len(places)), np.ones(len(places), np.int64))])
-        return type(self)(self._gathered(places[start : start + _AT_ONCE]) for start in range(0, len(places), _AT_ONCE))
+        if self.is_blank:
+            return _written([(bytes(len(places)), np.ones(len(places), np.int64))])
+        chosen = _written(self._gathered(places[n : n + _AT_ONCE]) for n in range(0, len(places), _AT_ONCE))
+        if len(places) > 10 * _AT_ONCE:
+            release_pages()
+        return chosen
 
-    def replaced(self, texts: Mapping[int, str]) -> Self:
+    def replaced(self, texts: Mapping[int, str]) -> "TextColumn":
         """Give a column that has other texts at some places."""
         if not texts:
             return self
@@ -96,6 +113,7 @@ class TextColumn(Sequence[str]):
                 order[tied], keys, left = texts[by_key], keys[by_key], left[by_key]
             is_first[tied] = firsts = is_first[tied] | run_starts(keys)
             tied, depth = tied[(left == 8) & ~(firsts & np.append(firsts[1:], True))], depth + 7
+        release_pages()
         ranks = np.empty(len(self), np.int32)
         ranks[order] = np.cumsum(is_first, dtype=np.int32) - 1
         return ranks
@@ -105,17 +123,44 @@ class TextColumn(Sequence[str]):
         return np.diff(self._starts) > 1
 
     @property
-    def _is_blank(self) -> bool:
+    def is_blank(self) -> bool:
         return bool(self._starts[-1] == len(self))
 
-    def _gathered(self, places: Array) -> tuple[bytes, Array]:
+    def _gathered(self, places: Array) -> _Part:
         starts, ends, data = self._starts[places], self._starts[places + 1], self._data
         is_first = run_starts(places - np.arange(len(places)))  # Neighbours are copied together.
         runs = zip(starts[is_first].tolist(), ends[np.roll(is_first, -1)].tolist(), strict=True)
         return b"".join([data[start:end] for start, end in runs]), ends - starts
 
 
-def _encoded(texts: Sequence[str]) -> tuple[bytes, Array]:
+class TextWriter:
+    """This joins columns as they come."""
+
+    def __init__(self) -> None:
+        self._data, self._starts, self._end = BytesWriter(), ArrayWriter(), 0
+        self._starts.add(np.zeros(1, np.int64))
+
+    def add(self, column: TextColumn) -> None:
+        self.add_parts(column.parts())
+
+    def add_parts(self, parts: Iterable[_Part]) -> None:
+        for data, sizes in parts:
+            self._data.add(data)
+            self._starts.add(self._end + np.cumsum(sizes))
+            self._end += len(data)
+
+    def finish(self) -> TextColumn:
+        self._data.add(_PADDING)
+        return TextColumn(self._data.finish(), self._starts.finish())
+
+
+def _written(parts: Iterable[_Part]) -> TextColumn:
+    writer = TextWriter()
+    writer.add_parts(parts)
+    return writer.finish()
+
+
+def _encoded(texts: Sequence[str]) -> _Part:
     data = "\0".join(texts).encode(*_CODEC) + b"\0"
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == 0)
     if len(ends) == len(texts):

@@ -5,18 +5,13 @@ import gc
 import io
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
 from scrapy_entityres.cli.arguments import parse_arguments
 from scrapy_entityres.errors import EntityResError
-from scrapy_entityres.executors import ONE_BLAS_THREAD, collector_paused, processes
+from scrapy_entityres.executors import ONE_BLAS_THREAD, collector_paused
 from scrapy_entityres.postgres import redacted
-
-_WORTH_WORKERS_BYTES = 1_500_000
-_FOR_WORKERS = "scrapy_entityres.runs.survivors", "scipy.sparse"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -27,9 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.update(ONE_BLAS_THREAD | os.environ)
         atexit.register(gc.freeze)  # Python would search every cached word for cycles on its way out.
     try:
-        # Workers that start now have their modules by the time that this process has its own.
-        with processes(*_FOR_WORKERS, wanted=_has_much_input(arguments)), collector_paused():
-            commands = import_module(f"{__name__}.{arguments.module}")  # Late, so that --help doesn't wait for numpy.
+        commands = import_module(f"{__name__}.{arguments.module}")  # Late, so that --help doesn't wait for numpy.
+        with collector_paused():
             return getattr(commands, arguments.command)(arguments) or 0
     except EntityResError as error:
         print(f"entityres: {_harmless(error)}", file=sys.stderr)
@@ -43,11 +37,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"entityres: failed with {type(error).__name__}: {_harmless(error)}", file=sys.stderr)
         return 1
     return 0
-
-
-def _has_much_input(arguments: Namespace) -> bool:
-    files = [Path(path) for path in arguments.files if "://" not in path] if arguments.command == "resolve" else []
-    return sum(path.stat().st_size for path in files if path.is_file()) > _WORTH_WORKERS_BYTES
 
 
 def _harmless(error: Exception) -> str:

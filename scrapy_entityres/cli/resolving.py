@@ -14,6 +14,8 @@ from scrapy_entityres.cli.settings import setting_layers
 from scrapy_entityres.cli.stores import say, store_address, store_snapshot, stored_config
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
+from scrapy_entityres.executors import WORTH_WORKERS, processes
+from scrapy_entityres.executors.dask import working_on
 from scrapy_entityres.files.sql import check_table, write_table
 from scrapy_entityres.files.write import check_output, parquet, write_json, write_rows
 from scrapy_entityres.files.write.rejects import Rejects
@@ -31,6 +33,8 @@ from scrapy_entityres.stores import open_store, read_store
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.copying import copy_store
 
+_WORTH_WORKERS_BYTES = 1_500_000
+
 
 def resolve(arguments: Namespace) -> None:
     _check_files(arguments)
@@ -39,7 +43,11 @@ def resolve(arguments: Namespace) -> None:
     is_named = arguments.output not in (None, "-") and Path(arguments.output).suffix
     beside = Path(arguments.output).with_suffix(".rejects.jsonl") if is_named else "entityres.rejects.jsonl"
     rejects = Rejects(arguments.rejects or beside)
-    with Run(config) as run, progress_bar() as progress:
+    size = sum(Path(path).stat().st_size for path in arguments.files if "://" not in path and Path(path).is_file())
+    # Workers that start now are ready by the time that the files are read.
+    is_large = size > _WORTH_WORKERS_BYTES and not config.executor
+    workers = processes(encoded_survivors.__module__, "scipy.sparse", wanted=is_large)
+    with workers, Run(config) as run, progress_bar() as progress:
         for path in arguments.files:
             load_file(run, path, arguments, rejects, progress)
         run.end_input("finished")
@@ -48,7 +56,8 @@ def resolve(arguments: Namespace) -> None:
             rows = ((each.source, each.id, *each.membership) for each in run.store.scan() if each.membership)
             write_table(arguments.files[0], arguments.write_table, rows)
         if arguments.output or not arguments.write_table:
-            _write_survivors(arguments.output, run.store, run.config, touched, progress)
+            with working_on(config.executor if len(touched) >= WORTH_WORKERS else None):
+                _write_survivors(arguments.output, run.store, run.config, touched, progress)
     say(summarize(run.counts, run.store.is_persistent), *run.notes)
     if config.store:
         say(f"Wrote the {len(touched):,} entities that run {run.session.run} touched. `entityres export` writes all.")

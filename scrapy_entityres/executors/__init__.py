@@ -1,7 +1,6 @@
 """This package runs the batches of a stage in parallel. The results don't depend on the number of workers."""
 
 import atexit
-import ctypes
 import gc
 import os
 import pickle
@@ -14,6 +13,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from importlib import import_module
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 from scrapy_entityres.executors import dask as remote
@@ -23,7 +23,6 @@ T = TypeVar("T")
 # Past this, the process that hands out the batches can't keep up, and each worker still costs memory.
 _MOST_WORKERS = 8
 _IDLE_SECONDS = 12
-_MANY_PAIRS = 500_000
 WORTH_WORKERS = 20_000
 """Fewer records than this are read before worker processes could start."""
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
@@ -106,9 +105,12 @@ def _start(modules: tuple[str, ...]) -> _Workers | None:
         return None
 
 
-def in_threads(function: Callable[..., T], jobs: list[tuple[Any, ...]]) -> Iterator[T]:
+def in_threads(function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> Iterator[T]:
     """Give each job's result, using threads. That pays for numpy code, which releases the GIL."""
-    if len(jobs) < 2 or cores() < 2:
+    jobs = iter(jobs)
+    first = list(islice(jobs, 2))
+    jobs = chain(first, jobs)
+    if len(first) < 2 or cores() < 2:
         yield from in_order(None, function, jobs)
         return
     with ThreadPoolExecutor(min(cores(), 4)) as executor:
@@ -137,15 +139,6 @@ def in_order(executor: Executor | None, function: Callable[..., T], jobs: Iterab
             yield _result(function, *under_way.popleft())
     while under_way:
         yield _result(function, *under_way.popleft())
-
-
-def release_memory(pairs: int) -> None:
-    """Give freed memory back to the system. glibc keeps it for the thread that freed it, where no other can use it.
-
-    That is worth its time only in a run of many pairs.
-    """
-    if trim := pairs > _MANY_PAIRS and sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
 
 
 def collector_paused() -> AbstractContextManager[None]:

@@ -21,10 +21,10 @@ class ProductRules:
     def __init__(self, catalogue: Catalogue, conflicts: Conflicts) -> None:
         self._catalogue = catalogue
         self._conflicts = conflicts
-        self._variant_of: list[int] = conflicts.variants.tolist()
+        self._variant_of = conflicts.variants
         self._variants: dict[int, dict[int, int]] = {}
         self._places: dict[int, Places] = {}
-        self._has_places = any(catalogue.places.names)
+        self._has_places = not catalogue.places.names.is_blank
         # A pin says which of a shop's pages sells a product, and so that the shop's other pages don't.
         self._pinned: dict[int, list[int]] = defaultdict(list)
         for own, other in (map(catalogue.members.listing_of, names) for names in catalogue.pins):
@@ -71,7 +71,7 @@ class ProductRules:
             del self._places[absorbed]
 
     def _variants_of(self, cluster: int) -> dict[int, int]:
-        return self._variants.get(cluster) or {self._variant_of[cluster]: cluster}
+        return self._variants.get(cluster) or {self._variant_of.item(cluster): cluster}
 
     def _places_of(self, cluster: int) -> Places:
         if cluster not in self._places:

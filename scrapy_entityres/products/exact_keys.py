@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import combinations, compress
+from itertools import combinations, compress, groupby
+from operator import itemgetter
 
 from scrapy_entityres.products.conflicts import differences
 from scrapy_entityres.products.listings.catalogue import Catalogue
@@ -28,7 +29,9 @@ def exact_keys(catalogue: Catalogue, kind: str) -> Iterable[tuple[int, str]]:
         titles = enumerate(zip(catalogue.texts.keys, catalogue.details, strict=True))
         return ((n, f"{key}\t{normalize(each.variant)}" if each.variant else key) for n, (key, each) in titles if key)
     values = catalogue.skus if kind == "sku" else catalogue.urls
-    return compress(zip(catalogue.members.listings.tolist(), values, strict=True), values) if any(values) else ()
+    return (
+        compress(zip(catalogue.members.listings.tolist(), values, strict=True), values) if not values.is_blank else ()
+    )
 
 
 def index_keys(catalogue: Catalogue) -> Iterator[tuple[int, str]]:
@@ -60,7 +63,7 @@ def exact_links(catalogue: Catalogue) -> Iterator[tuple[str, list[int]]]:
     for kind in ("sku", "url"):
         yield from ((kind, group) for group in _groups(catalogue, kind))
     # Where one title stands for several products, as with two brands or sizes, the model decides who matches whom.
-    for group in _groups(catalogue, "title"):
+    for group in _title_groups(catalogue):
         differ = (any(differences(catalogue, *pair)) for pair in combinations(group[:_MOST_COMPARED], 2))
         if catalogue.texts.keys[group[0]] not in catalogue.shared_titles and not any(differ):
             yield "title", group
@@ -85,6 +88,14 @@ def _groups(catalogue: Catalogue, kind: str) -> list[list[int]]:
         if counts[value] > 1:
             postings[value].add(listing)
     return [sorted(postings[value]) for value in sorted(postings) if len(postings[value]) > 1]
+
+
+def _title_groups(catalogue: Catalogue) -> Iterator[list[int]]:
+    """Give the same as `_groups`. Listings are in the order of their titles, so no table of all titles is needed."""
+    for _, alike in groupby(exact_keys(catalogue, "title"), lambda each: each[1].partition("\t")[0]):
+        if len(keyed := list(alike)) > 1:
+            groups = (list(same) for _, same in groupby(sorted(keyed, key=itemgetter(1)), itemgetter(1)))
+            yield from ([listing for listing, _ in group] for group in groups if len(group) > 1)
 
 
 def _believed(catalogue: Catalogue, groups: Iterable[list[int]]) -> Iterator[list[int]]:

@@ -1,11 +1,12 @@
 """This module makes the keys that a store indexes records by, and finds a new record's neighbours through them."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 
 import numpy as np
 
-from scrapy_entityres.arrays import Ragged, batched, grouped, rank_in_group, run_starts
+from scrapy_entityres.arrays import Array, Ragged, batched, distinct, grouped, pack, rank_in_group, run_starts, unpack
+from scrapy_entityres.disk import in_slices, joined_on_disk
 from scrapy_entityres.matching.listings import Listings
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.stores.base import MAX_POSTINGS, Postings, Store
@@ -17,6 +18,7 @@ KEY_SCHEME = 2
 
 _NEIGHBOURS = 8
 _LISTINGS_AT_ONCE = 1000
+_KEYS_AT_ONCE = 400_000
 _SHARE_OF_BEST = 0.6
 _LEAST_SHARE = 0.2
 
@@ -31,24 +33,24 @@ class Keys:
         order = np.argsort(owners, kind="stable")
         self._exact = Ragged.sized(np.bincount(owners, minlength=len(listings)), keys[order])
         self._loose = [
-            Ragged(rows.starts, np.fromiter(map(key_number, names), np.int64, len(names))[rows.values])
+            Ragged(rows.starts, _numbered(rows, np.fromiter(map(key_number, names), np.int64, len(names))))
             for rows, names in (blocker.store_keys(listings.texts) for blocker in profile.blockers)
         ]
 
     def postings(self) -> Iterator[tuple[int, list[int]]]:
-        """Each key in rising order, and the records to index under it."""
-        by_record = [rows.select(self._members.listings) for rows in (self._exact, *self._loose)]
-        keys = np.concatenate([rows.values for rows in by_record])
-        records = self._members.numbers.astype(np.int32)[np.concatenate([rows.owners for rows in by_record])]
-        del by_record
-        order = np.lexsort((records, keys))
-        keys, records = keys[order], records[order]
-        del order
-        new = run_starts(keys) | run_starts(records)
-        keys, records = keys[new], records[new]
-        starts = np.flatnonzero(run_starts(keys))
-        for key, (start, end) in zip(keys[starts].tolist(), pairwise([*starts.tolist(), len(keys)]), strict=True):
-            yield key, records[start:end].tolist()
+        """Each key in rising order, and the records to index under it. Keys are hashes, and so spread evenly."""
+        kinds, members = (self._exact, *self._loose), self._members
+        count = sum(len(rows.values) for rows in kinds) // _KEYS_AT_ONCE + 1
+        for low, end in pairwise(2**64 * number // count - 2**63 for number in range(count + 1)):
+            places = [np.flatnonzero((rows.values >= low) & (rows.values <= end - 1)) for rows in kinds]
+            keys = np.concatenate([rows.values[own] for rows, own in zip(kinds, places, strict=True)])
+            listings = [np.searchsorted(rows.starts, own, "right") - 1 for rows, own in zip(kinds, places, strict=True)]
+            entry, place = members.rows.gather(np.concatenate(listings))
+            keys, key = np.unique(keys, return_inverse=True)
+            key, records = unpack(distinct(pack(key[entry], members.numbers[members.rows.values[place]])))
+            starts = np.flatnonzero(run_starts(key))
+            for own, (start, stop) in zip(keys.tolist(), pairwise([*starts.tolist(), len(key)]), strict=True):
+                yield own, records[start:stop].tolist()
 
     def neighbours(self, store: Store, among: Container[int] | None = None) -> set[int]:
         """The stored records that share an exact key with a listing, or most of its rare keys."""
@@ -74,6 +76,10 @@ class Keys:
         return [each for each in known if each.total <= MAX_POSTINGS] or known[:2]
 
 
+def _numbered(rows: Ragged, keys: Array) -> Array:
+    return joined_on_disk(keys[rows.values[part]] for part in in_slices(len(rows.values), _KEYS_AT_ONCE))
+
+
 def _nearest(keys_by_listing: list[list[Postings]], size: int) -> list[int]:
     """Give the records that share most of the weight of each listing's keys. A tie goes to the one met first."""
     keys, count = list(chain.from_iterable(keys_by_listing)), len(keys_by_listing)
@@ -91,3 +97,10 @@ def _nearest(keys_by_listing: list[list[Postings]], size: int) -> list[int]:
     near = near[np.lexsort((met[near], -shared[near], listing[near]))]
     nearest: list[int] = record[near[rank_in_group(listing[near]) < _NEIGHBOURS]].tolist()
     return nearest
+
+
+def keyed_words(vocabulary: Sequence[str], by_word: Array) -> Iterator[tuple[int, list[float]]]:
+    """Give each word's key and its row, in the order of the keys. The vocabulary is not kept meanwhile."""
+    keys, words = np.unique(np.fromiter(map(key_number, vocabulary), np.int64, len(vocabulary)), return_index=True)
+    parts = ((keys[rows].tolist(), by_word[words[rows]].tolist()) for rows in in_slices(len(keys), 10_000))
+    return chain.from_iterable(zip(*part, strict=True) for part in parts)

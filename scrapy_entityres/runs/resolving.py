@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from scrapy_entityres.config import Config
+from scrapy_entityres.disk import release_memory
 from scrapy_entityres.executors.dask import working_on
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.progress import Progress, Warn, quiet
 from scrapy_entityres.records.journal import WriteSession
 from scrapy_entityres.records.observations import Membership, Record
 from scrapy_entityres.resolver import Counts
-from scrapy_entityres.runs.index import KEY_SCHEME, Keys
+from scrapy_entityres.runs.index import KEY_SCHEME, Keys, keyed_words
 from scrapy_entityres.runs.memberships import name_entities
 from scrapy_entityres.runs.working_set import neighbourhood, whole_store
 from scrapy_entityres.stores.base import EntityUpdate, Revision, Store
@@ -122,6 +123,7 @@ class StoreResolver:
         with working_on(self._config.executor):
             working = whole_store(store, self._profile, self._config, progress)
             resolution = working.resolve(self._profile, progress)
+        release_memory()
         size, sources = store.size(), sorted(working.listings.members.sources)
         state = {
             "turn": store.state().get("turn", 0) + 1,
@@ -132,15 +134,17 @@ class StoreResolver:
             "reference": self._config.reference,
             "provisional": is_provisional,
         }
-        words, keys = {}, None
+        keys: Keys | None = None
+        words: Iterable[tuple[int, list[float]]] = ()
         if drops_refit := store.state().get("tuning") and working.tuning is None:
             state["tuning"] = None
         if indexed:
             statistics, keys = resolution.statistics, Keys(working.listings, self._profile)
-            words = dict(zip(working.listings.texts.vocabulary, statistics.by_word.tolist(), strict=True))
+            words = keyed_words(working.listings.texts.vocabulary, statistics.by_word)
             state["lessons"] = {"size": statistics.size, "sources": statistics.learned, "model": self._profile.model}
         named = name_entities(working, resolution, self._profile, str(state["turn"]), store)
         del working  # The store needs its memory.
+        release_memory()
         derived = named.review_pairs, keys.postings() if keys else (), words
         store.update_entities(
             self._session,

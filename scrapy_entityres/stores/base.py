@@ -48,7 +48,8 @@ class EntityUpdate:
     review_pairs: Sequence[ReviewPair] = ()
     keys: Iterable[tuple[int, Sequence[int]]] = ()
     """The records to index under each key."""
-    words: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    words: Iterable[tuple[int, Sequence[float]]] = ()
+    """The statistics of each word, after its `key_number`."""
     state: Mapping[str, Any] = field(default_factory=dict)
     is_full: bool = False
     """A full resolve replaces all keys, words and review pairs."""

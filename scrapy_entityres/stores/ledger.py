@@ -35,7 +35,7 @@ class Ledger:
         revision = db.value(sql, session.number, *change.revision, db.intern(change.state.get("tuning", saved)))
         # A full resolve shifts most confidences a little, which would double the ledger each time.
         logged = 2 if change.is_full else 3
-        for numbers in batched(sorted(memberships), 10 * BATCH):
+        for numbers in batched(sorted(memberships), 2 * BATCH):
             before = self.now(numbers)
             moved = (n for n in numbers if n not in before or before[n][:logged] != memberships[n][:logged])
             db.insert("ledger", f"turn, record, {_MEMBERSHIP}", [(revision, n, *memberships[n]) for n in moved])

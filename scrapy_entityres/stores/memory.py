@@ -16,6 +16,7 @@ from scrapy_entityres.records.journal import Coverage, Decision, WriteSession
 from scrapy_entityres.records.observations import Layout, Membership, Observation, Record, StagedItem
 from scrapy_entityres.stores.base import EntityUpdate, Postings, Store, add_postings
 from scrapy_entityres.stores.spool import Spool, is_plain
+from scrapy_entityres.text.fingerprints.digests import key_number
 
 _RUN = 1
 
@@ -83,7 +84,7 @@ class MemoryStore(Store):
         self._state: dict[str, Any] = {}
         self._upserted_shapes: set[int] = set()
         self._postings: dict[int, Postings] = {}
-        self._words: Mapping[str, Sequence[float]] = {}
+        self._words: dict[int, Sequence[float]] = {}
 
     def close(self) -> None:
         self._spool.close()
@@ -201,7 +202,7 @@ class MemoryStore(Store):
         self._retired.difference_update(change.revived)
         self._retired.update(change.aliases)
         if change.is_full:
-            self._postings, self._words = {}, change.words
+            self._postings, self._words = {}, dict(change.words)
         for key, records in change.keys:
             self._postings[key] = add_postings(self._postings.get(key), records)
         self._state |= change.state
@@ -239,7 +240,7 @@ class MemoryStore(Store):
         return {key: self._postings[key] for key in keys if key in self._postings}
 
     def words(self, words: Iterable[str]) -> dict[str, Sequence[float]]:
-        return {word: self._words[word] for word in words if word in self._words}
+        return {word: self._words[key] for word in words if (key := key_number(word)) in self._words}
 
     def _layouts(self) -> list[Layout]:
         return [layout for layout, _ in self._shapes]

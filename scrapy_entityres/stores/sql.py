@@ -123,7 +123,6 @@ class SqlStore(Store):
         keys = change.keys if change.is_full else list(change.keys)
         known = {} if change.is_full else self.postings(key for key, _ in keys)
         postings = ((key, add_postings(known.get(key), records)) for key, records in keys)
-        words = {key_number(word): statistics for word, statistics in change.words.items()}
         review_pairs = {left << 32 | right: score for left, right, score in change.review_pairs}
         with db.transaction():
             self.ledger.write(session, change)
@@ -131,7 +130,7 @@ class SqlStore(Store):
                 db.rows(f"DELETE FROM {table}")
             write = db.insert if change.is_full else db.replace
             write("keys", "key, total, records", ((key, each.total, encode(each.records)) for key, each in postings))
-            write("words", "key, lessons", ((key, encode(words[key])) for key in sorted(words)))
+            write("words", "key, lessons", ((key, encode(statistics)) for key, statistics in change.words))
             write("doubts", "pair, score", review_pairs.items())
             self.remember(**change.state)
 

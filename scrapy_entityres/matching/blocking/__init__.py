@@ -6,6 +6,7 @@ import numpy as np
 
 from scrapy_entityres.arrays import distinct
 from scrapy_entityres.config import Config
+from scrapy_entityres.disk import on_disk
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.matching.blocking.blocker import Blocker, Candidates, Texts
 from scrapy_entityres.matching.blocking.keyed import MinHashBands, NumericId, Prefix, SortedPrefix
@@ -34,4 +35,4 @@ def make_blocker(spec: str, config: Config) -> Blocker:
 def find_candidates(texts: Texts, blockers: Sequence[Blocker]) -> Candidates:
     found = [blocker.candidates(texts) for blocker in blockers]
     pairs = np.concatenate([np.zeros(0, np.int64), *(each.pairs for each in found)])
-    return Candidates(distinct(pairs), sum(each.blocks for each in found))
+    return Candidates(on_disk(distinct(pairs)), sum(each.blocks for each in found))

@@ -1,10 +1,14 @@
 """Listings that words leave without a sure match get candidates by character 3-grams."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from scrapy_entityres.arrays import Array, distinct, max_by, pair_codes
+from scrapy_entityres.arrays import Array, Ragged, distinct, max_by, pair_codes
+from scrapy_entityres.disk import on_disk, release_pages
+from scrapy_entityres.lazy import sparse
 from scrapy_entityres.matching.blocking.blocker import Texts
-from scrapy_entityres.text.fingerprints.spellings import gram_frequencies, gram_matrix, weighted_sums
+from scrapy_entityres.text.fingerprints.spellings import COLUMNS, gram_frequencies, gram_rows
 from scrapy_entityres.text.fingerprints.vectors import idf, nearest
 
 _NEIGHBOURS = 15
@@ -21,22 +25,53 @@ _LARGE, _SURE_IN_LARGE = 30_000, 0.4
 def gram_candidates(texts: Texts, best: Array) -> Array:
     """`best` is each listing's similarity to its nearest neighbour by words."""
     sure = _SURE if len(best) <= _LARGE else _SURE_IN_LARGE
-    matrix = gram_matrix(texts.words, texts.vocabulary)
-    size, frequency = matrix.shape[0], gram_frequencies(matrix)
+    parts, size, frequency = [], len(best), np.zeros(COLUMNS, np.int64)
+    for part in gram_rows(texts.words, texts.vocabulary):
+        part.sort_indices()
+        frequency += gram_frequencies(part)
+        parts.append(Ragged(part.indptr, on_disk(part.indices)))
     weights = idf(frequency, size, background=100)
     is_usable = (frequency > 1) & (frequency <= _MAX_FREQUENCY)
-    lengths = np.sqrt(weighted_sums(matrix, weights**2)) + np.float32(1e-6)
+    lengths = np.sqrt(_sums(parts, weights**2)) + np.float32(1e-6)
     order = np.argsort(best.round(4), kind="stable")
-    is_affordable = np.cumsum(weighted_sums(matrix, frequency * is_usable)[order]) <= _BUDGET
+    is_affordable = np.cumsum(_sums(parts, frequency * is_usable)[order]) <= _BUDGET
     unsure = order[is_affordable & (best[order] < sure)]
     # Only the 3-grams of the listings that search are of any use.
-    is_usable &= gram_frequencies(matrix[unsure]) > 0
-    matrix.data = is_usable[matrix.indices]
-    matrix.eliminate_zeros()
-    if not matrix.nnz:
+    is_usable &= _held_by(parts, unsure)
+    rows = Ragged.joined([_with_only(part, is_usable) for part in parts])
+    if not len(rows.values):
         return np.zeros(0, np.int64)
-    matrix.data = weights[matrix.indices] / np.repeat(lengths, np.diff(matrix.indptr))
+    data = weights[rows.values]
+    data /= np.repeat(lengths, rows.lengths)
+    matrix = sparse.csr_matrix((data, rows.values, rows.starts), (size, COLUMNS))
     near = nearest(matrix[unsure], matrix.T.tocsr(), _NEIGHBOURS + 1, _LEAST_SIMILARITY)
     row, similarity = unsure[near.row], near.data * (unsure[near.row] != near.col)
     top = max_by(row, similarity, size)
     return distinct(pair_codes(row, near.col)[similarity > _SHARE_OF_BEST * top[row]])
+
+
+def _sums(parts: Sequence[Ragged], weights: Array) -> Array:
+    """Give the sum of the weights of each listing's 3-grams."""
+    sums = []
+    for part in parts:
+        ones = np.ones(len(part.values), weights.dtype)
+        sums.append(sparse.csr_matrix((ones, part.values, part.starts), (len(part), COLUMNS)) @ weights)
+        release_pages()
+    return np.concatenate(sums)
+
+
+def _held_by(parts: Sequence[Ragged], listings: Array) -> Array:
+    """Mark the 3-grams that any of these listings has."""
+    is_held = np.zeros(COLUMNS, bool)
+    for part in parts:
+        is_held[part.select(listings[(listings >= 0) & (listings < len(part))]).values] = True
+        listings = listings - len(part)
+        release_pages()
+    return is_held
+
+
+def _with_only(part: Ragged, is_wanted: Array) -> Ragged:
+    places = np.flatnonzero(is_wanted[part.values])
+    kept = Ragged(np.searchsorted(places, part.starts), part.values[places])
+    release_pages()
+    return kept

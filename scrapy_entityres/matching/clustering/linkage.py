@@ -1,6 +1,7 @@
 """Listings are clustered by average linkage, strongest first, under rules that hold through any third listing."""
 
 import heapq
+from array import array
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
@@ -37,8 +38,8 @@ class Clusters:
     def __init__(self, size: int, rules: Rules, constraints: Constraints | None = None) -> None:
         self._rules = rules
         self._constraints = constraints or Constraints()
-        self._parent = list(range(size))
-        self._size = [1] * size
+        self._parent = array("i", range(size))
+        self._size = array("i", [1]) * size
         self._unscored_weight = _UNSCORED_WEIGHT
         self.reasons: list[str | None] = [None] * size
         """The exact key by which each listing first joined another."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, distinct, numbered, objects, pack, unpack
 from scrapy_entityres.config import Config
+from scrapy_entityres.disk import release_memory
 from scrapy_entityres.executors import WORTH_WORKERS, LocalJob, in_order, processes
 from scrapy_entityres.matching.blocking import Texts
 from scrapy_entityres.matching.listings import Listings, Members, stand_alone
@@ -70,10 +71,10 @@ class Catalogue(PairColumns, Listings):
     pictures: list[str]
     """These two are by listing. The pictures are empty if no listing has one."""
     places: SourceKeys
-    skus: list[str]
-    urls: list[str]
+    skus: TextColumn
+    urls: TextColumn
     """These three are by record. A SKU or URL that stands for several products is left out."""
-    pages: list[str]
+    pages: TextColumn
     """Each record's canonical URL, whatever else is on that page."""
     pinned_pages: dict[str, list[str]]
     """The pages that the `competitor_urls` of each reference record may mean, by its name."""
@@ -106,6 +107,7 @@ def read_catalogue(
         )
         jobs = ((tuple if batch.is_portable else LocalJob)((batch.decode, plain)) for batch in given.batches)
         entries = in_name_order(in_order(executor, read_columns, jobs))
+        release_memory()
         raw_keys = len(distinct(entries.titles.ranks()[entries.titles.are_filled]))
         sources, source_names = numbered(entries.sources)
         boilerplate = learned.get("boilerplate", {}) if learned is not None else None
@@ -123,19 +125,22 @@ def read_catalogue(
         alone = stand_alone(entries.names, entries.sources, apart, [config.reference]) | is_shared
         alone[[place for _, place in pins]] = True
         rows = collapse(titles, entries.details, places, alone | ~keys.are_filled)
-        pictures = _pictures(entries, keys, rows) if any(entries.pictures) else []
+        pictures = _pictures(entries, keys, rows) if not entries.pictures.is_blank else []
         normalized_keys = len(distinct(titles[keys.are_filled]))
         shared, names = set(keys[np.flatnonzero(is_shared)]), entries.names
         keys, details = keys.select(rows.firsts), objects(entries.details)[rows.firsts].tolist()
         pinned = [(names[own], names[place]) for own, place in pins]
-        entries.titles, entries.descriptions = of_listings(entries.titles, entries.descriptions, rows)
-        parsed = reader.parse(entries.titles, details, entries.descriptions, progress)
+        listing, source = unpack(distinct(pack(rows.owners, sources[rows.values])))
+        log_prices, currencies = median_prices(rows, entries.log_prices, entries.currencies)
+        numbers, pinned_to = entries.numbers, pinned_pages(entries.competitor_urls, config)
+        texts = of_listings(entries.titles, entries.descriptions, rows)
+        del entries
+        release_memory()
+        parsed = reader.parse(*texts, details, progress)
     if given.size > _LARGE:
         forget_all()
-    listing, source = unpack(distinct(pack(rows.owners, sources[rows.values])))
-    log_prices, currencies = median_prices(rows, entries.log_prices, entries.currencies)
     return Catalogue(
-        members=Members(rows, entries.numbers, names, source_names, sources),
+        members=Members(rows, numbers, names, source_names, sources),
         texts=Texts(keys, parsed.words, parsed.vocabulary),
         raw_keys=raw_keys,
         normalized_keys=normalized_keys,
@@ -150,7 +155,7 @@ def read_catalogue(
         skus=skus,
         urls=urls,
         pages=pages,
-        pinned_pages=pinned_pages(entries.competitor_urls, config),
+        pinned_pages=pinned_to,
         pins=pinned,
         boilerplate=boilerplate,
         listing_once=listing_once,
@@ -158,8 +163,8 @@ def read_catalogue(
     )
 
 
-def _by_listing(column: Sequence[str], rows: Ragged) -> Iterator[list[str]]:
-    ordered = objects(column)[rows.values].tolist()
+def _by_listing(column: TextColumn, rows: Ragged) -> Iterator[Sequence[str]]:
+    ordered = column.select(rows.values)[:]
     return (ordered[start:end] for start, end in pairwise(rows.starts.tolist()))
 
 

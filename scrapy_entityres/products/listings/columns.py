@@ -11,6 +11,7 @@ import numpy as np
 
 from scrapy_entityres.arrays import Array
 from scrapy_entityres.config import Config
+from scrapy_entityres.disk import on_disk
 from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.identifiers import barcodes, base_part_number, pack_count, part_number, stock_number
 from scrapy_entityres.products.offers.reading import price_of
@@ -20,7 +21,7 @@ from scrapy_entityres.records.pages import page_of
 from scrapy_entityres.records.reference import competitor_urls
 from scrapy_entityres.text.normalize import normalize
 from scrapy_entityres.text.placeholders import is_placeholder
-from scrapy_entityres.text_column import TextColumn
+from scrapy_entityres.text_column import TextColumn, TextWriter
 
 # Only this much of a field is matched. The survivor keeps all of it.
 LONGEST_TITLE = 1000
@@ -40,28 +41,29 @@ class RecordColumns:
     sources: list[str]
     titles: TextColumn
     details: list[Details]
-    skus: list[str]
+    skus: TextColumn
     """As "source:sku", since a SKU means nothing outside its source."""
-    urls: list[str]
+    urls: TextColumn
     descriptions: TextColumn
     currencies: list[str]
     delisted: list[bool]
-    pictures: list[str]
-    sellers: list[str]
+    pictures: TextColumn
+    sellers: TextColumn
     log_prices: Array
     numbers: Array
     competitor_urls: dict[str, list[str]]
     """This is no column. It gives those of each reference record that has any, by the record's name."""
 
-    def places(self, keys: TextColumn, config: Config, parser: DetailsParser) -> list[str]:
+    def places(self, keys: TextColumn, config: Config, parser: DetailsParser) -> TextColumn:
         """Give what tells each record from another product of its source, or "" if nothing does.
 
         Each line is a kind and a value with a tab between them. A kind is the SKU, the product page, or the size and
         variant fields under one title. Each seller of a marketplace has its own SKUs and pages.
         """
         unique = {source: config.source(source).unique for source in set(self.sources)}
-        if not any(map(any, (self.skus, self.urls, unique.values(), (e.size or e.variant for e in set(self.details))))):
-            return [""] * len(keys)
+        has_options = any(each.size or each.variant for each in set(self.details))
+        if self.skus.is_blank and self.urls.is_blank and not (has_options or any(unique.values())):
+            return self.skus
         optioned = (
             title for *title, each in zip(self.sources, keys, self.details, strict=True) if each.size or each.variant
         )
@@ -80,7 +82,7 @@ class RecordColumns:
             return f"{own}\n{OPTION}{key}\t{option}" if option else own
 
         columns = self.names, self.sources, self.skus, self.urls, self.delisted, keys, self.details, self.sellers
-        return list(map(place, *columns))
+        return TextColumn.of(map(place, *columns))
 
 
 def read_columns(decode: Callable[[], Iterable[Record]], config: Config) -> RecordColumns:
@@ -97,19 +99,23 @@ def read_columns(decode: Callable[[], Iterable[Record]], config: Config) -> Reco
 def in_name_order(batches: Iterable[RecordColumns]) -> RecordColumns:
     """Join batches. Each column is put in order by itself, so that few copies exist at once."""
     parts: dict[str, list[Any]] = {each.name: [] for each in fields(RecordColumns)}
+    texts = {each.name: TextWriter() for each in fields(RecordColumns) if each.type is TextColumn}
     for batch in batches:
         for name, values in vars(batch).items():
-            parts[name].append(values)
+            if name in texts:
+                texts[name].add(values)
+            else:
+                parts[name].append(values)
     pinned = {name: urls for each in parts.pop("competitor_urls") for name, urls in each.items()}
-    order = np.argsort(TextColumn.joined(parts["names"]).ranks(), kind="stable")
-    columns: dict[str, Any] = {"competitor_urls": pinned}
-    for name in (each.name for each in fields(RecordColumns) if each.type is TextColumn):
-        columns[name] = TextColumn.joined(parts.pop(name)).select(order)
+    columns: dict[str, Any] = {name: writer.finish() for name, writer in texts.items()}
+    order = np.argsort(columns["names"].ranks(), kind="stable")
+    for name in texts:
+        columns[name] = columns[name].select(order)
     for name, kind in (("log_prices", np.float32), ("numbers", np.int64)):
-        columns[name] = np.concatenate([np.zeros(0, kind), *parts.pop(name)])[order]
-    for name in list(parts):
+        columns[name] = on_disk(np.concatenate([np.zeros(0, kind), *parts.pop(name)])[order])
+    for name in parts.keys() - columns.keys():
         columns[name] = np.fromiter(chain.from_iterable(parts.pop(name)), object, len(order))[order].tolist()
-    return RecordColumns(**columns)
+    return RecordColumns(**columns, competitor_urls=pinned)
 
 
 def _rows(records: Iterable[Record], config: Config, pinned: dict[str, list[str]]) -> Iterator[tuple[Any, ...]]:

@@ -4,18 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, locate, numbered, pack, run_starts
+from scrapy_entityres.arrays import Array, Ragged, compacted, locate, numbered, pack, run_starts
 from scrapy_entityres.matching.listings import group_records, ranks
 from scrapy_entityres.products.titles.details import Details
+from scrapy_entityres.text_column import TextColumn
 
 
 class SourceKeys:
     """The records that have a place in their source. Two SKUs or pages of one source are two products."""
 
-    def __init__(self, places: Sequence[str], sources: Array) -> None:
+    def __init__(self, places: TextColumn, sources: Array) -> None:
         self.names = places
-        self._entries = np.flatnonzero(np.fromiter(map(bool, places), bool, len(places)))
-        self._numbers = numbered(list(filter(None, places)))[0]
+        self._entries = np.flatnonzero(places.are_filled)
+        self._numbers = places.select(self._entries).ranks()
         self.sources = sources
 
     def clashing(self, groups: Array) -> Array:
@@ -31,7 +32,7 @@ def collapse(titles: Array, details: Sequence[Details], places: SourceKeys, alon
     """Each listing's records. `titles` holds the keys' ranks, and the listings are in that order."""
     alike = pack(titles, ranks(details))
     own = np.where(alone, np.arange(len(titles)) + 1, 0)
-    clashing = places.clashing(np.unique(alike, return_inverse=True)[1])
+    clashing = places.clashing(compacted(alike)[1])
     clashing = clashing[own[clashing] == 0]
     sources = places.sources[clashing].tolist()
     own[clashing] = (

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, compacted, objects
+from scrapy_entityres.disk import on_disk
 from scrapy_entityres.products.titles.batches import Read
 from scrapy_entityres.products.titles.parser import Attribute, ParsedTitle
-from scrapy_entityres.text_column import TextColumn
+from scrapy_entityres.text_column import TextColumn, TextWriter
 
 _MOST_BUILT = 20_000
 
@@ -32,19 +33,27 @@ class ParsedTitles:
         """Join batches, and keep all their titles or the chosen ones. Words are numbered as they first occur."""
         numbers: dict[str, int] = {}
         alike: dict[tuple[Attribute, ...], tuple[Attribute, ...]] = {}
-        parts, attributes, texts = [Ragged.of([])[0]], list[tuple[Attribute, ...]](), []
+        parts, attributes, texts = [Ragged.of([])[0]], list[tuple[Attribute, ...]](), (TextWriter(), TextWriter())
         for read in batches:
             known = [numbers.setdefault(word, len(numbers)) for word in read.vocabulary]
             parts.append(Ragged(read.words.starts, np.array(known, np.int32)[read.words.values]))
             attributes += map(alike.setdefault, read.attributes, read.attributes)
-            texts.append((read.texts, read.sorted_words))
+            texts[0].add(read.texts)
+            texts[1].add(read.sorted_words)
         words, vocabulary = Ragged.joined(parts), list(numbers)
-        columns = [TextColumn.joined(each[place] for each in texts) for place in range(2)]
+        columns = [each.finish() for each in texts]
         if chosen is not None:
             words, old = words.select(chosen).renumbered()
             vocabulary, attributes = objects(vocabulary)[old].tolist(), objects(attributes)[chosen].tolist()
             columns = [each.select(chosen) for each in columns]
-        return cls(words, vocabulary, attributes, columns[0], columns[1], descriptions)
+        return cls(
+            Ragged(on_disk(words.starts), on_disk(words.values)),
+            vocabulary,
+            attributes,
+            columns[0],
+            columns[1],
+            descriptions,
+        )
 
     def __len__(self) -> int:
         return len(self.attributes)

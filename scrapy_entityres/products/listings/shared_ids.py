@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from scrapy_entityres.products.titles.parser import ParsedTitle, TitleParser
+from scrapy_entityres.text_column import TextColumn
 
 _UNRELATED_LIMIT = 4
 
 
-def without_shared(handles: list[str], titles: Sequence[str], parser: TitleParser) -> tuple[list[str], list[str]]:
+def without_shared(handles: TextColumn, titles: Sequence[str], parser: TitleParser) -> tuple[TextColumn, TextColumn]:
     """Give the SKUs or URLs twice, with "" for those that stand for several products.
 
     In the first list a handle stands for one product. The second also keeps those that stand for one product's
@@ -23,7 +24,8 @@ def without_shared(handles: list[str], titles: Sequence[str], parser: TitleParse
     shared = {handle for handle, each in parsed.items() if not _agree(each)}
     mixed = {handle for handle in shared if not all(_is_variant(parsed[handle][0], each) for each in parsed[handle])}
     own, families = (
-        ["" if handle in gone else handle for handle in handles] if gone else handles for gone in (shared, mixed)
+        TextColumn.of("" if handle in gone else handle for handle in handles) if gone else handles
+        for gone in (shared, mixed)
     )
     return own, families
 

@@ -19,7 +19,7 @@ from scrapy_entityres.products.titles.boilerplate import strip_boilerplate
 from scrapy_entityres.products.titles.details import Details
 from scrapy_entityres.products.titles.parser import TitleParser
 from scrapy_entityres.progress import Progress
-from scrapy_entityres.text_column import TextColumn
+from scrapy_entityres.text_column import TextColumn, TextWriter
 
 _TITLES_AT_ONCE = 4000
 
@@ -44,15 +44,16 @@ class TitleReader:
             changed |= dict.fromkeys(np.flatnonzero((rows >= 0) & ~known.keys.are_filled[rows]).tolist(), "")
         batches = _batches(np.flatnonzero(rows < 0))
         jobs = ((self._parser, boilerplate, titles.select(each), _chosen(sources, each)) for each in batches)
-        columns = [known.keys]
+        writer = TextWriter()
+        writer.add(known.keys)
         for places, (keys, own) in zip(batches, in_order(self._executor, title_keys, jobs), strict=True):
-            columns.append(keys)
+            writer.add(keys)
             changed |= {places.item(number): title for number, title in own.items()}
-        keys = TextColumn.joined(columns)
+        keys = writer.finish()
         return titles.replaced(changed), keys.select(self._with_added(rows)) if known.rows else keys
 
     def parse(
-        self, titles: TextColumn, details: Sequence[Details], descriptions: TextColumn, progress: Progress
+        self, titles: TextColumn, descriptions: TextColumn, details: Sequence[Details], progress: Progress
     ) -> ParsedTitles:
         known, rows = self._known, np.full(len(titles), -1)
         if known.rows:

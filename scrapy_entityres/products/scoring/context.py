@@ -5,17 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from scrapy_entityres.arrays import Array, sum_by
-from scrapy_entityres.executors import in_threads, release_memory
+from scrapy_entityres.disk import on_disk, release_memory, release_pages
+from scrapy_entityres.executors import in_threads
 from scrapy_entityres.matching.scoring.odds import Features, probability
 from scrapy_entityres.products.conflicts import is_vetoed
 from scrapy_entityres.products.listings.catalogue import Catalogue
 from scrapy_entityres.products.scoring.competition import competition_features, word_competition
-from scrapy_entityres.products.scoring.half_table import HalfTable
 from scrapy_entityres.products.scoring.match_statistics import MatchStatistics, learn_matches
 from scrapy_entityres.products.scoring.network import Inputs
 from scrapy_entityres.products.scoring.pairs import STEP, TRAITS, Pairs
 from scrapy_entityres.products.scoring.partitions import Partition, Partitions
 from scrapy_entityres.products.scoring.source_statistics import SourceStatistics, Tally, learn_sources, tally_sources
+from scrapy_entityres.products.scoring.views import PartViews, Table, Views
 from scrapy_entityres.products.scoring.word_statistics import WordStatistics, learn_words, word_votes
 from scrapy_entityres.products.scoring.words import WordClass, Words
 from scrapy_entityres.text.fingerprints.spellings import incidence
@@ -29,6 +30,15 @@ class RunStatistics(NamedTuple):
     sources: SourceStatistics
     words: WordStatistics
     matches: MatchStatistics
+
+
+class _Studied(NamedTuple):
+    """This is what one partition shows."""
+
+    views: PartViews
+    same_source: Array
+    shop_shares: Array
+    tally: Tally
 
 
 class Context:
@@ -45,32 +55,32 @@ class Context:
         self._cosine = pairs.column("gram_cosine") * is_open
         self._twins = catalogue.members.rows.lengths > catalogue.sources.lengths
         self._same_source = np.zeros(len(pairs), bool)
-        self._views = HalfTable(2 * len(pairs))
-        """Two rows for each pair, which say how it stands among the left listing's pairs, and among the right one's."""
-        self._by_word = [HalfTable(len(pairs.unshared.values)) for _ in range(2)]
+        self._shares = np.empty((2, len(pairs)), np.float16)
+        self._tallies: list[Tally] = []
         parts = Partitions(len(catalogue), pairs.left, pairs.right, self._odds > _STRONG)
-        tallies = list(in_threads(self._study, [(parts, n) for n in range(len(parts))]))
-        del parts, self._cosine
-        release_memory(len(pairs))
+        release_memory()
+        self._views = Views(
+            len(pairs), map(self._keep, in_threads(self._study, ((parts, n) for n in range(len(parts)))))
+        )
+        del parts, self._cosine, self._shops
+        release_memory()
         self._votes = np.zeros((len(pairs), 2), np.float32)
-        self.statistics = known or self._learn(learn_sources(tallies))
+        self.statistics = known or self._learn(learn_sources(self._tallies))
+        del self._shares, self._odds
         self._by_listing = self.statistics.sources.by_listing(catalogue.sources)
+        release_memory()
 
     def inputs(self, rows: Array) -> Inputs:
         pairs, statistics = self._pairs.select(rows), self.statistics
-        ours, theirs = self._views.read(2 * rows), self._views.read(2 * rows + 1)
         features = (
             pairs.features()
             | {"alone": np.clip(pairs.log_odds, -6, 8) / 4, "earlier": np.clip(self._earlier[rows], -6, 8) / 4}
-            | {f"{name}_low": np.minimum(ours[name], theirs[name]) for name in ours}
-            | {f"{name}_high": np.maximum(ours[name], theirs[name]) for name in ours}
+            | self._views.of_pairs(rows)
             | statistics.sources.features(pairs.left, pairs.right, self._by_listing, self._same_source[rows])
             | statistics.matches.features(self._catalogue, pairs)
         )
-        place = self._pairs.word_places(rows)[1]
         by_word = self._describe_words(pairs) | statistics.words.features(pairs, self._votes[rows])
-        by_word |= self._by_word[0].read(place) | self._by_word[1].read(place)
-        return Inputs(features, by_word, pairs.unshared.starts)
+        return Inputs(features, by_word | self._views.of_words(rows, pairs.unshared), pairs.unshared.starts)
 
     def _describe_words(self, pairs: Pairs) -> Features:
         words, word = self._words, pairs.unshared.values
@@ -93,8 +103,7 @@ class Context:
             }
         )
 
-    def _study(self, parts: Partitions, number: int) -> Tally:
-        """Keep what one part shows from the view of its own listings, all of whose pairs it has."""
+    def _study(self, parts: Partitions, number: int) -> _Studied:
         part = parts[number]
         sources, shops = self._catalogue.sources.select(part.listings), self._shops[part.listings]
         odds, cosine = self._odds[part.pairs], self._cosine[part.pairs]
@@ -105,13 +114,21 @@ class Context:
         chance = probability(odds)
         by_word = word_competition(part, side, self._pairs.unshared.values[place], chance, likeness)
         sure = _sure(by_pair["shop_share"], chance, same_source)
-        self._same_source[part.pairs] = same_source
-        is_own = part.is_own[np.array([part.left, part.right])]
-        self._views.write((2 * part.pairs + np.array([[0], [1]])).ravel(), is_own.ravel(), by_pair)
-        for view, features in enumerate(by_word):
-            self._by_word[view].write(place, is_own.T.ravel()[side ^ view], features)
         signs, twins = self._repeat_signs(part), self._twins[part.listings]
-        return tally_sources(part, sure, same_source, signs, sources, twins, shops.shape[1])
+        tally = tally_sources(part, sure, same_source, signs, sources, twins, shops.shape[1])
+        is_own, word_counts = part.is_own[np.array([part.left, part.right])], np.bincount(side // 2, None, len(odds))
+        views = PartViews(part.pairs, is_own, word_counts, [Table.of(each) for each in (by_pair, *by_word)])
+        return _Studied(views, same_source, by_pair["shop_share"], tally)
+
+    def _keep(self, studied: _Studied) -> PartViews:
+        """Keep what the run's statistics need. Only the views of a partition's own listings count."""
+        views = studied.views
+        self._same_source[views.pairs] = studied.same_source
+        for shares, found, is_own in zip(self._shares, studied.shop_shares, views.is_own, strict=True):
+            shares[views.pairs[is_own]] = found[is_own]
+        self._tallies.append(studied.tally)
+        release_pages()
+        return views
 
     def _repeat_signs(self, part: Partition) -> list[Array]:
         """These go by the pair model alone, so that one round's guess at a source can't confirm itself in the next."""
@@ -128,11 +145,11 @@ class Context:
         return [chance**4, chance, is_covered, is_covered & (near.max(axis=0) > 0), several]
 
     def _learn(self, sources: SourceStatistics) -> RunStatistics:
-        shares = self._views.column("shop_share").reshape(-1, 2).T
-        pairs, sure = self._pairs, _sure(shares, probability(self._odds), self._same_source)
+        pairs, sure = self._pairs, _sure(self._shares, probability(self._odds), self._same_source)
         # In a pile of offers no shop narrows the choice, so even its matches seldom look sure.
         least = 0.1 if len(sources.sizes) == 1 else 1.0
-        self._votes = word_votes(pairs, sure, len(self._catalogue), least)
+        self._votes = on_disk(word_votes(pairs, sure, len(self._catalogue), least))
+        del sure
         used_by = sources.users_of_words(self._catalogue.sources, self._words)
         words = learn_words(self._words, pairs, self._votes, self._same_source, used_by)
         return RunStatistics(sources, words, learn_matches(self._catalogue, pairs, self._votes))

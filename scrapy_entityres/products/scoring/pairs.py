@@ -1,13 +1,14 @@
 """The pair model gives the odds that two listings are one product, from the two alone."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, compacted, pack, unpack
-from scrapy_entityres.executors import in_order, processes, release_memory
+from scrapy_entityres.disk import ArrayWriter, in_slices, release_memory
+from scrapy_entityres.executors import in_order, processes
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.conflicts import Conflicts
 from scrapy_entityres.products.listings.catalogue import PairColumns
@@ -20,6 +21,7 @@ from scrapy_entityres.products.scoring.words import Words, words_of_catalogue
 from scrapy_entityres.progress import Progress, quiet
 
 _PAIRS_AT_ONCE = 8_000
+_ROWS_AT_ONCE = 200_000
 _PAIRS_A_JOB = 24_000
 _WORTH_WORKERS = 150_000
 # A pair with lower log odds is dropped, whatever else the run shows.
@@ -28,6 +30,7 @@ HOPELESS = -5.5
 STEP = np.float32(1 / 50)
 # What is kept about each word that only one side of a pair has.
 TRAITS = ("near", "inside", "described", "likeness", "position")
+_BY_PAIR = ("left", "right", "table", "log_odds", "differences")
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,16 @@ class Pairs:
     """These are the pair model's."""
     differences: Array
     """A bit for each kind of attribute in which the two differ."""
+    _columns: dict[str, Array] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.left)
 
     def column(self, name: str, rows: Array | slice = slice(None)) -> Array:
-        values: Array = self.table[rows, self.names.index(name)] * STEP
+        if name not in self._columns:  # One column would otherwise keep every page of the table in memory.
+            parts = [self.table[each, self.names.index(name)].copy() for each in in_slices(len(self), _ROWS_AT_ONCE)]
+            self._columns[name] = np.concatenate(parts)
+        values: Array = self._columns[name][rows] * STEP
         return values
 
     def features(self) -> Features:
@@ -70,11 +77,15 @@ class Pairs:
 
     def kept(self, is_kept: Array) -> "Pairs":
         """Give the same as `select`, for a mask. It builds no index, and so suits most of the pairs of a large run."""
-        lengths = self.unshared.lengths.reshape(-1, 2)
+        return joined(self._kept(rows, is_kept[rows]) for rows in in_slices(len(self), _ROWS_AT_ONCE))
+
+    def _kept(self, rows: slice, is_kept: Array) -> "Pairs":
+        starts = self.unshared.starts[2 * rows.start : 2 * rows.stop + 1]
+        lengths, words = np.diff(starts).reshape(-1, 2), slice(starts[0], starts[-1])
         has_word = np.repeat(is_kept, np.add(*lengths.T))
-        unshared = Ragged.sized(lengths[is_kept].ravel(), self.unshared.values[has_word])
-        by_pair = {name: getattr(self, name)[is_kept] for name in ("left", "right", "table", "log_odds", "differences")}
-        return Pairs(names=self.names, unshared=unshared, traits=self.traits[has_word], **by_pair)
+        unshared = Ragged.sized(lengths[is_kept].ravel(), self.unshared.values[words][has_word])
+        by_pair = {name: getattr(self, name)[rows][is_kept] for name in _BY_PAIR}
+        return Pairs(names=self.names, unshared=unshared, traits=self.traits[words][has_word], **by_pair)
 
     def select(self, rows: Array) -> "Pairs":
         side, place = self.word_places(rows)
@@ -87,21 +98,24 @@ class Pairs:
     def scored_by(self, network: Network) -> "Pairs":
         """Give the pairs that are not hopeless, with their odds."""
         odds = network.log_odds(Inputs(self.features()))
-        return replace(self, log_odds=odds).kept(odds > HOPELESS)
+        return replace(self, log_odds=odds)._kept(slice(0, len(self)), odds > HOPELESS)
 
 
-def joined(batches: list[Pairs]) -> Pairs:
-    """Join batches and empty their list, so that only one column exists twice at a time."""
-    columns = {name: [getattr(batch, name) for batch in batches] for name in vars(batches[0])}
-    batches.clear()
-    whole: dict[str, Any] = {"names": columns.pop("names")[0], "unshared": Ragged.joined(columns.pop("unshared"))}
-    for name in list(columns):
-        whole[name] = np.concatenate(columns.pop(name))
-    return Pairs(**whole)
+def joined(batches: Iterable[Pairs]) -> Pairs:
+    """Join one or more batches as they come. A large result is on disk."""
+    columns, starts, words = {name: ArrayWriter() for name in (*_BY_PAIR, "traits")}, ArrayWriter(), ArrayWriter()
+    starts.add(np.zeros(1, np.int64))
+    for batch in batches:
+        for name, writer in columns.items():
+            writer.add(getattr(batch, name))
+        starts.add(words.size + batch.unshared.starts[1:])
+        words.add(batch.unshared.values)
+    unshared = Ragged(starts.finish(), words.finish())
+    return Pairs(names=batch.names, unshared=unshared, **{name: each.finish() for name, each in columns.items()})
 
 
-def in_batches(size: int) -> list[tuple[Array]]:
-    return [(np.arange(start, min(start + _PAIRS_AT_ONCE, size)),) for start in range(0, max(size, 1), _PAIRS_AT_ONCE)]
+def in_batches(size: int) -> Iterator[tuple[Array]]:
+    return ((np.arange(rows.start, rows.stop),) for rows in in_slices(size, _PAIRS_AT_ONCE))
 
 
 class _Evidence(NamedTuple):
@@ -136,20 +150,23 @@ class PairScorer:
         """Compare the pairs with these codes. With a network, score them too and drop the hopeless ones."""
         if len(codes) <= _PAIRS_A_JOB and len(self.words.rows) <= _PAIRS_A_JOB:
             return self.score_here(codes, network)
-        jobs = np.array_split(codes, len(codes) // _PAIRS_A_JOB + 1)
-        batches = []
+        parts = np.array_split(codes, len(codes) // _PAIRS_A_JOB + 1)
+
+        def jobs() -> Iterator[tuple[Any, ...]]:
+            for done, part in enumerate(parts):
+                progress("scoring", 0.6 * done / len(parts))
+                yield self._excerpt(part, network)
+
         with processes(__name__, wanted=len(codes) > _WORTH_WORKERS) as executor:
-            for batch in in_order(executor, _score_excerpt, (self._excerpt(each, network) for each in jobs)):
-                batches.append(batch)
-                progress("scoring", 0.6 * len(batches) / len(jobs))
-        release_memory(len(codes))
-        return joined(batches)
+            pairs = joined(in_order(executor, _score_excerpt, jobs()))
+        release_memory()
+        return pairs
 
     def score_here(self, codes: Array, network: Network | None) -> Pairs:
         """Do as `score` does, in this process."""
         spelling = SpellingEvidence(self.words, self.gram_rarities)
         evidence = _Evidence(WordEvidence(self.words), FieldEvidence(self._catalogue), spelling)
-        return joined([self._score_batch(evidence, codes[rows], network) for (rows,) in in_batches(len(codes))])
+        return joined(self._score_batch(evidence, codes[rows], network) for (rows,) in in_batches(len(codes)))
 
     def _score_batch(self, evidence: _Evidence, codes: Array, network: Network | None) -> Pairs:
         left, right = unpack(codes)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, compacted, components
+from scrapy_entityres.disk import on_disk
 
 _PAIRS_A_PART = 40_000
 
@@ -36,6 +37,7 @@ class Partitions:
         part = np.unique(((np.cumsum(counts) - counts) // _PAIRS_A_PART)[component], return_inverse=True)[1]
         self._part = part = part.astype(np.int32)
         count = int(part.max(initial=0)) + 1
+        del component, counts
         self._listings = _grouped(part, np.arange(size, dtype=np.int32), count)
         pairs = np.arange(len(left), dtype=np.int32)
         crosses = part[left] != part[right]
@@ -53,4 +55,4 @@ class Partitions:
 
 def _grouped(groups: Array, values: Array, count: int) -> Ragged:
     order = np.argsort(groups.astype(np.min_scalar_type(count)), kind="stable")  # Short numbers get a radix sort.
-    return Ragged.sized(np.bincount(groups, minlength=count), values[order])
+    return Ragged.sized(np.bincount(groups, minlength=count), on_disk(values[order]))

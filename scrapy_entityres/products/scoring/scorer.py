@@ -5,7 +5,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from scrapy_entityres.arrays import Array
-from scrapy_entityres.executors import in_threads, release_memory
+from scrapy_entityres.disk import on_disk, release_memory
+from scrapy_entityres.executors import in_threads
 from scrapy_entityres.matching.scoring.odds import Features, Scores, probability
 from scrapy_entityres.matching.scoring.pictures import picture_evidence, picture_table
 from scrapy_entityres.matching.scoring.tuning import Revise
@@ -64,13 +65,15 @@ class ProductScorer:
         """Give the final scores of pairs that the pair model has scored."""
         odds = self.revised(scored, self.context(scored, scored.log_odds), self._model.context)
         is_kept = (odds > HOPELESS) | scored.have_same_words()
-        release_memory(len(scored))
         scored, odds = scored.kept(is_kept), odds[is_kept]
+        release_memory()
         progress("scoring", 0.85)
         context = self.context(scored, odds)
         batches = in_threads(partial(self._final, scored, context, revise), in_batches(len(scored)))
         odds, siblings = map(np.concatenate, zip(*batches, strict=True))
-        return self._scores(scored, odds, siblings), self._to_store(context.statistics)
+        statistics = context.statistics
+        del context
+        return self._scores(scored, odds, siblings), self._to_store(statistics)
 
     def context(self, pairs: Pairs, odds: Array) -> Context:
         return Context(self.catalogue, self.pairs.words, pairs, odds, self._known)
@@ -121,7 +124,7 @@ class ProductScorer:
         }
         by_word = np.column_stack([words.document_frequency, statistics.words.by_word()])
         by_word[:, :-1] = by_word[:, :-1].round(3)
-        return CorpusStatistics(len(self.catalogue), by_word, learned)
+        return CorpusStatistics(len(self.catalogue), on_disk(by_word), learned)
 
     @cached_property
     def _pictures(self) -> Array:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, grouped, locate, look_up, max_by, pack, sum_by, unpack
+from scrapy_entityres.disk import in_slices
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.partitions import Partition
 from scrapy_entityres.products.scoring.words import Words
@@ -63,7 +64,9 @@ class SourceStatistics:
     def users_of_words(self, sources: Ragged, words: Words) -> Array:
         """Give for each word the bits of the sources that use it."""
         users = np.zeros(len(words.weights), np.int64)
-        np.bitwise_or.at(users, words.rows.values, np.repeat(self._bits_of(sources), words.rows.lengths))
+        for rows in in_slices(len(sources), 100_000):
+            part = words.rows.span(rows)
+            np.bitwise_or.at(users, part.values, np.repeat(self._bits_of(sources.span(rows)), part.lengths))
         return users
 
     def _bits_of(self, sources: Ragged) -> Array:

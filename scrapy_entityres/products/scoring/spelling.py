@@ -15,7 +15,6 @@ from scrapy_entityres.text.fingerprints.spellings import (
     gram_matrix,
     gram_rows,
     incidence,
-    weighted_sums,
 )
 
 _NUMBERS = re.compile(r"[1-9]\d*(?:\.\d+)?").findall
@@ -30,7 +29,7 @@ class SpellingEvidence:
         self._grams = gram_matrix(words.rows, vocabulary)
         weights = rarities / np.float32(_LEVELS)
         self._weights = np.column_stack([weights, weights**2])
-        self._totals = weighted_sums(self._grams, self._weights) + np.float32(1e-6)
+        self._totals = self._grams @ self._weights + np.float32(1e-6)
         by_word, numbers = Ragged.of([() if word.isalpha() else _NUMBERS(_amount(word)) for word in vocabulary])
         self._numbers: Any = incidence(words.rows, len(vocabulary)) @ incidence(by_word, len(numbers))
         self._numbers.data[:] = 1

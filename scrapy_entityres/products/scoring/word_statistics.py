@@ -19,6 +19,7 @@ from scrapy_entityres.arrays import (
     sum_by,
     unpack,
 )
+from scrapy_entityres.disk import release_memory
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.pairs import Pairs
 from scrapy_entityres.products.scoring.words import Words
@@ -91,14 +92,17 @@ def known_words(by_word: Array, swaps: Sequence[Sequence[Any]], words: Words, us
 def learn_words(words: Words, pairs: Pairs, votes: Array, same_source: Array, used_by: Array) -> WordStatistics:
     size, word = len(words.weights), pairs.unshared.values
     listings = np.column_stack([pairs.left, pairs.right]).ravel()
-    seen = words.matrix.T @ sum_by(listings, votes.ravel(), len(words.rows))
-    counts = pairs.unshared.lengths.reshape(-1, 2)
+    seen = words.sums(sum_by(listings, votes.ravel(), len(words.rows)))
+    counts = pairs.unshared.lengths.astype(np.int32).reshape(-1, 2)
+    release_memory()
     fewest, most, least_vote = np.minimum(*counts.T), np.maximum(*counts.T), np.minimum(*votes.T)
     dropped = sum_by(word, np.repeat(votes.ravel(), counts.ravel()), size)
     siblings = np.flatnonzero(same_source & (fewest >= 1) & (most <= 2))
     side, place = pairs.word_places(siblings)
     contrasts = unpack(distinct(pack(listings.reshape(-1, 2)[siblings].ravel()[side], word[place])))[1]
     contrasted = sum_by(contrasts, None, size) / (words.document_frequency + 1)
+    del listings, counts
+    release_memory()
 
     voting = np.flatnonzero((least_vote > 0.02) & (most <= _MOST_SWAPPED) & (fewest > 0))
     unshared = pairs.unshared.select(np.column_stack([2 * voting, 2 * voting + 1]).ravel())

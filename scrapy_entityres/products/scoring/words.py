@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, objects, rank_in_group
+from scrapy_entityres.disk import in_slices
 from scrapy_entityres.lazy import sparse
 from scrapy_entityres.products.listings.catalogue import PairColumns
 from scrapy_entityres.products.titles.tokens import is_code
@@ -15,6 +16,7 @@ from scrapy_entityres.text.fingerprints.vectors import idf
 
 # Rarity is measured as if these many unrelated listings were present, so two records alone behave like two of many.
 _BACKGROUND = 2000
+_ROWS_AT_ONCE = 100_000
 
 
 class WordClass(IntEnum):
@@ -71,6 +73,14 @@ class Words:
         """Take rarity from a whole store, of which these listings are a part."""
         self.document_frequency = np.maximum(document_frequency, self.document_frequency)
         self.weights = rarity(self.document_frequency, max(size, len(self.rows)))
+
+    def sums(self, by_listing: Array) -> Array:
+        """Give for each word the sum of the values of the listings that have it."""
+        sums = np.zeros(len(self.spellings), np.float32)
+        for rows in in_slices(len(self.rows), _ROWS_AT_ONCE):
+            part = self.rows.span(rows)
+            np.add.at(sums, part.values, np.repeat(by_listing[rows], part.lengths))
+        return sums
 
     def positions(self, listings: Array, words: Array) -> Array:
         """Give how far into its listing's title each word stands, from 0 for the first word towards 1."""

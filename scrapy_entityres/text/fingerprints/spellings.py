@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged
+from scrapy_entityres.disk import in_slices
 from scrapy_entityres.lazy import sparse
 from scrapy_entityres.text.fingerprints.shingles import characters, shingles
 from scrapy_entityres.text.normalize import IS_UNSPACED
 
 # The runs are hashed to this many columns, so that a store can keep their frequencies in one table.
 COLUMNS = 2**18
-_ROWS_AT_ONCE, _ENTRIES_AT_ONCE = 100_000, 4_000_000
+_ROWS_AT_ONCE = 50_000
 _BETWEEN_LETTER_AND_DIGIT = re.compile(r"(?<=\d)(?=[^\d.])|(?<=[^\d.])(?=\d)")
 
 
@@ -36,23 +37,12 @@ def gram_matrix(words: Ragged, vocabulary: Sequence[str]) -> Any:
 def gram_rows(words: Ragged, vocabulary: Sequence[str]) -> Iterator[Any]:
     """Give the rows of `gram_matrix` a part at a time, with their entries in no order."""
     by_word = _grams_by_word(vocabulary)
-    for start in range(0, max(len(words), 1), _ROWS_AT_ONCE):
-        rows = words.select(np.arange(start, min(start + _ROWS_AT_ONCE, len(words))))
-        yield _flags(rows, len(vocabulary)) @ by_word
+    return (_flags(words.span(rows), len(vocabulary)) @ by_word for rows in in_slices(len(words), _ROWS_AT_ONCE))
 
 
 def gram_frequencies(matrix: Any) -> Array:
-    """Count the listings that have each 3-gram. `np.bincount` would copy the whole matrix at twice its size."""
-    counts = np.zeros(COLUMNS, np.int64)
-    for start in range(0, matrix.nnz, _ENTRIES_AT_ONCE):
-        counts += np.bincount(matrix.indices[start : start + _ENTRIES_AT_ONCE], minlength=COLUMNS)
-    return counts
-
-
-def weighted_sums(matrix: Any, weights: Array) -> Array:
-    """Give `matrix @ weights` a part at a time, since SciPy first copies the matrix in the weights' type."""
-    starts = range(0, max(matrix.shape[0], 1), _ROWS_AT_ONCE)
-    return np.concatenate([matrix[start : start + _ROWS_AT_ONCE] @ weights for start in starts])
+    """Count the listings that have each 3-gram."""
+    return np.bincount(matrix.indices, minlength=COLUMNS)
 
 
 def _flags(rows: Ragged, columns: int) -> Any:
@@ -61,8 +51,11 @@ def _flags(rows: Ragged, columns: int) -> Any:
 
 
 def _grams_by_word(vocabulary: Sequence[str]) -> Any:
-    grams = shingles(characters([f" {_spelling(word)} " for word in vocabulary]), 3)
-    return _flags(Ragged(grams.starts, (grams.values % COLUMNS).astype(np.int32)), COLUMNS)
+    parts = []
+    for words in in_slices(len(vocabulary), _ROWS_AT_ONCE):
+        grams = shingles(characters([f" {_spelling(word)} " for word in vocabulary[words]]), 3)
+        parts.append(Ragged(grams.starts, (grams.values % COLUMNS).astype(np.int32)))
+    return _flags(Ragged.joined(parts), COLUMNS)
 
 
 def _spelling(word: str) -> str:

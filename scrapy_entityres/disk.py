@@ -1,0 +1,113 @@
+"""Large columns wait in temporary files, and are mapped into memory to be read.
+
+The system then holds only the pages in use. The files have no names, and go with their columns or their process.
+"""
+
+import ctypes
+import mmap
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import IO
+from weakref import WeakSet
+
+import numpy as np
+
+from scrapy_entityres.arrays import Array
+
+_MOST_IN_MEMORY = 1 << 22
+# Below this many bytes on disk, giving memory back takes more time than it is worth.
+_WORTH_RELEASING = 1 << 27
+_MAPPED: WeakSet[mmap.mmap] = WeakSet()
+
+
+class BytesWriter:
+    """This joins bytes. Without room on a disk, they stay in memory."""
+
+    def __init__(self) -> None:
+        self._parts: list[bytes] = []
+        self._file: IO[bytes] | None = None
+        self._size = self._written = 0
+        self._can_write = True
+
+    def add(self, data: bytes) -> None:
+        self._parts.append(data)
+        self._size += len(data)
+        if self._size > _MOST_IN_MEMORY and self._can_write:
+            self._write()
+
+    def finish(self) -> bytes | mmap.mmap:
+        parts, self._parts = self._parts, []
+        if not self._file:
+            return b"".join(parts)
+        with self._file as file:
+            if not self._can_write:
+                file.seek(0)
+                return b"".join([file.read()[: self._written] if self._written else b"", *parts])
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        _MAPPED.add(mapped)
+        return mapped
+
+    def _write(self) -> None:
+        try:
+            self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            self._can_write = all(self._file.write(part) == len(part) for part in self._parts)
+        except OSError:
+            self._can_write = False
+        if self._can_write:
+            self._parts, self._written = [], self._size
+
+
+class ArrayWriter:
+    """This joins one or more arrays along their first axis. The result is read-only, and has the first one's type."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._bytes = BytesWriter()
+        self._empty: Array | None = None
+
+    def add(self, rows: Array) -> None:
+        if self._empty is None:
+            self._empty = np.zeros((0, *rows.shape[1:]), rows.dtype)
+        self._bytes.add(rows.astype(self._empty.dtype, copy=False).tobytes())
+        self.size += len(rows)
+
+    def finish(self) -> Array:
+        assert self._empty is not None
+        return np.frombuffer(self._bytes.finish(), self._empty.dtype).reshape(self.size, *self._empty.shape[1:])
+
+
+def joined_on_disk(parts: Iterable[Array]) -> Array:
+    writer = ArrayWriter()
+    for part in parts:
+        writer.add(part)
+    return writer.finish()
+
+
+def on_disk(values: Array) -> Array:
+    """Give the same values. If they are many, they are read-only and in a file."""
+    return joined_on_disk([values]) if values.nbytes > _MOST_IN_MEMORY else values
+
+
+def in_slices(size: int, step: int) -> Iterator[slice]:
+    """Give at least one slice. After each, the pages that were read leave this process's memory."""
+    for start in range(0, max(size, 1), step):
+        yield slice(start, min(start + step, size))
+        release_pages()
+
+
+def release_pages() -> bool:
+    """Let the pages that were read leave this process's memory, and tell whether the run is large enough for that."""
+    with suppress(RuntimeError):  # Another thread may add a file meanwhile.
+        if sum(map(len, mapped := list(_MAPPED))) > _WORTH_RELEASING and sys.platform != "win32":
+            for each in mapped:
+                each.madvise(mmap.MADV_DONTNEED)
+            return True
+    return False
+
+
+def release_memory() -> None:
+    """Also give freed memory back to the system. glibc keeps it for the thread that freed it."""
+    if trim := release_pages() and sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
