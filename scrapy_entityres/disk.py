@@ -4,6 +4,7 @@ The system then holds only the pages in use. The files have no names, and go wit
 """
 
 import ctypes
+import gc
 import mmap
 import sys
 import tempfile
@@ -109,5 +110,7 @@ def release_pages() -> bool:
 
 def release_memory() -> None:
     """Also give freed memory back to the system. glibc keeps it for the thread that freed it."""
-    if trim := release_pages() and sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
+    if release_pages():
+        gc.collect(0)  # Collection is paused during a resolve, and a Dask client leaves its messages in cycles.
+        if trim := sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)

@@ -36,8 +36,9 @@ _CHOOSES_PRODUCT = re.compile(r".*(?:variant|sku|colou?r|size|product|item|artic
 
 def follow_offers(store: SqlStore, config: Config, profile: Profile, run: int) -> list[int]:
     """Join the records that a run made to those that they continue, and give the records that were continued."""
-    coverage, made = store.journal.coverage(), store.observations.made_in(run)
+    coverage = store.journal.coverage()
     previous = {each.source: each for each in coverage if each.run < run}
+    made = store.observations.made_in(run) if previous else {}
     complete = {claim.source for claim in store.journal.claims(run)}
     joined: dict[int, int] = {}
     for crawl in (each for each in coverage if each.run == run and each.source in previous.keys() & made.keys()):

@@ -1,10 +1,12 @@
 """This module turns the clusters of one resolve into each record's membership of an entity."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import compress, count
 
 import numpy as np
 
-from scrapy_entityres.arrays import objects
+from scrapy_entityres.arrays import Array, compacted, objects
 from scrapy_entityres.matching.clustering.entity_ids import assign_ids, new_id
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.journal import ReviewPair
@@ -20,7 +22,7 @@ _MANY_EDITS = 20
 class Named:
     """These are the changes to write to the store, once the clusters have their entity IDs."""
 
-    memberships: dict[int, Membership]
+    memberships: Mapping[int, Membership]
     """By record number: those that changed, and every pending record's."""
     aliases: dict[str, str]
     review_pairs: list[ReviewPair]
@@ -32,12 +34,11 @@ class Named:
 def name_entities(working: WorkingSet, resolution: Resolution, profile: Profile, salt: str, store: Store) -> Named:
     """Give the clusters their entity IDs. The members of entities that were not formed afresh keep their reasons."""
     before, members = working.before, working.listings.members
-    clusters = np.unique(resolution.labels, return_inverse=True)[1]
+    clusters = compacted(resolution.labels)[1]
     by_record = clusters[members.listings]
     _, firsts, sizes = np.unique(by_record, return_index=True, return_counts=True)
-    numbers = members.numbers.tolist()
     seeds = [members.names[first] for first in firsts.tolist()]
-    known = list(zip(numbers, by_record.tolist(), strict=True)) if before else []
+    known = list(zip(members.numbers.tolist(), by_record.tolist(), strict=True)) if before else []
     # In a tie, an ID stays with the records that have not changed, and then with the oldest.
     edited = _edited_alone(working) if before else set()
     known.sort(key=lambda each: (each[0] in edited, each))
@@ -53,10 +54,47 @@ def name_entities(working: WorkingSet, resolution: Resolution, profile: Profile,
         None if is_alone[n] else reason or profile.alike_by(working.listings, n)
         for n, reason in enumerate(resolution.reasons)
     )
-    by_listing = objects(list(map(Membership, objects(ids)[clusters], reasons, resolution.confidences.tolist())))
-    memberships = dict(zip(numbers, by_listing[members.listings].tolist(), strict=True))
-    changed = {new.entity_id for number, new in memberships.items() if number not in before} if before else set(ids)
-    for number, old in before.items():
+    levels, level = np.unique(resolution.confidences, return_inverse=True)
+    confidences = objects(levels.tolist())[level]  # Equal ones share one object.
+    by_listing = np.fromiter(map(Membership, objects(ids)[clusters], reasons, confidences), object, len(clusters))
+    memberships: Mapping[int, Membership]
+    if before or working.pending:
+        memberships = formed = dict(zip(members.numbers.tolist(), by_listing[members.listings].tolist(), strict=True))
+        changed = _leave_only_changes(formed, working)
+    else:
+        memberships, changed = _ByPlace(members.numbers, by_listing[members.listings]), set(ids)
+
+    first = members.numbers[members.rows.firsts]
+    left, right = first[resolution.review_pairs.left], first[resolution.review_pairs.right]
+    scores = resolution.review_pairs.values.astype(np.float64).round(3).tolist()
+    review_pairs = list(map(ReviewPair, np.minimum(left, right).tolist(), np.maximum(left, right).tolist(), scores))
+    return Named(memberships, aliases, review_pairs, changed - aliases.keys(), retired.intersection(ids))
+
+
+class _ByPlace(Mapping[int, Membership]):
+    """This maps a whole store's record numbers by their places in a list, in a tenth of the memory of a dict."""
+
+    def __init__(self, numbers: Array, memberships: Array) -> None:
+        places = np.full(numbers.max(initial=0) + 1, None, object)
+        places[numbers] = memberships
+        self._places: list[Membership | None] = places.tolist()
+
+    def __getitem__(self, number: int) -> Membership:
+        if number < len(self._places) and (membership := self._places[number]):
+            return membership
+        raise KeyError(number)
+
+    def __iter__(self) -> Iterator[int]:
+        return compress(count(), self._places)
+
+    def __len__(self) -> int:
+        return len(self._places) - self._places.count(None)
+
+
+def _leave_only_changes(memberships: dict[int, Membership], working: WorkingSet) -> set[str]:
+    """Take out the memberships that need not be written, and give the entities that gained or lost a member."""
+    changed = {new.entity_id for number, new in memberships.items() if number not in working.before}
+    for number, old in working.before.items():
         new = memberships[number]
         if old.entity_id != new.entity_id:
             changed.update([old.entity_id, new.entity_id])
@@ -64,12 +102,7 @@ def name_entities(working: WorkingSet, resolution: Resolution, profile: Profile,
             new = memberships[number] = old._replace(entity_id=new.entity_id)
         if new == old and number not in working.pending:
             del memberships[number]
-
-    first = members.numbers[members.rows.firsts]
-    left, right = first[resolution.review_pairs.left], first[resolution.review_pairs.right]
-    scores = resolution.review_pairs.values.astype(np.float64).round(3).tolist()
-    review_pairs = list(map(ReviewPair, np.minimum(left, right).tolist(), np.maximum(left, right).tolist(), scores))
-    return Named(memberships, aliases, review_pairs, changed - aliases.keys(), retired.intersection(ids))
+    return changed
 
 
 def _edited_alone(working: WorkingSet) -> set[int]:

@@ -91,11 +91,12 @@ class StoreResolver:
         resolution, old = working.resolve(self._profile, progress), store.state()
         state = {"turn": old["turn"] + 1, "changes": old["changes"] + sum(record.pending for record in records)}
         named = name_entities(working, resolution, self._profile, str(state["turn"]), store)
+        memberships = dict(named.memberships)
         for record in store.records(store.members(working.standing & named.aliases.keys())):
             if (unseen := record.membership) and record.number not in working.before:
-                named.memberships[record.number] = unseen._replace(entity_id=named.aliases[unseen.entity_id])
+                memberships[record.number] = unseen._replace(entity_id=named.aliases[unseen.entity_id])
         postings = keys.postings() if any(record.pending for record in records) else ()
-        changes = named.memberships, named.aliases, named.review_pairs, postings
+        changes = memberships, named.aliases, named.review_pairs, postings
         store.update_entities(self._session, EntityUpdate(revision, *changes, state=state, revived=named.revived))
         resolution.counts.records, resolution.counts.sources = len(shown), len(working.listings.members.sources)
         return Resolved(resolution.counts, named.changed)
@@ -142,8 +143,9 @@ class StoreResolver:
             statistics, keys = resolution.statistics, Keys(working.listings, self._profile)
             words = keyed_words(working.listings.texts.vocabulary, statistics.by_word)
             state["lessons"] = {"size": statistics.size, "sources": statistics.learned, "model": self._profile.model}
-        named = name_entities(working, resolution, self._profile, str(state["turn"]), store)
-        del working  # The store needs its memory.
+        release_memory()
+        named, counts = name_entities(working, resolution, self._profile, str(state["turn"]), store), resolution.counts
+        del working, resolution  # The store needs their memory.
         release_memory()
         derived = named.review_pairs, keys.postings() if keys else (), words
         store.update_entities(
@@ -152,8 +154,8 @@ class StoreResolver:
         )
         if drops_refit:
             self._warn(_REFIT_DROPPED)
-        resolution.counts.records, resolution.counts.sources = size, len(sources)
-        return Resolved(resolution.counts, named.changed)
+        counts.records, counts.sources = size, len(sources)
+        return Resolved(counts, named.changed)
 
 
 def _recipe(config: Config) -> dict[str, Any]:

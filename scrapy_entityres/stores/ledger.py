@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from scrapy_entityres.arrays import batched
+import numpy as np
+
 from scrapy_entityres.records.journal import WriteSession
 from scrapy_entityres.records.observations import Membership
 from scrapy_entityres.stores.base import BATCH, EntityUpdate, Revision
@@ -35,11 +36,13 @@ class Ledger:
         revision = db.value(sql, session.number, *change.revision, db.intern(change.state.get("tuning", saved)))
         # A full resolve shifts most confidences a little, which would double the ledger each time.
         logged = 2 if change.is_full else 3
-        for numbers in batched(sorted(memberships), 2 * BATCH):
-            before = self.now(numbers)
-            moved = (n for n in numbers if n not in before or before[n][:logged] != memberships[n][:logged])
-            db.insert("ledger", f"turn, record, {_MEMBERSHIP}", [(revision, n, *memberships[n]) for n in moved])
-            db.update("records", f"number, {_MEMBERSHIP}, pending", [(n, *memberships[n], 0) for n in numbers])
+        ordered = np.sort(np.fromiter(memberships, np.int64))
+        for start in range(0, len(ordered), 2 * BATCH):
+            now = {number: memberships[number] for number in ordered[start : start + 2 * BATCH].tolist()}
+            before = self.now(now)
+            moved = (n for n in now if n not in before or before[n][:logged] != now[n][:logged])
+            db.insert("ledger", f"turn, record, {_MEMBERSHIP}", [(revision, n, *now[n]) for n in moved])
+            db.update("records", f"number, {_MEMBERSHIP}, pending", [(n, *each, 0) for n, each in now.items()])
         db.rows("DELETE FROM aliases WHERE alias IN ?", list(change.revived))
         chained = db.rows("SELECT alias, entity FROM aliases WHERE entity IN ?", list(aliases))
         db.replace("aliases", "alias, entity", [*((alias, aliases[old]) for alias, old in chained), *aliases.items()])

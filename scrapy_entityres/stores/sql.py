@@ -1,5 +1,6 @@
 """This module holds the store that SQLite and PostgreSQL share."""
 
+from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
@@ -106,8 +107,11 @@ class SqlStore(Store):
     def pending(self) -> list[int]:
         return self.db.column("SELECT number FROM records WHERE pending = 1 ORDER BY number")
 
-    def touched(self, session: WriteSession) -> list[int]:
-        return self.db.column("SELECT record FROM touched WHERE writer = ? ORDER BY record", session.number)
+    def touched(self, session: WriteSession) -> Sequence[int]:
+        sql, found = "SELECT record FROM touched WHERE writer = ? AND record > ? ORDER BY record LIMIT ?", array("q")
+        while some := self.db.column(sql, session.number, found[-1] if found else 0, 10 * BATCH):
+            found.extend(some)
+        return found
 
     def leave_for_next_run(self, records: Iterable[int]) -> None:
         """Note records whose survivors have not been written yet."""

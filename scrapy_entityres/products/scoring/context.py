@@ -150,8 +150,10 @@ class Context:
         least = 0.1 if len(sources.sizes) == 1 else 1.0
         self._votes = on_disk(word_votes(pairs, sure, len(self._catalogue), least))
         del sure
+        release_memory()
         used_by = sources.users_of_words(self._catalogue.sources, self._words)
         words = learn_words(self._words, pairs, self._votes, self._same_source, used_by)
+        release_memory()
         return RunStatistics(sources, words, learn_matches(self._catalogue, pairs, self._votes))
 
 

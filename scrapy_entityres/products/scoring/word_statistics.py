@@ -19,7 +19,7 @@ from scrapy_entityres.arrays import (
     sum_by,
     unpack,
 )
-from scrapy_entityres.disk import release_memory
+from scrapy_entityres.disk import in_slices, release_memory
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.pairs import Pairs
 from scrapy_entityres.products.scoring.words import Words
@@ -29,6 +29,7 @@ _PRIOR_DROPPED = 0.35
 # Only a pair with at most this many unshared words on each side shows which word stands for which.
 _MOST_SWAPPED = 3
 _MOST_SWAPS = 5000
+_PAIRS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -93,24 +94,27 @@ def learn_words(words: Words, pairs: Pairs, votes: Array, same_source: Array, us
     size, word = len(words.weights), pairs.unshared.values
     listings = np.column_stack([pairs.left, pairs.right]).ravel()
     seen = words.sums(sum_by(listings, votes.ravel(), len(words.rows)))
-    counts = pairs.unshared.lengths.astype(np.int32).reshape(-1, 2)
-    release_memory()
-    fewest, most, least_vote = np.minimum(*counts.T), np.maximum(*counts.T), np.minimum(*votes.T)
-    dropped = sum_by(word, np.repeat(votes.ravel(), counts.ravel()), size)
+    dropped, fewest, most = np.zeros(size), *np.empty((2, len(pairs)), np.int16)
+    for rows in in_slices(len(pairs), _PAIRS_AT_ONCE):
+        unshared = pairs.unshared.span(slice(2 * rows.start, 2 * rows.stop))
+        counts = unshared.lengths
+        dropped += np.bincount(unshared.values, np.repeat(votes[rows].ravel(), counts), size)
+        fewest[rows], most[rows] = np.minimum(counts[::2], counts[1::2]), np.maximum(counts[::2], counts[1::2])
     siblings = np.flatnonzero(same_source & (fewest >= 1) & (most <= 2))
     side, place = pairs.word_places(siblings)
     contrasts = unpack(distinct(pack(listings.reshape(-1, 2)[siblings].ravel()[side], word[place])))[1]
     contrasted = sum_by(contrasts, None, size) / (words.document_frequency + 1)
-    del listings, counts
+    del listings
     release_memory()
 
+    least_vote = np.minimum(*votes.T)
     voting = np.flatnonzero((least_vote > 0.02) & (most <= _MOST_SWAPPED) & (fewest > 0))
     unshared = pairs.unshared.select(np.column_stack([2 * voting, 2 * voting + 1]).ravel())
     ours, theirs, share = _swapped(unshared)
     swaps, swap = compacted(pair_codes(unshared.values[ours], unshared.values[theirs]))
     totals = sum_by(swap, least_vote[voting][unshared.owners[ours] // 2] * share, len(swaps)).round(2)
     kept = np.sort(np.argsort(-totals, kind="stable")[: min(_MOST_SWAPS, int((totals > 1).sum()))])
-    return WordStatistics(seen, dropped, contrasted, used_by, swaps[kept], totals[kept])
+    return WordStatistics(seen, dropped.astype(np.float32), contrasted, used_by, swaps[kept], totals[kept])
 
 
 def word_votes(pairs: Pairs, chance: Array, listings: int, least: float) -> Array:
