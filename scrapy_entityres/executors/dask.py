@@ -24,13 +24,15 @@ class DaskExecutor(Executor):
 
     def __init__(self, address: str) -> None:
         try:
+            from dask import config
             from distributed import Client
         except ImportError:
             raise MissingExtra("ENTITYRES_EXECUTOR", "dask") from None
         self._client: Any = None
         self._is_broken = False
         try:
-            self._client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
+            with config.set({"distributed.admin.low-level-log-length": 0}):  # It would keep the last 1,000 jobs.
+                self._client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
             self._client.wait_for_workers(1, _WAIT_SECONDS)
             self.width = sum(self._client.nthreads().values())
         except (OSError, ValueError, TypeError, RuntimeError) as error:

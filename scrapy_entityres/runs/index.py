@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, batched, distinct, grouped, pack, rank_in_group, run_starts, unpack
-from scrapy_entityres.disk import in_slices, joined_on_disk
+from scrapy_entityres.disk import in_slices, joined_on_disk, release_pages
 from scrapy_entityres.matching.listings import Listings
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.stores.base import MAX_POSTINGS, Postings, Store
@@ -18,7 +18,7 @@ KEY_SCHEME = 2
 
 _NEIGHBOURS = 8
 _LISTINGS_AT_ONCE = 1000
-_KEYS_AT_ONCE = 400_000
+_KEYS_AT_ONCE = 200_000
 _SHARE_OF_BEST = 0.6
 _LEAST_SHARE = 0.2
 
@@ -46,6 +46,7 @@ class Keys:
             keys = np.concatenate([rows.values[own] for rows, own in zip(kinds, places, strict=True)])
             listings = [np.searchsorted(rows.starts, own, "right") - 1 for rows, own in zip(kinds, places, strict=True)]
             entry, place = members.rows.gather(np.concatenate(listings))
+            release_pages()
             keys, key = np.unique(keys, return_inverse=True)
             key, records = unpack(distinct(pack(key[entry], members.numbers[members.rows.values[place]])))
             starts = np.flatnonzero(run_starts(key))
