@@ -43,12 +43,12 @@ class BytesWriter:
         if not self._file:
             return b"".join(parts)
         with self._file as file:
-            if not self._can_write:
-                file.seek(0)
-                return b"".join([file.read()[: self._written] if self._written else b"", *parts])
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        _MAPPED.add(mapped)
-        return mapped
+            with suppress(OSError):  # Some file systems can't map a file.
+                if self._can_write:
+                    _MAPPED.add(mapped := mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+                    return mapped
+            file.seek(0)
+            return b"".join([file.read()[: self._written] if self._written else b"", *parts])
 
     def _write(self) -> None:
         try:
@@ -67,16 +67,22 @@ class ArrayWriter:
         self.size = 0
         self._bytes = BytesWriter()
         self._empty: Array | None = None
+        self._ends: list[int] = []
 
     def add(self, rows: Array) -> None:
         if self._empty is None:
             self._empty = np.zeros((0, *rows.shape[1:]), rows.dtype)
         self._bytes.add(rows.astype(self._empty.dtype, copy=False).tobytes())
         self.size += len(rows)
+        self._ends.append(self.size)
 
     def finish(self) -> Array:
         assert self._empty is not None
         return np.frombuffer(self._bytes.finish(), self._empty.dtype).reshape(self.size, *self._empty.shape[1:])
+
+    def finish_apart(self) -> list[Array]:
+        """Give the arrays as they were added. They share one file, since a process may have only so many open."""
+        return np.split(self.finish(), self._ends[:-1])
 
 
 def joined_on_disk(parts: Iterable[Array]) -> Array:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from offers import entity_ids, invented, write_lines
+from offers import entity_ids, invented, offers, write_lines
 from servers import free_port
 
 from scrapy_entityres import EntityResError, resolve
@@ -69,6 +69,32 @@ def test_dask_gives_the_same_entities_even_if_workers_die(alone, dask, monkeypat
     assert entity_ids(resolve(ROWS, executor=dask.address)) == alone
     assert set(jobs) == {"read_columns", "title_keys", "read_listings", "nearest", "_score_excerpt"}
     assert ("The rest is resolved here" in caplog.text) == (killed == 2)
+
+
+def test_other_profiles_are_read_on_the_cluster_too(dask, monkeypatch):
+    submit, jobs = remote.DaskExecutor.submit, set()
+    monkeypatch.setattr(remote.DaskExecutor, "submit", lambda *job: jobs.add(job[1].__name__) or submit(*job))
+    rows = [row | {"company": row["title"], "text": row["title"], "seen_at": "2026-03-01"} for row in ROWS[:400]]
+    for profile in ("organization", "text", "document", "log", "record"):
+        jobs.clear()
+        assert resolve(rows, profile=profile, executor=dask.address) == resolve(rows, profile=profile)
+        assert "_read_batch" in jobs
+
+
+def test_a_cluster_sees_that_a_vocabulary_has_changed(dask, tmp_path):
+    rows, path = offers(a="Norvik Zorbel 28 cm", b="Norvik Quandle Trivix 28 cm"), tmp_path / "words.toml"
+    for words, entities in (("other", 2), ("quandle trivix", 1)):
+        path.write_text(f'[synonym]\nzorbel = ["zorbel", "{words}"]\n')
+        assert len(resolve(rows, vocabulary=[str(path)], executor=dask.address)) == entities
+
+
+def test_the_cluster_writes_the_survivors_of_a_large_run(entityres, dask, tmp_path, monkeypatch):
+    path = write_lines(tmp_path / "in.jsonl", [row | {"seen_at": "2026-03-01"} for row in ROWS])
+    expected, submit, jobs = entityres("resolve", path)[1], remote.DaskExecutor.submit, set()
+    monkeypatch.setattr(remote.DaskExecutor, "submit", lambda *job: jobs.add(job[1].__name__) or submit(*job))
+    monkeypatch.setattr("scrapy_entityres.cli.resolving.WORTH_WORKERS", 100)
+    assert entityres("resolve", path, "-s", f"executor={dask.address}")[1] == expected
+    assert "_encode" in jobs
 
 
 def test_a_scheduler_that_is_not_there_stops_the_start(monkeypatch):

@@ -31,9 +31,14 @@ class Vocabulary:
     """The user's own."""
 
 
-@cache
 def load(extra: tuple[str, ...]) -> Vocabulary:
     """The built-in words, then those of the given files, which win where they disagree."""
+    return _load(extra, tuple(path.is_file() and path.stat().st_mtime_ns for path in map(Path, extra)))
+
+
+@cache
+def _load(extra: tuple[str, ...], _changed_at: tuple[int, ...]) -> Vocabulary:
+    """A process may outlive an edit of a file, as a cluster's worker does."""
     sections: dict[str, dict[str, str]] = {name: {} for name in TABLES + LISTS}
     for path in [*sorted((DATA / "words").glob("*.toml")), *map(Path, extra)]:
         for section, spelling, value in _entries(path):

@@ -22,6 +22,7 @@ from scrapy_entityres.matching.listings import Listings, Members, group_records,
 from scrapy_entityres.matching.scoring.odds import Features, Scores, probability
 from scrapy_entityres.matching.scoring.tuning import Revise
 from scrapy_entityres.matching.statistics import CorpusStatistics
+from scrapy_entityres.profiles.rows import read_rows
 from scrapy_entityres.progress import Progress, quiet
 from scrapy_entityres.records.names import Naming
 from scrapy_entityres.records.observations import Observation, Record
@@ -111,7 +112,7 @@ class PlainProfile(ABC, Generic[F]):
         progress: Progress = quiet,
         apart: Collection[str] = (),
     ) -> PlainListings[F]:
-        rows = sorted(((r.name, r.source, r.number, self.match_fields(r)) for r in records), key=lambda row: row[0])
+        rows = sorted(read_rows(self, records), key=lambda row: row[0])
         columns: list[list[Any]] = [[row[place] for row in rows] for place in range(4)]
         names, sources, numbers, fields = columns
         fields, learned = self.in_context(fields, sources, learned or {})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, distinct, max_by, pair_codes
-from scrapy_entityres.disk import on_disk, release_pages
+from scrapy_entityres.disk import ArrayWriter, release_pages
 from scrapy_entityres.lazy import sparse
 from scrapy_entityres.matching.blocking.blocker import Texts
 from scrapy_entityres.text.fingerprints.spellings import COLUMNS, gram_frequencies, gram_rows
@@ -25,11 +25,7 @@ _LARGE, _SURE_IN_LARGE = 30_000, 0.4
 def gram_candidates(texts: Texts, best: Array) -> Array:
     """`best` is each listing's similarity to its nearest neighbour by words."""
     sure = _SURE if len(best) <= _LARGE else _SURE_IN_LARGE
-    parts, size, frequency = [], len(best), np.zeros(COLUMNS, np.int64)
-    for part in gram_rows(texts.words, texts.vocabulary):
-        part.sort_indices()
-        frequency += gram_frequencies(part)
-        parts.append(Ragged(part.indptr, on_disk(part.indices)))
+    (parts, frequency), size = _grams(texts), len(best)
     weights = idf(frequency, size, background=100)
     is_usable = (frequency > 1) & (frequency <= _MAX_FREQUENCY)
     lengths = np.sqrt(_sums(parts, weights**2)) + np.float32(1e-6)
@@ -48,6 +44,17 @@ def gram_candidates(texts: Texts, best: Array) -> Array:
     row, similarity = unsure[near.row], near.data * (unsure[near.row] != near.col)
     top = max_by(row, similarity, size)
     return distinct(pair_codes(row, near.col)[similarity > _SHARE_OF_BEST * top[row]])
+
+
+def _grams(texts: Texts) -> tuple[list[Ragged], Array]:
+    """Give the listings' 3-grams in several parts, and how many listings have each."""
+    grams, starts, frequency = ArrayWriter(), [], np.zeros(COLUMNS, np.int64)
+    for part in gram_rows(texts.words, texts.vocabulary):
+        part.sort_indices()
+        frequency += gram_frequencies(part)
+        grams.add(part.indices)
+        starts.append(part.indptr)
+    return list(map(Ragged, starts, grams.finish_apart())), frequency
 
 
 def _sums(parts: Sequence[Ragged], weights: Array) -> Array:

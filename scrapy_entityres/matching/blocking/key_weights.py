@@ -3,14 +3,14 @@
 The listings are worked on a part at a time, and what a part found waits on disk.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from scrapy_entityres.arrays import Array, Ragged, distinct, locate, pack, sum_by, unpack
-from scrapy_entityres.disk import ArrayWriter, in_slices, on_disk, release_pages
+from scrapy_entityres.disk import ArrayWriter, in_slices, release_pages
 from scrapy_entityres.lazy import sparse
 from scrapy_entityres.matching.blocking.blocker import Texts
 from scrapy_entityres.text.fingerprints.vectors import idf
@@ -42,7 +42,7 @@ class _Part(NamedTuple):
 
 
 def weigh_keys(texts: Texts) -> KeyWeights:
-    parts, size = list(_parts(texts)), len(texts.keys)
+    parts, size = _parts(texts), len(texts.keys)
     shared, frequencies = _shared_keys(parts)
     columns = np.cumsum(frequencies <= MAX_FREQUENCY, dtype=np.int32) - 1
     data, indices, lengths, are_crowded = ArrayWriter(), ArrayWriter(), [], []
@@ -66,10 +66,11 @@ def weigh_keys(texts: Texts) -> KeyWeights:
     return KeyWeights(matrix, np.flatnonzero(np.concatenate(are_crowded)))
 
 
-def _parts(texts: Texts) -> Iterator[_Part]:
+def _parts(texts: Texts) -> list[_Part]:
     hashes, powers = word_hashes(texts.vocabulary)
     word_grams, gram_texts = Ragged.of([_code_grams(word) for word in texts.vocabulary])
     gram_hashes = word_hashes(gram_texts)[0][word_grams.values]
+    writers, starts = (ArrayWriter(), ArrayWriter(), ArrayWriter()), []
     for rows in map(texts.words.span, in_slices(len(texts.keys), _ROWS_AT_ONCE)):
         words, owners = rows.values, rows.owners
         follows = owners[1:] == owners[:-1]
@@ -78,8 +79,12 @@ def _parts(texts: Texts) -> Iterator[_Part]:
         entry, place = word_grams.gather(words)
         own, key = np.unique(np.concatenate([hashes[words], joined, gram_hashes[place]]), return_inverse=True)
         listing, key = unpack(distinct(pack(np.concatenate([owners, owners[1:][follows], owners[entry]]), key)))
-        keys = Ragged.sized(np.bincount(listing, minlength=len(rows)), on_disk(key))
-        yield _Part(on_disk(own), on_disk(np.bincount(key, minlength=len(own))), keys)
+        starts.append(Ragged.sized(np.bincount(listing, minlength=len(rows)), key).starts)
+        columns: list[Array] = [own, np.bincount(key).astype(np.int32), key]
+        for writer, values in zip(writers, columns, strict=True):
+            writer.add(values)
+    distinct_keys, counts, keys = (writer.finish_apart() for writer in writers)
+    return list(map(_Part, distinct_keys, counts, map(Ragged, starts, keys)))
 
 
 def _shared_keys(parts: Sequence[_Part]) -> tuple[Array, Array]:

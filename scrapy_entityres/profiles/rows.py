@@ -1,0 +1,53 @@
+"""The profiles other than `product` read one row from each record. Worker processes or a cluster share that."""
+
+import pickle
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
+from typing import Any, Protocol
+
+from scrapy_entityres.config import Config
+from scrapy_entityres.executors import WORTH_WORKERS, LocalJob, in_order, processes
+from scrapy_entityres.records.batches import Batches
+from scrapy_entityres.records.observations import Record
+
+Row = tuple[str, str, int, Any]
+"""A record's name, source, number and match fields."""
+
+
+class Reader(Protocol):
+    """This is a profile whose class, given its `config`, makes another like it."""
+
+    config: Config
+
+    def match_fields(self, record: Record) -> Any: ...
+
+
+def read_rows(profile: Reader, records: Iterable[Record]) -> Iterator[Row]:
+    """If a function of the user's own compares the records, all are read here. A worker might not find it."""
+    given, config = Batches.of(records), profile.config
+    is_shared = not (config.comparator or any(callable(each.comparator) for each in config.compare.values()))
+    plain = replace(config, survivorship={}, item_classes=(), blocking=(), store=None, database=None)
+    # The time keeps a cluster from reusing the profile of an earlier resolve, whose vocabulary may have changed.
+    pickled = pickle.dumps((type(profile), plain, time.time())) if is_shared and given.size else None
+    jobs = (
+        (decode, pickled) if pickled and is_portable else LocalJob((decode, profile))
+        for decode, is_portable in given.batches
+    )
+    with processes(type(profile).__module__, wanted=is_shared and given.size >= WORTH_WORKERS) as executor:
+        yield from chain.from_iterable(in_order(executor, _read_batch, jobs))
+
+
+def _read_batch(decode: Callable[[], Iterable[Record]], profile: Reader | bytes) -> list[Row]:
+    match_fields = (_unpickled(profile) if isinstance(profile, bytes) else profile).match_fields
+    return [(record.name, record.source, record.number, match_fields(record)) for record in decode()]
+
+
+@lru_cache(maxsize=1)
+def _unpickled(pickled: bytes) -> Reader:
+    """The profile keeps its caches from one batch to the next."""
+    kind, config, _ = pickle.loads(pickled)
+    profile: Reader = kind(config)
+    return profile
