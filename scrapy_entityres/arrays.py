@@ -30,6 +30,15 @@ def numbered(values: Sequence[H]) -> tuple[Array, list[H]]:
     return (np.cumsum(first == np.arange(len(first)), dtype=np.int32) - 1)[first], list(firsts)
 
 
+def ranks(values: Sequence[Any]) -> Array:
+    """Give each value's place among the sorted distinct values."""
+    numbers, different = numbered(values)
+    places = np.empty(len(different), np.int32)
+    places[sorted(range(len(different)), key=different.__getitem__)] = np.arange(len(different))
+    ranked: Array = places[numbers]
+    return ranked
+
+
 def objects(values: Sequence[Any]) -> Array:
     return np.fromiter(values, object, len(values))
 

@@ -7,7 +7,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, batched, compacted, objects, run_starts
+from scrapy_entityres.arrays import Array, batched, compacted, objects, ranks, run_starts
 from scrapy_entityres.disk import ArrayWriter, BytesWriter, in_slices, release_pages
 
 _AT_ONCE = 10_000
@@ -94,10 +94,11 @@ class TextColumn(Sequence[str]):
         return self.joined([self, self.of(list(texts.values()))]).select(places)
 
     def ranks(self) -> Array:
-        """Give each text's place among the sorted distinct texts, without decoding any.
+        """Give each text's place among the sorted distinct texts."""
+        return ranks(self[:]) if len(self) <= _AT_ONCE else self._ranks_by_bytes()
 
-        UTF-8 sorts as its characters do. Each round sorts the texts that are still tied by their next seven bytes.
-        """
+    def _ranks_by_bytes(self) -> Array:
+        """UTF-8 sorts as its characters do. Each round sorts the texts that are tied by their next seven bytes."""
         eights = np.ndarray(len(self._data) - 7, ">u8", self._data, strides=(1,))
         order, is_first = np.arange(len(self), dtype=np.int32), np.arange(len(self)) == 0
         tied, depth = order.copy(), 0
@@ -114,9 +115,9 @@ class TextColumn(Sequence[str]):
             is_first[tied] = firsts = is_first[tied] | run_starts(keys)
             tied, depth = tied[(left == 8) & ~(firsts & np.append(firsts[1:], True))], depth + 7
         release_pages()
-        ranks = np.empty(len(self), np.int32)
-        ranks[order] = np.cumsum(is_first, dtype=np.int32) - 1
-        return ranks
+        places = np.empty(len(self), np.int32)
+        places[order] = np.cumsum(is_first, dtype=np.int32) - 1
+        return places
 
     @property
     def are_filled(self) -> Array:

@@ -1,5 +1,6 @@
 """The result doesn't depend on who does the work, and no shape of input makes the pairs quadratic."""
 
+import gc
 import os
 import random
 import subprocess
@@ -133,6 +134,14 @@ def test_workers_write_the_same_survivors(entityres, tmp_path):
     with workers.processes("scrapy_entityres.api", wanted=True) as executor:
         executor.submit(int).result()
         assert entityres("resolve", path)[1] == entityres("resolve", path, "--store", "s.db")[1] == expected
+
+
+def test_the_collector_runs_again_after_two_pauses_that_overlap():
+    first, second = workers.collector_paused(), workers.collector_paused()
+    with workers.collector_running():
+        first.__enter__(), second.__enter__()
+        first.__exit__(None, None, None), second.__exit__(None, None, None)
+        assert gc.isenabled()
 
 
 def test_workers_follow_a_cpu_limit():

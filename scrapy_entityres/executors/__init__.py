@@ -143,21 +143,24 @@ def in_order(executor: Executor | None, function: Callable[..., T], jobs: Iterab
 
 def collector_paused() -> AbstractContextManager[None]:
     """Pause garbage collection, which would search millions of objects again and again, and find no cycles."""
-    return _collector(gc.disable)
+    return _collector(False)
 
 
 def collector_running() -> AbstractContextManager[None]:
-    return _collector(gc.enable)
+    return _collector(True)
 
 
 @contextmanager
-def _collector(switch: Callable[[], None]) -> Iterator[None]:
-    restore = gc.enable if gc.isenabled() else gc.disable
-    switch()
+def _collector(is_on: bool) -> Iterator[None]:
+    """Only the call that switched it switches it back, since the calls of two threads may end in any order."""
+    if gc.isenabled() == is_on:
+        yield
+        return
+    (gc.enable if is_on else gc.disable)()
     try:
         yield
     finally:
-        restore()
+        (gc.disable if is_on else gc.enable)()
 
 
 def _done_here(function: Callable[..., T], job: tuple[Any, ...]) -> Future[T]:

@@ -4,11 +4,10 @@ from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, numbered, run_starts
+from scrapy_entityres.arrays import Array, Ragged, run_starts
 from scrapy_entityres.matching.blocking import Texts
 
 
@@ -65,15 +64,6 @@ def group_records(alike: Array, apart: Array) -> Ragged:
     order = np.lexsort((apart, alike))
     starts = np.flatnonzero(run_starts(alike[order]) | run_starts(apart[order]))
     return Ragged(np.append(starts, len(order)), order.astype(np.int32))
-
-
-def ranks(values: Sequence[Any]) -> Array:
-    """Give each value's place among the sorted distinct values."""
-    numbers, different = numbered(values)
-    places = np.empty(len(different), np.int32)
-    places[sorted(range(len(different)), key=different.__getitem__)] = np.arange(len(different))
-    ranked: Array = places[numbers]
-    return ranked
 
 
 def stand_alone(

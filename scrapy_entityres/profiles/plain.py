@@ -15,10 +15,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from scrapy_entityres import text
-from scrapy_entityres.arrays import Array, Ragged, distinct, numbered, unpack
+from scrapy_entityres.arrays import Array, Ragged, distinct, numbered, ranks, unpack
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import Blocker, Texts, make_blocker
-from scrapy_entityres.matching.listings import Listings, Members, group_records, ranks, stand_alone
+from scrapy_entityres.matching.listings import Listings, Members, group_records, stand_alone
 from scrapy_entityres.matching.scoring.odds import Features, Scores, probability
 from scrapy_entityres.matching.scoring.tuning import Revise
 from scrapy_entityres.matching.statistics import CorpusStatistics

@@ -64,7 +64,7 @@ def tag_items(run: Run, staged_items: Sequence[StagedItem]) -> list[Tag]:
     store, naming = run.store, run.profile.naming
 
     def work() -> list[Tag]:
-        with store.exclusive():
+        with store.exclusive(), collector_paused():
             run.store.add(staged_items)
             run.upserter.delistings = Delistings.of(store)
             own = {}

@@ -58,4 +58,5 @@ def test_a_text_column_reads_as_its_list_does(texts, rng):
 @given(st.lists(st.from_regex("(abcdefg?){0,2}[aé\0😀]{0,9}", fullmatch=True)))
 def test_a_text_column_ranks_its_texts_as_sorting_does(texts):
     ordered = sorted(set(texts))
-    assert TextColumn.of(texts).ranks().tolist() == [ordered.index(text) for text in texts]
+    column, expected = TextColumn.of(texts), [ordered.index(text) for text in texts]
+    assert column.ranks().tolist() == column._ranks_by_bytes().tolist() == expected

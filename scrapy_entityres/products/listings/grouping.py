@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, compacted, locate, numbered, pack, run_starts
-from scrapy_entityres.matching.listings import group_records, ranks
+from scrapy_entityres.arrays import Array, Ragged, compacted, locate, numbered, pack, ranks, run_starts
+from scrapy_entityres.matching.listings import group_records
 from scrapy_entityres.products.titles.details import Details
 from scrapy_entityres.text_column import TextColumn
 
