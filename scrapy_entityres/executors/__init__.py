@@ -88,8 +88,6 @@ def processes(*modules: str, wanted: bool) -> Iterator[Executor | None]:
     finally:
         sys.setswitchinterval(interval)
         _WORKERS.reset(token)
-        for future in list(workers.unfinished):
-            future.cancel()
         executor.shutdown(wait=False)
 
 
@@ -127,7 +125,8 @@ def in_order(executor: Executor | None, function: Callable[..., T], jobs: Iterab
     width = executor.width if isinstance(executor, remote.DaskExecutor) else cores() if executor else 0
     for job in jobs:
         if (local and local.are_busy) or isinstance(job, LocalJob):
-            under_way.append((_done_here(function, job), ()))
+            (done := Future[T]()).set_result(function(*job))
+            under_way.append((done, ()))
         else:
             try:
                 future = local.submit(function, job) if local else executor.submit(function, *job) if executor else None
@@ -161,11 +160,6 @@ def _collector(is_on: bool) -> Iterator[None]:
         yield
     finally:
         (gc.disable if is_on else gc.enable)()
-
-
-def _done_here(function: Callable[..., T], job: tuple[Any, ...]) -> Future[T]:
-    (done := Future[T]()).set_result(function(*job))
-    return done
 
 
 def _result(function: Callable[..., T], future: Future[T] | None, job: tuple[Any, ...]) -> T:

@@ -29,9 +29,7 @@ def exact_keys(catalogue: Catalogue, kind: str) -> Iterable[tuple[int, str]]:
         titles = enumerate(zip(catalogue.texts.keys, catalogue.details, strict=True))
         return ((n, f"{key}\t{normalize(each.variant)}" if each.variant else key) for n, (key, each) in titles if key)
     values = catalogue.skus if kind == "sku" else catalogue.urls
-    return (
-        compress(zip(catalogue.members.listings.tolist(), values, strict=True), values) if not values.is_blank else ()
-    )
+    return () if values.is_blank else compress(zip(catalogue.members.listings.tolist(), values, strict=True), values)
 
 
 def index_keys(catalogue: Catalogue) -> Iterator[tuple[int, str]]:

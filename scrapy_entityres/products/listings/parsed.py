@@ -46,14 +46,8 @@ class ParsedTitles:
             words, old = words.select(chosen).renumbered()
             vocabulary, attributes = objects(vocabulary)[old].tolist(), objects(attributes)[chosen].tolist()
             columns = [each.select(chosen) for each in columns]
-        return cls(
-            Ragged(on_disk(words.starts), on_disk(words.values)),
-            vocabulary,
-            attributes,
-            columns[0],
-            columns[1],
-            descriptions,
-        )
+        words = Ragged(on_disk(words.starts), on_disk(words.values))
+        return cls(words, vocabulary, attributes, columns[0], columns[1], descriptions)
 
     def __len__(self) -> int:
         return len(self.attributes)

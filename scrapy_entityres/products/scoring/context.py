@@ -59,10 +59,9 @@ class Context:
         self._tallies: list[Tally] = []
         parts = Partitions(len(catalogue), pairs.left, pairs.right, self._odds > _STRONG)
         release_memory()
-        self._views = Views(
-            len(pairs), map(self._keep, in_threads(self._study, ((parts, n) for n in range(len(parts)))))
-        )
-        del parts, self._cosine, self._shops
+        studied = in_threads(self._study, ((parts, number) for number in range(len(parts))))
+        self._views = Views(len(pairs), map(self._keep, studied))
+        del parts, studied, self._cosine, self._shops
         release_memory()
         self._votes = np.zeros((len(pairs), 2), np.float32)
         self.statistics = known or self._learn(learn_sources(self._tallies))
