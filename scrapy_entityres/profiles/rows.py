@@ -29,20 +29,24 @@ def read_rows(profile: Reader, records: Iterable[Record]) -> Iterator[Row]:
     """If a function of the user's own compares the records, all are read here. A worker might not find it."""
     given, config = Batches.of(records), profile.config
     is_shared = not (config.comparator or any(callable(each.comparator) for each in config.compare.values()))
-    plain = replace(config, survivorship={}, item_classes=(), blocking=(), store=None, database=None)
-    # The time keeps a cluster from reusing the profile of an earlier resolve, whose vocabulary may have changed.
-    pickled = pickle.dumps((type(profile), plain, time.time())) if is_shared and given.size else None
-    jobs = (
-        (decode, pickled) if pickled and is_portable else LocalJob((decode, profile))
-        for decode, is_portable in given.batches
-    )
     with processes(type(profile).__module__, wanted=is_shared and given.size >= WORTH_WORKERS) as executor:
+        pickled = _pickled(profile) if executor and is_shared else None
+        jobs = (
+            (decode, pickled) if pickled and is_portable else LocalJob((decode, profile))
+            for decode, is_portable in given.batches
+        )
         yield from chain.from_iterable(in_order(executor, _read_batch, jobs))
 
 
 def _read_batch(decode: Callable[[], Iterable[Record]], profile: Reader | bytes) -> list[Row]:
     match_fields = (_unpickled(profile) if isinstance(profile, bytes) else profile).match_fields
     return [(record.name, record.source, record.number, match_fields(record)) for record in decode()]
+
+
+def _pickled(profile: Reader) -> bytes:
+    """The time keeps a cluster from reusing the profile of an earlier resolve, whose vocabulary may have changed."""
+    config = replace(profile.config, survivorship={}, item_classes=(), blocking=(), store=None, database=None)
+    return pickle.dumps((type(profile), config, time.time()))
 
 
 @lru_cache(maxsize=1)
