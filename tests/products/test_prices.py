@@ -66,6 +66,26 @@ def test_any_amount_is_read_back_in_any_locale(cents, marks, pattern):
     assert (Decimal(found["price"]), found["currency"]) == (amount, "EUR")
 
 
+@given(
+    st.integers(10**4, 10**11),
+    st.sampled_from(
+        [
+            ({10**8: "억", 10**4: "만"}, " ", "원"),
+            ({10**8: "億", 10**4: "万"}, "", "円"),
+            ({10**9: " млрд", 10**6: " млн", 1000: " тыс."}, " ", " руб."),
+            ({10**9: " milyar", 10**6: " milyon", 1000: " bin"}, " ", " TL"),
+        ]
+    ),
+)
+def test_any_amount_is_read_back_from_words_for_powers_of_ten(amount, language):
+    words, gap, sign = language
+    parts, rest = [], amount
+    for scale, word in (words | {1: ""}).items():
+        count, rest = divmod(rest, scale)
+        parts += [f"{count}{word}"] if count else []
+    assert Decimal(offer(gap.join(parts) + sign)["price"]) == amount
+
+
 @pytest.mark.parametrize(
     ("raw", "wanted"),
     [

@@ -33,9 +33,10 @@ class Mention:
 def find_mentions(text: str) -> list[Mention]:
     """Give the amounts of money in a text that `prepared` has rewritten."""
     patterns = price_patterns()
-    # Where the first amount has its sign in front, a sign between two amounts belongs to the second.
-    first = patterns["money"].search(text)
-    matches = list(patterns["signed_money" if first and first["lead"] else "money"].finditer(text))
+    # Where the first sign stands before its amount, a sign between two amounts belongs to the second.
+    first = next((each for each in patterns["money"].finditer(text) if each["lead"] or each["trail"]), None)
+    is_in_front = first and (first["lead"] or patterns["sign_in_front"].match(text, first.end("digits")))
+    matches = list(patterns["signed_money" if is_in_front else "money"].finditer(text))
     starts = [match.start() for match in matches] + [len(text)]
     mentions: list[Mention] = []
     for place, match in enumerate(matches):
@@ -164,6 +165,7 @@ def price_patterns() -> dict[str, re.Pattern[str]]:
     sources = {
         "money": money.replace("{guard}", ""),
         "signed_money": money.replace("{guard}", r"(?!\.? ?\d)"),
+        "sign_in_front": rf" {SIGN}\d",
         "before": "|".join(f"(?P<{name}>{before[name]})" for name in sorted(before, key="member".__ne__)),
         "after": r"[ (*]*(?:" + "|".join(f"(?P<{name}>{pattern})" for name, pattern in after.items()) + ")",
         "labels": "|".join([*before.values(), *after.values(), SIGN, words["each"], words["price"], words["per"]]),

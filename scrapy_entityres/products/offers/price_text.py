@@ -2,11 +2,10 @@
 
 import re
 import tomllib
-from decimal import Decimal
 from functools import cache
 
+from scrapy_entityres.products.offers.magnitudes import EAST_ASIAN, MagnitudeReader
 from scrapy_entityres.products.vocabulary import DATA
-from scrapy_entityres.text.amounts import read_amount
 from scrapy_entityres.text.currencies import SIGN, mark_signs
 from scrapy_entityres.text.normalize import clean, fold
 from scrapy_entityres.text.phrases import any_of
@@ -15,7 +14,6 @@ WORDS = tomllib.loads((DATA / "prices.toml").read_text(encoding="utf-8"))
 # These characters of Unicode's private area take the place of three kinds of label.
 GROSS, NET, PAST_LOW = "\ue000", "\ue001", "\ue002"
 
-_MAGNITUDES = {fold(word): int(scale) for scale, words in WORDS["magnitudes"].items() for word in words}
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _TAGS = r"(?:\s|</?(?!sup)[a-z]{1,6}\b[^<>]{0,200}>){0,20}"
 _RAISED_CENTS = re.compile(
@@ -29,6 +27,7 @@ _NOT_MONEY = re.compile(r"(?<![\d.,])(?:\d{1,4}[./-]\d{1,2}[./-]\d{4}|\d{4}-\d\d
 _NO_CENTS = re.compile(r"(?<=\d) ?[.,:/]-{1,2}(?!\d)")
 _SPACED_MARK = re.compile(r"(?<=\d)(?: ?([.,]) | ([.,])|(:))(?=\d\d(?!\d))")
 _NO_ZERO = re.compile(r"(?<=[$£€¥])\.+(?=\d\d?(?![\d.,]))")
+_TENTHS_OF_YUAN = re.compile(r"(?<![\d.,])(\d{1,6})[元块](\d)(?:[角毛](?:(\d)分)?|$)")
 _WHOLE = r"(?<![\d.,])(\d{1,3}(?:[., ]\d{3}){1,3}|\d{1,6})"
 
 
@@ -42,7 +41,7 @@ def prepared(raw: str, hint: str | None, domain: str) -> str:
     text = _NO_ZERO.sub("0.", _SPACED_MARK.sub(lambda match: match[1] or match[2] or ",", " ".join(text.split())))
     text = patterns["sign_as_mark"].sub(_with_sign_as_mark, text)
     text = patterns["split_cents"].sub(lambda match: match[1] + _joined(match[2], match[3]), text)
-    return patterns["magnitude"].sub(_multiplied, text) if re.search(SIGN, text) or hint else text
+    return _in_digits(_TENTHS_OF_YUAN.sub(r"\1.\2\3元", text), hint, domain)
 
 
 def joined_nodes(parts: list[str]) -> str:
@@ -74,9 +73,18 @@ def _with_sign_as_mark(match: re.Match[str]) -> str:
     )
 
 
-def _multiplied(match: re.Match[str]) -> str:
-    amount = read_amount(match[1], 2, None) or Decimal(0)
-    return f"{amount * _MAGNITUDES[match[2]]:.0f}"
+def _in_digits(text: str, hint: str | None, domain: str) -> str:
+    """Write out words for powers of ten. Without a currency, "4K" or "18k" is more likely no price at all."""
+    written = _magnitudes().written_out(text)
+    if written == text or hint or re.search(SIGN, text):
+        return written
+    marked = mark_signs(written, hint, domain)  # A doubtful sign is believed only right beside digits.
+    return marked if re.search(SIGN, marked) or EAST_ASIAN.search(text) else text
+
+
+@cache
+def _magnitudes() -> MagnitudeReader:
+    return MagnitudeReader(WORDS["magnitudes"], WORDS["words"]["range"])
 
 
 @cache
@@ -96,6 +104,5 @@ def _patterns() -> dict[str, re.Pattern[str]]:
         rf"(?: ?{words['cents']}\.?|$|(?<=[^ ]\d\d)(?![\d.,]))",
         # Cents in an element of their own, with nothing before the amount that could make it a size or a count.
         "split_cents": rf"(^|{SIGN} ?|{label}:? ){_WHOLE} (\d\d)(?=$| ?{SIGN}| ?[/(*]| {label}| [{GROSS}{NET}])",
-        "magnitude": rf"(?<![\d.,])(\d{{1,4}}(?:[.,]\d{{1,3}})?) ?({any_of(_MAGNITUDES)})\.?",
     }
     return {name: re.compile(source) for name, source in sources.items()}
