@@ -13,6 +13,8 @@ _WORDS = tomllib.loads((DATA / "stock.toml").read_text(encoding="utf-8"))
 _YES, _NO = ({normalize(word) for word in _WORDS[answer]} for answer in ("yes", "no"))
 _COUNT = re.compile(r"[<>≥≤~+ ]*(-?\d{1,9})(?:[.,](\d{1,6}))?\+?")
 _CLAUSES = re.compile(r"[,;|()!\n]|\.(?=\s+[^\W\d]{3})|\s[-–—]\s")
+_DAY_IN_DIGITS = r"\d\d?[./]\d\d?[./]\d|\d{4} \d\d"
+_DAY_AND_MONTH = r"[0-3]?\d[./ ](?:0?[1-9]|1[0-2])(?: \d{4})?$"
 _PRIORITY = ("out_of_stock", "preorder", "in_stock")
 
 
@@ -49,7 +51,10 @@ def _read_text(text: str, vocabulary: Vocabulary) -> str | None:
 
 def _read_clause(key: str, vocabulary: Vocabulary) -> str | None:
     states, phrase, patterns = _states(vocabulary)
-    found = {states[each] for each in phrase.findall(key)}
+    matches = list(phrase.finditer(key))
+    if any(states[each[0]] == "out_of_stock" and patterns["almost"].search(key[: each.start()]) for each in matches):
+        return "in_stock"
+    found = {states[each[0]] for each in matches}
     rest = phrase.sub(" ", key)
     if not found and (count := patterns["count"].search(key)):
         return "in_stock" if int(count[1] or count[2]) else "out_of_stock"
@@ -66,11 +71,15 @@ def _read_clause(key: str, vocabulary: Vocabulary) -> str | None:
 def _states(vocabulary: Vocabulary) -> tuple[dict[str, str], re.Pattern[str], dict[str, re.Pattern[str]]]:
     states = {normalize(spelling): state for state in _PRIORITY for spelling in _WORDS[state]}
     states |= {normalize(spelling): state for spelling, state in vocabulary.sections["availability"].items()}
-    words = {name: any_of(map(normalize, _WORDS[name])) for name in ("negation", "later", "from", "months", "pieces")}
-    day = rf"(?:\d\d?(?:st|nd|rd|th)? (?:de )?{words['months']}|{words['months']} \d|\d\d?[./]\d\d?[./]\d|\d{{4}} \d\d)"
+    names = "negation", "almost", "later", "again", "durations", "from", "months", "pieces"
+    words = {name: any_of(map(normalize, _WORDS[name])) for name in names}
+    day = rf"(?:\d\d?(?:st|nd|rd|th|er)? (?:de )?{words['months']}|{words['months']} \d|{_DAY_IN_DIGITS})"
+    wait = rf"\d+(?:[ -]\d+)? {words['durations']}"
     patterns = {
         "negation": words["negation"],
-        "later": rf"{words['later']}|{words['from']} (?:\w+ )?(?:{day}|{words['months']})|^back in stock {day}",
+        "almost": rf"{words['almost']} $",
+        "later": rf"{words['later']}|{words['from']} (?:\w+ )?(?:{day}|{words['months']})|^back in stock {day}"
+        rf"|{words['from']} {_DAY_AND_MONTH}|{words['again']} (?:\w+ ){{0,3}}{wait}|{wait} {words['again']}",
         "count": rf"(\d{{1,9}})\+? ?{words['pieces']}|^(?:stock|qty|quantity|inventory) (\d{{1,9}})$",
     }
     # "No" is an answer only when it stands alone.
