@@ -11,6 +11,7 @@ from scrapy_entityres.text.currencies import SIGN
 from scrapy_entityres.text.phrases import any_of
 
 _TAX = re.compile(f"[{GROSS}{NET}]")
+_SEVERAL = r"(?:[2-9]|[1-9]\d{1,3})"
 _MINOR_SIGNS = {"p": "£", "¢": "$", "c": ""}
 
 
@@ -49,6 +50,7 @@ def find_mentions(text: str) -> list[Mention]:
         mentions.append(mention)
     signed = any(mention.signs for mention in mentions)
     mentions = [mention for mention in mentions if mention.signs or _is_bare_price(mention, signed)]
+    _label_bulk_prices(mentions, len(patterns["bulk"].findall(text)))
     _label_tax(mentions)
     return mentions
 
@@ -57,7 +59,15 @@ def has_unknown_label(mention: Mention, highest: Decimal, amount: Decimal) -> bo
     """Tell whether words that we don't know may make an amount a saving or a past price, beside a higher one."""
     patterns = price_patterns()
     before, after = (patterns["labels"].sub("", text) for text in (mention.before, mention.after))
-    return bool(re.search(r"[^\W\d]", before) or (2 * amount < highest and re.match(r" ?[^\W\d]", after)))
+    # "£2.50 £1.25 each" may be a pack of two, or half the price.
+    may_be_one_piece = patterns["piece"].match(mention.after) and amount and abs(highest.remainder_near(amount)) < 0.05
+    is_far_below = 2 * amount < highest and re.match(r" ?[^\W\d]", after)
+    return bool(re.search(r"[^\W\d]", before) or may_be_one_piece or is_far_below)
+
+
+def may_be_conditional(mention: Mention) -> bool:
+    """Tell whether the words after an amount may limit it to some buyers, as "when you buy 12" does."""
+    return bool(price_patterns()["provided"].match(mention.after)) and not _is_free(mention.after)
 
 
 def _is_bare_price(mention: Mention, others_have_signs: bool) -> bool:
@@ -77,6 +87,8 @@ def _label(mention: Mention, previous: Mention | None, is_last: bool) -> None:
     before, after = _TAX.sub("", mention.before), _TAX.sub("", mention.after)
     if previous and _label_by_neighbour(previous, mention, before):
         return
+    if previous and (condition := patterns["condition"].match(before)):
+        before = mention.before = before[condition.end() :]
     if previous and (taken := patterns["after"].match(before)):
         before = before[taken.end() :] if previous.role == taken.lastgroup else before
     labels = [match.lastgroup or "" for match in patterns["before"].finditer(before)]
@@ -98,6 +110,7 @@ def _label(mention: Mention, previous: Mention | None, is_last: bool) -> None:
         or PAST_LOW in before
         or (is_closing and PAST_LOW in after)
         or trailing_role == "other"
+        or patterns["condition"].match(after)
     ):
         mention.role = "other"
     elif trailing_role == "current" or (trailing_role == "former" and is_last):
@@ -127,6 +140,15 @@ def _label_by_neighbour(previous: Mention, mention: Mention, between: str) -> bo
         mention.role, previous.role = "multibuy" if count["multibuy"] else "other", "other"
         return True
     return False
+
+
+def _label_bulk_prices(mentions: list[Mention], count: int) -> None:
+    """Each label such as "from 10 pieces" is meant for one of the lowest amounts, whichever side it stands on."""
+    plain = [mention for mention in mentions if mention.role in ("plain", "each")]
+    if count and len(plain) > 1:
+        plain.sort(key=lambda mention: read_amount(mention.digits, 2, None) or 0)
+        for mention in plain[:-1][:count]:
+            mention.role = "other"
 
 
 def _is_free(text: str) -> bool:
@@ -182,6 +204,10 @@ def price_patterns() -> dict[str, re.Pattern[str]]:
         "measure": rf" ?(?:{words['measures']}|x(?![a-z]))",
         "per_measure": rf"\.?[ (*]*{words['per']} ?(?:$|{words['measures']})",
         "measure_equals": rf"{words['measures']} ?= ?$|{words['per']} ?{words['measures']} ?: ?$",
+        "piece": rf" ?{words['each']}",
+        "provided": rf"[ (*]*(?:{words['with']} |{words['provided']})",
+        "condition": rf"[ (*]*{words['with']} (?:\w+ ){{0,2}}{words['conditions']}",
+        "bulk": rf"{words['at_least']} {_SEVERAL} ?{words['each']}|(?<![\d.,]){_SEVERAL}\+:? {SIGN}",
         "per_piece": rf" ?{words['per']} ?{words['each']}",
         "shipping": rf" ?(?:de |di |for |za )?(?:\w+ )?{shipping}(?! incl)",
         "member": rf"[ (*]*(?:\w+ ){{0,2}}{before['member']}",

@@ -5,7 +5,13 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from scrapy_entityres.products.offers.mentions import Mention, find_mentions, has_unknown_label, price_patterns
+from scrapy_entityres.products.offers.mentions import (
+    Mention,
+    find_mentions,
+    has_unknown_label,
+    may_be_conditional,
+    price_patterns,
+)
 from scrapy_entityres.products.offers.price_text import WORDS, joined_nodes, prepared
 from scrapy_entityres.text.amounts import read_amount, without_noise
 from scrapy_entityres.text.currencies import SIGN, decide, decimals
@@ -14,6 +20,7 @@ _LONGEST = 1000
 # The commonest shape by far, read without looking for labels.
 _SIMPLE = re.compile(r"([$£€]?) ?(\d{1,9})[.,](\d\d) ?([$£€]?)")
 _EXPONENT = re.compile(r"\d(?:[.,]\d{1,20})?[eE][-+]?\d\d?")
+_PERCENT = re.compile(r"(?<![\d.,])(\d\d)(?:[.,]\d\d?)? ?%")
 _TAX_RATES = [Decimal(str(rate)) for rate in WORDS["tax_rates"]]
 
 
@@ -127,7 +134,7 @@ def _read_text(raw: str, notation: Notation) -> Terms:
     found = [(mention, price) for mention in find_mentions(text) if (price := _price_of(mention, notation))]
     for mention, price in found:
         by_role.setdefault(mention.role, []).append((price, mention.tax_included))
-    terms = _choose(by_role)
+    terms = _choose(by_role, [int(each) for each in _PERCENT.findall(raw)])
     if "current" not in by_role and _is_doubtful(terms.price, [each for each in found if each[0].role == "plain"]):
         return Terms()
     if terms.shipping is None and (free := patterns["free_shipping"].search(text)):
@@ -143,7 +150,10 @@ def _is_doubtful(price: Price, plain: list[tuple[Mention, Price]]) -> bool:
         max((each.amount or Decimal(0) for _, each in plain), default=Decimal(0)),
     )
     later = [mention for mention, each in plain[1:] if each == price]
-    return amount < highest and any(has_unknown_label(mention, highest, amount) for mention in later)
+    return amount < highest and (
+        any(has_unknown_label(mention, highest, amount) for mention in later)
+        or any(may_be_conditional(mention) for mention, each in plain if each == price)
+    )
 
 
 def _price_of(mention: Mention, notation: Notation) -> Price | None:
@@ -155,7 +165,7 @@ def _price_of(mention: Mention, notation: Notation) -> Price | None:
     return make_price(amount / 100 if mention.is_minor else amount, currency, sign, mention.kind)
 
 
-def _choose(by_role: dict[str, list[tuple[Price, bool | None]]]) -> Terms:
+def _choose(by_role: dict[str, list[tuple[Price, bool | None]]], percentages: list[int]) -> Terms:
     """Choose today's price among a text's amounts, and the other terms that go with it."""
     role = next((each for each in ("current", "plain", "each", "regular") if each in by_role), None)
     if role is None:
@@ -165,8 +175,9 @@ def _choose(by_role: dict[str, list[tuple[Price, bool | None]]]) -> Terms:
     candidates = by_role[role] + [each for each in by_role.get("plain", ()) if role == "current" and each[1]]
     prices, tax_included = _with_tax([e for e in candidates if e[0].currency == first.currency or not first.currency])
     amounts = sorted({price.amount for price in prices if price.amount is not None})
-    # Two unlabelled amounts are a struck price and today's, if they are near enough for that.
-    if len(amounts) > 2 or amounts[0] * 4 < amounts[-1]:
+    # Two unlabelled amounts are a struck price and today's, if they are near enough or the text states that discount.
+    is_stated = any(abs(amounts[-1] * (100 - each) - amounts[0] * 100) <= amounts[-1] for each in percentages)
+    if len(amounts) > 2 or (amounts[0] * 4 < amounts[-1] and not is_stated):
         return Terms()
     price = max((each for each in prices if each.amount == amounts[0]), key=lambda each: bool(each.currency))
     member, shipping = (by_role[name][0][0] if name in by_role else None for name in ("member", "shipping"))
