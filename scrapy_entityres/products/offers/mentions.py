@@ -3,15 +3,14 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
 
-from scrapy_entityres.products.offers.price_text import GROSS, NET, PAST_LOW, WORDS
-from scrapy_entityres.text.amounts import AMOUNT, read_amount
-from scrapy_entityres.text.currencies import SIGN
-from scrapy_entityres.text.phrases import any_of
+from scrapy_entityres.products import vocabulary
+from scrapy_entityres.products.offers.price_patterns import price_patterns
+from scrapy_entityres.products.offers.price_text import GROSS, NET, PAST_LOW
+from scrapy_entityres.products.offers.stock import stock_of
+from scrapy_entityres.text.amounts import read_amount
 
 _TAX = re.compile(f"[{GROSS}{NET}]")
-_SEVERAL = r"(?:[2-9]|[1-9]\d{1,3})"
 _MINOR_SIGNS = {"p": "£", "¢": "$", "c": ""}
 
 
@@ -50,24 +49,32 @@ def find_mentions(text: str) -> list[Mention]:
         mentions.append(mention)
     signed = any(mention.signs for mention in mentions)
     mentions = [mention for mention in mentions if mention.signs or _is_bare_price(mention, signed)]
+    _label_piece_prices(mentions)
     _label_bulk_prices(mentions, len(patterns["bulk"].findall(text)))
     _label_tax(mentions)
     return mentions
 
 
 def has_unknown_label(mention: Mention, highest: Decimal, amount: Decimal) -> bool:
-    """Tell whether words that we don't know may make an amount a saving or a past price, beside a higher one."""
+    """Tell whether unknown words may make an amount, after a higher one, a saving or a price for some buyers only."""
     patterns = price_patterns()
     before, after = (patterns["labels"].sub("", text) for text in (mention.before, mention.after))
     # "£2.50 £1.25 each" may be a pack of two, or half the price.
-    may_be_one_piece = patterns["piece"].match(mention.after) and amount and abs(highest.remainder_near(amount)) < 0.05
+    may_be_one_piece = patterns["piece"].match(mention.after) and _is_pack(highest, amount)
     is_far_below = 2 * amount < highest and re.match(r" ?[^\W\d]", after)
-    return bool(re.search(r"[^\W\d]", before) or may_be_one_piece or is_far_below)
+    return bool(re.search(r"[^\W\d]", before) or may_be_one_piece or is_far_below or _is_unknown(mention.after))
+
+
+def _is_unknown(after: str) -> bool:
+    """Tell whether an amount is followed by words other than the usual ones on a sale, stock or shipping."""
+    words = after.lstrip(" (*")
+    is_known = price_patterns()["harmless"].match(words) or _is_free(words)
+    return words[:1].isalpha() and not is_known and not stock_of({"availability": words}, vocabulary.load(()))
 
 
 def may_be_conditional(mention: Mention) -> bool:
     """Tell whether the words after an amount may limit it to some buyers, as "when you buy 12" does."""
-    return bool(price_patterns()["provided"].match(mention.after)) and not _is_free(mention.after)
+    return bool(price_patterns()["provided"].match(mention.after)) and _is_unknown(mention.after)
 
 
 def _is_bare_price(mention: Mention, others_have_signs: bool) -> bool:
@@ -131,8 +138,7 @@ def _label_by_neighbour(previous: Mention, mention: Mention, between: str) -> bo
     """Label two amounts that make one phrase, such as a range or "2 for £5", and tell whether they do."""
     patterns = price_patterns()
     if patterns["range"].fullmatch(between):
-        low, high = (read_amount(each.digits, 2, None) or 0 for each in (previous, mention))
-        if previous.role in ("plain", "current", "regular", "former") and low <= high:
+        if previous.role in ("plain", "current", "regular", "former") and _size(previous) <= _size(mention):
             previous.kind, previous.signs = "range", previous.signs or mention.signs
             mention.role = "other"
             return True
@@ -142,11 +148,31 @@ def _label_by_neighbour(previous: Mention, mention: Mention, between: str) -> bo
     return False
 
 
+def _size(mention: Mention) -> Decimal:
+    """Give an amount as it reads in most currencies, which is enough to compare it with the text's others."""
+    return (read_amount(mention.digits, 2, None) or Decimal(0)) / (100 if mention.is_minor else 1)
+
+
+def _is_pack(whole: Decimal, piece: Decimal) -> bool:
+    """Tell whether one amount is a multiple of another, as far as rounding lets that be seen."""
+    count = round(whole / piece) if piece else 0
+    return count > 1 and abs(whole / count - piece) < (1 if piece % 1 == 0 and piece >= 20 else Decimal("0.011"))
+
+
+def _label_piece_prices(mentions: list[Mention]) -> None:
+    """A higher amount beside the price of a piece is a pack's price if it is a multiple, and else a struck one."""
+    plain = [_size(mention) for mention in mentions if mention.role == "plain"]
+    for mention in mentions:
+        is_lower = mention.role == "each" and plain and _size(mention) < min(plain)
+        if is_lower and not any(_is_pack(whole, _size(mention)) for whole in plain):
+            mention.role = "plain"
+
+
 def _label_bulk_prices(mentions: list[Mention], count: int) -> None:
     """Each label such as "from 10 pieces" is meant for one of the lowest amounts, whichever side it stands on."""
     plain = [mention for mention in mentions if mention.role in ("plain", "each")]
     if count and len(plain) > 1:
-        plain.sort(key=lambda mention: read_amount(mention.digits, 2, None) or 0)
+        plain.sort(key=_size)
         for mention in plain[:-1][:count]:
             mention.role = "other"
 
@@ -170,46 +196,3 @@ def _label_tax(mentions: list[Mention]) -> None:
         trailing = _TAX.search(after)
         if label := (leading and leading[1]) or (trailing and trailing[0]):
             mention.tax_included = label == GROSS
-
-
-@cache
-def price_patterns() -> dict[str, re.Pattern[str]]:
-    before, after, words = (
-        {name: any_of(each) for name, each in WORDS[section].items()} for section in ("before", "after", "words")
-    )
-    money = (
-        rf"(?:(?:(?P<first>{SIGN}) ?(?=[$£¥]))?(?P<lead>{SIGN})[.:]? ?)?(?<!\d)(?P<digits>{AMOUNT})"
-        r"(?:(?P<minor>(?<![.,]\d\d)(?:p|c| ?¢| ?ct| ?cents?))(?![a-z/])"
-        rf"| ?(?P<trail>{SIGN}){{guard}})?(?:,? (?P<code>usd|cad|aud|nzd|mxn|sgd)\b)?"
-    )
-    multibuy = rf"(?:{words['each']}\.? )?(?:{words['multibuy']}|/)"
-    shipping, free = before["shipping"], words["free"]
-    sources = {
-        "money": money.replace("{guard}", ""),
-        "signed_money": money.replace("{guard}", r"(?!\.? ?\d)"),
-        "sign_in_front": rf" {SIGN}\d",
-        "before": "|".join(f"(?P<{name}>{before[name]})" for name in sorted(before, key="member".__ne__)),
-        "after": r"[ (*]*(?:" + "|".join(f"(?P<{name}>{pattern})" for name, pattern in after.items()) + ")",
-        "labels": "|".join([*before.values(), *after.values(), SIGN, words["each"], words["price"], words["per"]]),
-        "free": free,
-        "free_shipping": rf"{free} (?:\w+ ){{0,2}}{shipping}|{shipping}:? ?(?:\w+ )?{free}|versandkostenfrei|包邮"
-        rf"|(?:incl|inc|including|inkl)\.? {shipping}|{shipping} (?:included|incluse|incluido|inclusa)",
-        "only_free": rf"{free}(?:[ .!]*$| (?:\w+ ){{0,2}}{words['threshold']})",
-        "threshold": words["threshold"],
-        "range": rf" ?{words['range']} ?",
-        "added": r"[ (]*(?:\+|plus|zzgl\.?) ?",
-        # What stands between a count and an amount: "2 for £5", "12 x R$ 50".
-        "count": rf" ?(?:(?P<multibuy>{multibuy})|x(?: (?:\w+ ){{0,3}})?|[^\d]{{0,25}}{words['instalments']}[^\d]*) ?",
-        "not_today": rf"{words['instalments']}|{words['lowest']}(?!.*{before['current']})",
-        "measure": rf" ?(?:{words['measures']}|x(?![a-z]))",
-        "per_measure": rf"\.?[ (*]*{words['per']} ?(?:$|{words['measures']})",
-        "measure_equals": rf"{words['measures']} ?= ?$|{words['per']} ?{words['measures']} ?: ?$",
-        "piece": rf" ?{words['each']}",
-        "provided": rf"[ (*]*(?:{words['with']} |{words['provided']})",
-        "condition": rf"[ (*]*{words['with']} (?:\w+ ){{0,2}}{words['conditions']}",
-        "bulk": rf"{words['at_least']} {_SEVERAL} ?{words['each']}|(?<![\d.,]){_SEVERAL}\+:? {SIGN}",
-        "per_piece": rf" ?{words['per']} ?{words['each']}",
-        "shipping": rf" ?(?:de |di |for |za )?(?:\w+ )?{shipping}(?! incl)",
-        "member": rf"[ (*]*(?:\w+ ){{0,2}}{before['member']}",
-    }
-    return {name: re.compile(source) for name, source in sources.items()}
