@@ -2,8 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 OLDEST := $(VENV)-oldest
-# These try the servers, the store and the packaging more than they try Scrapy.
-NOT_ON_OLDEST := test_many_hosts.py test_faults.py test_installed.py
+# These try the servers, the store, the matching and the packaging more than they try Scrapy.
+NOT_ON_OLDEST := test_many_hosts.py test_faults.py test_installed.py test_shared_store.py test_real_data.py \
+	test_example_project.py
+# A few tests take a minute, so a core that has finished takes over what another has left.
+PYTEST := -m pytest -n auto --dist worksteal
 
 # Installs into the virtual environment $(1). uv does that ten times as fast as pip, and compiles as pip does if asked.
 define install
@@ -19,11 +22,12 @@ demo: $(VENV)/.installed
 # The tests start hundreds of processes, and each would compile the package anew where bytecode is not written.
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m compileall -q scrapy_entityres
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python $(PYTEST)
 
 # The crawl tests on the oldest supported Scrapy.
 test-oldest: $(OLDEST)/.installed
-	$(OLDEST)/bin/python -m pytest -n auto tests/plugin $(addprefix --ignore tests/plugin/,$(NOT_ON_OLDEST))
+	$(OLDEST)/bin/python -m compileall -q scrapy_entityres
+	$(OLDEST)/bin/python $(PYTEST) tests/plugin $(addprefix --ignore tests/plugin/,$(NOT_ON_OLDEST))
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """What only PostgreSQL does, and SQL input. `test_stores.py` has the contract that every store keeps."""
 
+import os
 import sqlite3
 import subprocess
 import sys
@@ -41,7 +42,7 @@ def test_a_copy_has_the_ids_the_history_and_the_decisions(report, entityres, pos
     assert found[0] == found[1]
 
 
-@pytest.mark.parametrize("name", ["abt_buy", "pricerunner"])
+@pytest.mark.parametrize("name", os.environ.get("SETS", "abt_buy grocery_pl").split())
 def test_every_store_and_dask_give_the_same_entities(data, postgres, dask, tmp_path, name):
     rows = read_rows(data / name)
     ways = [{}, {"store": tmp_path / "s.db"}, {"store": postgres}, {"executor": dask.address}]
