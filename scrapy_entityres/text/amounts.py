@@ -30,6 +30,11 @@ def read_amount(text: str, decimals: int, decimal_mark: str | None) -> Decimal |
     return without_noise(amount) if len(fraction) > 6 else amount
 
 
+def usual_amount(text: str) -> Decimal:
+    """Give an amount as it reads in most currencies, for when its own is not known yet. An unreadable one is zero."""
+    return read_amount(text, 2, None) or Decimal(0)
+
+
 def without_noise(amount: float | Decimal) -> Decimal:
     """Drop the digits that binary arithmetic adds to a price. Twelve significant ones hold all the others."""
     return round(Decimal(f"{amount:.12g}"), 8)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from scrapy_entityres.text.amounts import read_amount
+from scrapy_entityres.text.amounts import usual_amount
 from scrapy_entityres.text.currencies import SIGN
 from scrapy_entityres.text.normalize import fold
 from scrapy_entityres.text.phrases import any_of
@@ -13,11 +13,11 @@ from scrapy_entityres.text.phrases import any_of
 _NUMBER = r"\d{1,3}(?:(?:[.,]\d{3}){1,2}| \d{3}(?= ))|\d{1,4}(?:[.,]\d{1,4})?"
 # Chinese, Japanese and Korean count in ten thousands, and may put a smaller power before a larger one.
 EAST_ASIAN = re.compile(r"\d ?[百千万萬亿億백천만억]")
-_IS_SIGN_NEXT = re.compile(rf" ?{SIGN}(?! ?\d)").match
+_SIGN_NEXT = rf" ?{SIGN}(?! ?\d)"
 # After an amount, "m" may be a million, a metre or a month, and "l" a lakh or a litre.
-_DOUBTFUL_LETTER = re.compile(rf"{SIGN} ?\d{{1,4}}(?:[.,]\d{{1,3}})?[mlb](?![^\W_]|\.[^\W_])")
+_DOUBTFUL_LETTER = rf"{SIGN} ?\d{{1,4}}(?:[.,]\d{{1,3}})?[mlb](?![^\W_]|\.[^\W_])"
 # "mil" is a thousand in Spanish and Portuguese, but short for a million in Czech, Slovak and Romanian.
-_MIL_AS_MILLION = re.compile(rf"(?<=[\d ])mil(?=\. ?{SIGN}| ?kc\b)")
+_MIL_AS_MILLION = rf"(?<=[\d ])mil(?=\. ?{SIGN}| ?kc\b)"
 _HAS_THREE_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}").fullmatch
 
 
@@ -38,10 +38,13 @@ class MagnitudeReader:
         low = rf"(?:(?P<low>{_NUMBER})(?P<between> ?{any_of(range_words)} ?))?"
         self._first = re.compile(rf"(?<![\d.,]){low}(?P<number>{_NUMBER}){power}")
         self._next = re.compile(rf"(?P<gap> (?:(?:and|e|y|و) )?)?(?P<number>{_NUMBER})(?!\d|[.,]\d)(?:{power})?")
+        self._sign_next = re.compile(_SIGN_NEXT)
+        self._doubtful_letter = re.compile(_DOUBTFUL_LETTER)
+        self._mil_as_million = re.compile(_MIL_AS_MILLION)
 
     def written_out(self, text: str) -> str:
         """Give a folded text with each such amount as one number, and without the amounts that can't be told."""
-        pieces, place, text = [], 0, _MIL_AS_MILLION.sub("mln", text)
+        pieces, place, text = [], 0, self._mil_as_million.sub("mln", text)
         while first := self._first.search(text, place):
             parts, end = self._parts(text, first)
             # "1.250 million" is one and a quarter in some countries, and over a thousand in others.
@@ -49,13 +52,13 @@ class MagnitudeReader:
             amount = " ; " if is_ambiguous else f"{self._lower_bound(first)}{_total(parts):.0f}"
             pieces += [text[place : first.start()], amount]
             place = end
-        return _DOUBTFUL_LETTER.sub(" ; ", "".join(pieces) + text[place:])
+        return self._doubtful_letter.sub(" ; ", "".join(pieces) + text[place:])
 
     def _lower_bound(self, first: re.Match[str]) -> str:
         """In the range "1-2 млн" the word is meant for both numbers, and in "500-1k" it is not."""
         if not first["low"]:
             return ""
-        low, high = _number(first["low"]), self._part(first)
+        low, high = usual_amount(first["low"]), self._part(first)
         return (f"{low * high.scale:.0f}" if low < high.number else first["low"]) + first["between"]
 
     def _parts(self, text: str, first: re.Match[str]) -> tuple[list[_Part], int]:
@@ -68,7 +71,7 @@ class MagnitudeReader:
                 part = _Part(Decimal(f"0.{match['number']}") * before, 1)
             is_smaller = part.number * part.scale < before
             multiplies = is_east_asian and part.number < before < part.scale and part.scale >= 10_000
-            is_another_number = match["gap"] and not match["words"] and not _IS_SIGN_NEXT(text, match.end())
+            is_another_number = match["gap"] and not match["words"] and not self._sign_next.match(text, match.end())
             if is_another_number or not (is_smaller or multiplies):
                 break
             parts.append(part)
@@ -79,11 +82,7 @@ class MagnitudeReader:
         scale = 1
         for word in self._word.findall(match["words"] or ""):
             scale *= self._scales[word]
-        return _Part(_number(match["number"]), scale)
-
-
-def _number(digits: str) -> Decimal:
-    return read_amount(digits, 2, None) or Decimal(0)
+        return _Part(usual_amount(match["number"]), scale)
 
 
 def _is_shorthand(match: re.Match[str], is_east_asian: bool) -> bool:

@@ -8,7 +8,7 @@ from scrapy_entityres.products import vocabulary
 from scrapy_entityres.products.offers.price_patterns import price_patterns
 from scrapy_entityres.products.offers.price_text import GROSS, NET, PAST_LOW
 from scrapy_entityres.products.offers.stock import stock_of
-from scrapy_entityres.text.amounts import read_amount
+from scrapy_entityres.text.amounts import usual_amount
 
 _TAX = re.compile(f"[{GROSS}{NET}]")
 _MINOR_SIGNS = {"p": "£", "¢": "$", "c": ""}
@@ -149,8 +149,8 @@ def _label_by_neighbour(previous: Mention, mention: Mention, between: str) -> bo
 
 
 def _size(mention: Mention) -> Decimal:
-    """Give an amount as it reads in most currencies, which is enough to compare it with the text's others."""
-    return (read_amount(mention.digits, 2, None) or Decimal(0)) / (100 if mention.is_minor else 1)
+    """Give an amount in whole units, to compare it with the text's others."""
+    return usual_amount(mention.digits) / (100 if mention.is_minor else 1)
 
 
 def _is_pack(whole: Decimal, piece: Decimal) -> bool:

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.offers.price_text import WORDS
 from scrapy_entityres.text.amounts import AMOUNT
 from scrapy_entityres.text.currencies import SIGN
@@ -13,6 +14,7 @@ _SEVERAL = r"(?:[2-9]|[1-9]\d{1,3})"
 
 @cache
 def price_patterns() -> dict[str, re.Pattern[str]]:
+    """Each is compiled when it is first used, since a plain price needs few of them."""
     before, after, words = (
         {name: any_of(each) for name, each in WORDS[section].items()} for section in ("before", "after", "words")
     )
@@ -54,4 +56,4 @@ def price_patterns() -> dict[str, re.Pattern[str]]:
         "shipping": rf"(?! ?{with_or_without} ) ?(?:de |di |for |za )?(?:\w+ )?{shipping}(?! incl)",
         "member": rf"[ (*]*(?:\w+ ){{0,2}}{before['member']}",
     }
-    return {name: re.compile(source) for name, source in sources.items()}
+    return Memo(lambda name: re.compile(sources[name]))
