@@ -119,6 +119,7 @@ def test_any_amount_is_read_back_from_words_for_powers_of_ten(amount, language):
         ("Top 10", {"price": None}),
         ("$499 ($399 with trade-in)", {"price": "499.00", "regular_price": None}),
         ("$12.99 with coupon $15.99", {"price": "15.99"}),
+        ("£12.99 with coupon, ex VAT: £15.99", {"price": "15.99", "tax_included": False}),
         ("129 zł 99 zł z kodem LATO", {"price": "129.00"}),
         ("1 290 ₽ 1 090 ₽ с Ozon Картой", {"price": "1290.00", "member_price": "1090.00"}),
         ("£30 £24 with SPRING", {"price": None}),

@@ -95,7 +95,7 @@ def _label(mention: Mention, previous: Mention | None, is_last: bool) -> None:
     if previous and _label_by_neighbour(previous, mention, before):
         return
     if previous and (condition := patterns["condition"].match(before)):
-        before = mention.before = before[condition.end() :]
+        before = before[condition.end() :]
     if previous and (taken := patterns["after"].match(before)):
         before = before[taken.end() :] if previous.role == taken.lastgroup else before
     labels = [match.lastgroup or "" for match in patterns["before"].finditer(before)]
