@@ -21,15 +21,15 @@ with atheris.instrument_imports(include=["scrapy_entityres"]):
     from scrapy_entityres.files.read import read_rows
     from scrapy_entityres.files.read.input_file import InputFile
     from scrapy_entityres.products import identifiers
-    from scrapy_entityres.products.offers.prices import Notation, read_shipping, read_terms
-    from scrapy_entityres.products.offers.unit_prices import QuantityReader
+    from scrapy_entityres.products.pricing.prices import Notation, read_shipping, read_terms
+    from scrapy_entityres.products.pricing.unit_prices import QuantityReader
     from scrapy_entityres.profiles import make_profile
     from scrapy_entityres.records.journal import WriteSession
     from scrapy_entityres.records.names import urls
     from scrapy_entityres.records.observations import Record
-    from scrapy_entityres.records.offers.rows import with_parents
-    from scrapy_entityres.records.offers.shown import as_shown
     from scrapy_entityres.records.roles import OFFERS
+    from scrapy_entityres.records.shop_items.rows import with_parents
+    from scrapy_entityres.records.shop_items.shown import as_shown
     from scrapy_entityres.runs.ingest import Ingester
     from scrapy_entityres.stores.codec import decode, encode
     from scrapy_entityres.text import normalize as text

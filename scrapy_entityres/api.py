@@ -8,11 +8,11 @@ from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
-from scrapy_entityres.executors import collector_paused
 from scrapy_entityres.runs.loading import load
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.survivors import entities, survivor_maker
+from scrapy_entityres.runtime.executors import collector_paused
 from scrapy_entityres.text.fingerprints.digests import digest
 
 

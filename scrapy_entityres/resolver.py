@@ -7,8 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, distinct, objects, pair_codes, sum_by, unpack
-from scrapy_entityres.disk import in_slices, release_memory
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.matching.clustering.constraints import Constraints
 from scrapy_entityres.matching.clustering.linkage import Clusters
@@ -17,7 +15,9 @@ from scrapy_entityres.matching.scoring.odds import Scores
 from scrapy_entityres.matching.scoring.tuning import Revise
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.base import Profile, Scorer
-from scrapy_entityres.progress import Progress, quiet
+from scrapy_entityres.runtime.arrays import Array, distinct, objects, pair_codes, sum_by, unpack
+from scrapy_entityres.runtime.disk import in_slices, release_memory
+from scrapy_entityres.runtime.progress import Progress, quiet
 
 
 @dataclass

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from loky import ProcessPoolExecutor
 
-from scrapy_entityres.executors import cores
 from scrapy_entityres.products.scoring.network import WEIGHTS, read_model
+from scrapy_entityres.runtime.executors import cores
 from training import tables
 from training.fit import fit
 from training.networks import to_json

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.matching.scoring.odds import probability
 from scrapy_entityres.products.scoring.context import Context
 from scrapy_entityres.products.scoring.network import Inputs, Model, Network
 from scrapy_entityres.products.scoring.pairs import HOPELESS
+from scrapy_entityres.runtime.arrays import Array
 from training.boosting import with_trees
 from training.networks import Examples, Recipe, examples_of, train
 from training.runs import GROUPS, INVENTED, TrainingRun

@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from scrapy_entityres.arrays import Array, Ragged
 from scrapy_entityres.products.scoring.network import Inputs, Layers, Network
+from scrapy_entityres.runtime.arrays import Array, Ragged
 from training.directions import direction
 
 _BATCH = 512

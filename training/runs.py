@@ -12,7 +12,6 @@ import numpy as np
 from labelled import CROSS_SOURCE, SETTINGS, Labelled, read_rows, read_set
 
 import scrapy_entityres
-from scrapy_entityres.arrays import Array, Ragged, locate, numbered, pair_codes
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.products.listings.catalogue import Catalogue
@@ -22,6 +21,7 @@ from scrapy_entityres.products.scoring.scorer import ProductScorer
 from scrapy_entityres.profiles.product import ProductProfile
 from scrapy_entityres.records.observations import Layout, Observation, Record
 from scrapy_entityres.records.roles import read_roles
+from scrapy_entityres.runtime.arrays import Array, Ragged, locate, numbered, pair_codes
 from scrapy_entityres.text.fingerprints.digests import digest
 from scrapy_entityres.text.fingerprints.spellings import incidence
 from training.dealers import invented_dealers

@@ -12,11 +12,11 @@ from labelled import SETTINGS, entity_by_id, read_set
 from scoring import Score, score
 
 from scrapy_entityres import resolve
-from scrapy_entityres.arrays import pack
 from scrapy_entityres.products.conflicts import FIRM, differences, is_vetoed
 from scrapy_entityres.products.scoring.network import Model
 from scrapy_entityres.products.scoring.scorer import ProductScorer
-from scrapy_entityres.progress import quiet
+from scrapy_entityres.runtime.arrays import pack
+from scrapy_entityres.runtime.progress import quiet
 from training.fit import scored_by
 from training.runs import whole_run
 

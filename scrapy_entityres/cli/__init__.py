@@ -10,8 +10,8 @@ from importlib import import_module
 
 from scrapy_entityres.cli.arguments import parse_arguments
 from scrapy_entityres.errors import EntityResError
-from scrapy_entityres.executors import ONE_BLAS_THREAD, collector_paused
-from scrapy_entityres.postgres import redacted
+from scrapy_entityres.runtime.executors import ONE_BLAS_THREAD, collector_paused
+from scrapy_entityres.runtime.postgres import redacted
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from scrapy_entityres.postgres import redacted
+from scrapy_entityres.runtime.postgres import redacted
 
 _RECORD = "a record, as source:id or as its URL"
 _ENCODING: dict[str, Any] = {"metavar": "E", "help": "the encoding of a file that is not Unicode, such as cp1251"}

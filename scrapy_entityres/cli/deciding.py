@@ -10,13 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from scrapy_entityres.arrays import unpack
 from scrapy_entityres.cli.progress import progress_bar
 from scrapy_entityres.cli.reporting import output_of
 from scrapy_entityres.cli.stores import reported_run, say, store_snapshot
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
-from scrapy_entityres.executors import collector_running
 from scrapy_entityres.files.read.decisions import read_decisions
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.matching.scoring.tuning import Tuning
@@ -37,6 +35,8 @@ from scrapy_entityres.runs.decisions import current_names, new_decisions
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.undo import roll_back, take_back
+from scrapy_entityres.runtime.arrays import unpack
+from scrapy_entityres.runtime.executors import collector_running
 from scrapy_entityres.stores import absolute_address, open_store
 from scrapy_entityres.stores.base import Store
 

@@ -11,13 +11,13 @@ from scrapy_entityres.files.read import read_rows, source_name
 from scrapy_entityres.files.read.input_file import InputFile, Row, Rows
 from scrapy_entityres.files.sql import query_rows, quoted
 from scrapy_entityres.files.write.rejects import Rejects
-from scrapy_entityres.progress import Progress
-from scrapy_entityres.records.offers.rows import with_parents
-from scrapy_entityres.records.offers.table import MONEY_ROLES
 from scrapy_entityres.records.roles import Mapped, read_roles, role_fields
+from scrapy_entityres.records.shop_items.rows import with_parents
+from scrapy_entityres.records.shop_items.table import MONEY_ROLES
 from scrapy_entityres.runs.loading import load
 from scrapy_entityres.runs.mappings import name_of
 from scrapy_entityres.runs.run import Run
+from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.text.fingerprints.pictures import SUFFIXES
 
 _THREE_PLACES = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")

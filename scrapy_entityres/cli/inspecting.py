@@ -11,12 +11,12 @@ from scrapy_entityres.cli.stores import say
 from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.cells import printable
 from scrapy_entityres.files.write.rejects import Rejects
-from scrapy_entityres.postgres import is_postgres, redacted
-from scrapy_entityres.progress import quiet
 from scrapy_entityres.reports.inspection import records_table, roles_table
 from scrapy_entityres.reports.output import draw
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.saved_settings import with_remembered
+from scrapy_entityres.runtime.postgres import is_postgres, redacted
+from scrapy_entityres.runtime.progress import quiet
 from scrapy_entityres.stores import read_store
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from scrapy_entityres.progress import Progress, quiet
+from scrapy_entityres.runtime.progress import Progress, quiet
 
 # Where each stage starts and ends on the bar, by its usual share of the time.
 _STAGES = {"reading": (0, 12), "storing": (12, 15), "normalising": (15, 40), "blocking": (40, 50), "scoring": (50, 78),

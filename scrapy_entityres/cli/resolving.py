@@ -14,21 +14,21 @@ from scrapy_entityres.cli.settings import setting_layers
 from scrapy_entityres.cli.stores import say, store_address, store_snapshot, stored_config
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
-from scrapy_entityres.executors import WORTH_WORKERS, processes
-from scrapy_entityres.executors.dask import working_on
 from scrapy_entityres.files.sql import check_table, write_table
 from scrapy_entityres.files.write import check_output, parquet, write_json, write_rows
 from scrapy_entityres.files.write.rejects import Rejects
-from scrapy_entityres.postgres import is_postgres
-from scrapy_entityres.products.offers.summary import OFFER_TYPES
+from scrapy_entityres.products.pricing.summary import OFFER_TYPES
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.profiles.base import Profile
-from scrapy_entityres.progress import Progress
 from scrapy_entityres.reports import explain as explanation
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.summary import summarize
 from scrapy_entityres.runs.survivors import SurvivorMaker, encoded_survivors, entities
+from scrapy_entityres.runtime.executors import WORTH_WORKERS, processes
+from scrapy_entityres.runtime.executors.dask import working_on
+from scrapy_entityres.runtime.postgres import is_postgres
+from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.stores import open_store, read_store
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.copying import copy_store

@@ -23,7 +23,7 @@ class Role(NamedTuple):
 
 
 # A new name for a role that `records.names` reads would rename the stored records that have such a field. The further
-# names of products' fields are in records/offers/names.toml, and a store knows its records under both readings.
+# names of products' fields are in records/shop_items/names.toml, and a store knows its records under both readings.
 ROLES = {
     "id": Role("id", of_offer=True),
     "source": Role("source", of_offer=True),

@@ -11,7 +11,7 @@ from typing import Any
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.read.input_file import InputFile, Rows
 from scrapy_entityres.files.write.typed import Column
-from scrapy_entityres.postgres import connected, is_postgres
+from scrapy_entityres.runtime.postgres import connected, is_postgres
 
 _COLUMNS = ["source", "id", "entity_id", "matched_by", "confidence"]
 _TYPES = {bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE PRECISION", Decimal: "NUMERIC", str: "TEXT"}

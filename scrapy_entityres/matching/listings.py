@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, run_starts
 from scrapy_entityres.matching.blocking import Texts
+from scrapy_entityres.runtime.arrays import Array, Ragged, run_starts
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from scrapy_entityres.arrays import Array
+from scrapy_entityres.runtime.arrays import Array
 
 
 class CorpusStatistics(NamedTuple):

@@ -20,7 +20,6 @@ from scrapy_entityres.plugin.gaps import Gaps
 from scrapy_entityres.plugin.intervals import Intervals
 from scrapy_entityres.plugin.item_classes import ItemClasses
 from scrapy_entityres.plugin.loop import in_thread, send_signal
-from scrapy_entityres.postgres import is_postgres
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.items import build
 from scrapy_entityres.records.observations import StagedItem
@@ -29,6 +28,7 @@ from scrapy_entityres.reports.status import problems_of_run
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.summary import summarize
+from scrapy_entityres.runtime.postgres import is_postgres
 from scrapy_entityres.signals import offers_changed
 
 logger = logging.getLogger("scrapy_entityres")

@@ -16,7 +16,6 @@ from scrapy_entityres.plugin.engine import EngineHook
 from scrapy_entityres.plugin.gaps import is_trial
 from scrapy_entityres.plugin.loop import in_thread
 from scrapy_entityres.plugin.pipeline import Pipeline, logger
-from scrapy_entityres.postgres import redacted
 from scrapy_entityres.records.items import fields_of, loaded_class, snapshot
 from scrapy_entityres.records.names import offer_suffix
 from scrapy_entityres.records.observations import Record, StagedItem, Survivor
@@ -24,6 +23,7 @@ from scrapy_entityres.runs.backup import ItemBackup
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.survivors import SurvivorMaker, entities, survivor_maker, unresolved
+from scrapy_entityres.runtime.postgres import redacted
 from scrapy_entityres.stores.base import field_names_of
 
 _EMITTED_AT_ONCE = 1000

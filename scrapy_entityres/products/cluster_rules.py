@@ -4,10 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.products.conflicts import Conflicts
 from scrapy_entityres.products.listings.catalogue import Catalogue
 from scrapy_entityres.products.listings.columns import OPTION
+from scrapy_entityres.runtime.arrays import Array
 
 Places = dict[tuple[int, str], set[str]]
 

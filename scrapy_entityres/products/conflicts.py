@@ -6,13 +6,13 @@ from collections.abc import Hashable, Iterator, Sequence
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from scrapy_entityres.arrays import Array, distinct, grouped, numbered
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.differences import Difference, title_differences
 from scrapy_entityres.products.listings.catalogue import PairColumns
 from scrapy_entityres.products.listings.shared_ids import lacking
 from scrapy_entityres.products.titles.parser import ParsedTitle
 from scrapy_entityres.products.titles.tokens import is_code
+from scrapy_entityres.runtime.arrays import Array, distinct, grouped, numbered
 
 # These kinds of difference always veto a match. docs/accuracy.md gives how often that is right on the labelled sets.
 # An "unstated" kind is one that only one side states, where silence means the new, plain or single article.

@@ -10,8 +10,8 @@ from scrapy_entityres.products import vocabulary
 from scrapy_entityres.products.differences import Difference, title_differences
 from scrapy_entityres.products.identifiers import barcodes, part_number
 from scrapy_entityres.products.listings.shared_ids import is_related, lacking
-from scrapy_entityres.products.offers.prices import Price
-from scrapy_entityres.products.offers.summary import priced
+from scrapy_entityres.products.pricing.prices import Price
+from scrapy_entityres.products.pricing.summary import priced
 from scrapy_entityres.products.titles.parser import ParsedTitle, title_parser
 from scrapy_entityres.products.titles.tokens import is_code
 from scrapy_entityres.records.names import PRODUCTS, is_alike, offer_suffix

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.titles.parser import Attribute, ParsedTitle
 from scrapy_entityres.products.titles.tokens import is_code
+from scrapy_entityres.runtime.memo import Memo
 
 Values = frozenset[str]
 ByKind = dict[str, Values]

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.products.conflicts import differences
 from scrapy_entityres.products.differences import Difference
 from scrapy_entityres.products.exact_keys import exact_keys
@@ -13,6 +12,7 @@ from scrapy_entityres.products.listings.catalogue import Catalogue
 from scrapy_entityres.products.scoring.pairs import PairScorer
 from scrapy_entityres.products.titles.parser import stems
 from scrapy_entityres.products.vocabulary import BASE_UNITS
+from scrapy_entityres.runtime.arrays import Array
 
 _UNITS = {kind: unit for unit, kind in BASE_UNITS.items()}
 _LARGER = {"mb": "GB", "ml": "l", "g": "kg", "mhz": "GHz"}

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.normalize import HAS_DIGIT, clean, fold, squash
 from scrapy_entityres.text.placeholders import is_placeholder
 

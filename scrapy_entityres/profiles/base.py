@@ -3,17 +3,17 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.matching.blocking import Blocker
 from scrapy_entityres.matching.clustering.linkage import Rules
 from scrapy_entityres.matching.listings import Listings
 from scrapy_entityres.matching.scoring.odds import Scores
 from scrapy_entityres.matching.scoring.tuning import Revise
 from scrapy_entityres.matching.statistics import CorpusStatistics
-from scrapy_entityres.progress import Progress, quiet
 from scrapy_entityres.records.names import Naming
 from scrapy_entityres.records.observations import Observation, Record
 from scrapy_entityres.records.roles import Mapped
+from scrapy_entityres.runtime.arrays import Array
+from scrapy_entityres.runtime.progress import Progress, quiet
 
 
 class Scorer(Protocol):

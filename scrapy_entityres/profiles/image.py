@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.matching.blocking import Texts
 from scrapy_entityres.matching.blocking.hashed import Buckets, within
 from scrapy_entityres.matching.scoring.pictures import HASHES, NEAR, picture_evidence, picture_table, placeholders
@@ -14,6 +13,7 @@ from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.plain import Comparison, PlainListings, PlainProfile, PlainScorer, texts_of
 from scrapy_entityres.records import names
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.runtime.arrays import Array
 from scrapy_entityres.text.fingerprints.shingles import blocks, hamming
 from scrapy_entityres.text.normalize import normalize
 

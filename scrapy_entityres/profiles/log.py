@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.matching.blocking import Texts
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.plain import Comparison, PlainListings, PlainProfile, PlainScorer, texts_of
 from scrapy_entityres.records import names
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.runtime.arrays import Array
 from scrapy_entityres.text.log_templates import MASK, template
 
 # A place in a template holds a variable, such as a user's name, once it has shown this many different words.

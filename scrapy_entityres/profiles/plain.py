@@ -15,7 +15,6 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from scrapy_entityres import text
-from scrapy_entityres.arrays import Array, Ragged, distinct, numbered, ranks, unpack
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import Blocker, Texts, make_blocker
 from scrapy_entityres.matching.listings import Listings, Members, group_records, stand_alone
@@ -23,10 +22,11 @@ from scrapy_entityres.matching.scoring.odds import Features, Scores, probability
 from scrapy_entityres.matching.scoring.tuning import Revise
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.rows import read_rows
-from scrapy_entityres.progress import Progress, quiet
 from scrapy_entityres.records.names import Naming
 from scrapy_entityres.records.observations import Observation, Record
 from scrapy_entityres.records.roles import Mapped, role_fields
+from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, numbered, ranks, unpack
+from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.text.fingerprints.digests import shipped_digest
 from scrapy_entityres.text.fingerprints.vectors import idf
 from scrapy_entityres.text.normalize import words_of

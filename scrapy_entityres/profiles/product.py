@@ -12,16 +12,16 @@ from scrapy_entityres.products.exact_keys import exact_links, index_keys
 from scrapy_entityres.products.identifiers import barcodes
 from scrapy_entityres.products.listings.ahead import TitlesAhead
 from scrapy_entityres.products.listings.catalogue import Catalogue, read_catalogue
-from scrapy_entityres.products.offers.summary import summarize_offers
+from scrapy_entityres.products.pricing.summary import summarize_offers
 from scrapy_entityres.products.scoring.network import Model, shipped_model
 from scrapy_entityres.products.scoring.scorer import ProductScorer
 from scrapy_entityres.products.titles.parser import title_parser
-from scrapy_entityres.progress import Progress, quiet
 from scrapy_entityres.records import names
 from scrapy_entityres.records.batches import Batches
 from scrapy_entityres.records.observations import Observation, Record
-from scrapy_entityres.records.offers.fields import has_price
 from scrapy_entityres.records.roles import OFFERS, Mapped, role_fields
+from scrapy_entityres.records.shop_items.fields import has_price
+from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.text.fingerprints.digests import shipped_digest
 
 # What else is ignored with a kind of variant, because it is another way to state the same difference.

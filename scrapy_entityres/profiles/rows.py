@@ -9,9 +9,9 @@ from itertools import chain
 from typing import Any, Protocol
 
 from scrapy_entityres.config import Config
-from scrapy_entityres.executors import WORTH_WORKERS, LocalJob, in_order, processes
 from scrapy_entityres.records.batches import Batches
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.runtime.executors import WORTH_WORKERS, LocalJob, in_order, processes
 
 Row = tuple[str, str, int, Any]
 """A record's name, source, number and match fields."""

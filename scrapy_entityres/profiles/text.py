@@ -7,7 +7,6 @@ import re
 import numpy as np
 from rapidfuzz import fuzz
 
-from scrapy_entityres.arrays import Array, objects
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import Texts
 from scrapy_entityres.matching.blocking.by_size import BySize
@@ -18,6 +17,7 @@ from scrapy_entityres.products.vocabulary import own_noise
 from scrapy_entityres.profiles.plain import Comparison, PlainListings, PlainProfile, PlainScorer, texts_of
 from scrapy_entityres.records import names
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.runtime.arrays import Array, objects
 from scrapy_entityres.text.addresses import NameNormalizer
 from scrapy_entityres.text.fingerprints.shingles import hashes_of
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.runtime.arrays import batched
 
 RECORDS_A_BATCH = 4000
 

@@ -10,7 +10,7 @@ from typing import Any
 from scrapy_entityres.config.roles import ROLES
 from scrapy_entityres.records.lookups import Lookup, Mapped, look_up
 from scrapy_entityres.records.observations import Record
-from scrapy_entityres.records.offers.table import REFERENCE_NAMES, name_key, without_currency
+from scrapy_entityres.records.shop_items.table import REFERENCE_NAMES, name_key, without_currency
 from scrapy_entityres.records.values import READERS, texts
 
 # A comma or a semicolon may be a part of a URL, and so separates two only where another begins.

@@ -6,8 +6,8 @@ from typing import Any
 from scrapy_entityres.config.roles import PICTURE
 from scrapy_entityres.records.lookups import Mapped as Mapped
 from scrapy_entityres.records.lookups import look_up, usual_lookups
-from scrapy_entityres.records.offers.nesting import read_offer
-from scrapy_entityres.records.offers.plans import plan_for
+from scrapy_entityres.records.shop_items.nesting import read_offer
+from scrapy_entityres.records.shop_items.plans import plan_for
 from scrapy_entityres.records.values import all_text, field_key, follow
 
 WHOLE_RECORD = ("record", "*")

@@ -7,13 +7,13 @@ from typing import Any
 
 from scrapy_entityres.config import Config, Rule
 from scrapy_entityres.config.roles import PART
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.observations import Layout, Observation
-from scrapy_entityres.records.offers.inheritance import OFFER_ROLES
-from scrapy_entityres.records.offers.plans import plan_for
 from scrapy_entityres.records.roles import OFFERS, role_fields
+from scrapy_entityres.records.shop_items.inheritance import OFFER_ROLES
+from scrapy_entityres.records.shop_items.plans import plan_for
 from scrapy_entityres.records.survivorship_rules import DEFAULT_RULES, RECORD_RULES, choose, ranked
+from scrapy_entityres.runtime.memo import Memo
 
 # One shop's price under another's link would be a lie, so these and an offer's roles come from one observation.
 _OFFER_NAMES = re.compile("price|currency", re.IGNORECASE)

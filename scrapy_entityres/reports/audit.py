@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.table import Table
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.profiles import make_profile
-from scrapy_entityres.progress import Progress
 from scrapy_entityres.records.observations import Membership
 from scrapy_entityres.runs.memberships import name_entities
 from scrapy_entityres.runs.working_set import whole_store
+from scrapy_entityres.runtime.memo import Memo
+from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.stores.sql import SqlStore
 
 _LOG = ("time", "run", "event", "entity_id", "records", "others", "rule", "score", "cause", "match_threshold",

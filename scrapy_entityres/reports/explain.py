@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from scrapy_entityres.arrays import distinct, pair_codes
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.matching.clustering.decisions import Decisions
 from scrapy_entityres.profiles import make_profile
-from scrapy_entityres.progress import quiet
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.reports.lookup import find_record
 from scrapy_entityres.runs.working_set import is_outdated, neighbourhood
+from scrapy_entityres.runtime.arrays import distinct, pair_codes
+from scrapy_entityres.runtime.progress import quiet
 from scrapy_entityres.stores.base import Store
 
 _MISSES_SHOWN = 5

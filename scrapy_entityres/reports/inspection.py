@@ -10,10 +10,10 @@ from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.lookups import Lookup, look_up, usual_lookups
 from scrapy_entityres.records.observations import Observation, Record
-from scrapy_entityres.records.offers.inheritance import full_title
-from scrapy_entityres.records.offers.nesting import paths_of, read_levels
 from scrapy_entityres.records.reference import reference_lookups
 from scrapy_entityres.records.roles import OFFERS, WHOLE_RECORD
+from scrapy_entityres.records.shop_items.inheritance import full_title
+from scrapy_entityres.records.shop_items.nesting import paths_of, read_levels
 
 _RECORDS_SHOWN = 10
 _LONGEST_VALUE = 60

@@ -11,9 +11,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.files.write.cells import StyledCell, bare, printable
 from scrapy_entityres.files.write.table import Table, cell_text
+from scrapy_entityres.runtime.arrays import batched
 
 STATIC = Path(__file__).with_name("static")
 _REPORT_SCRIPTS = ("chart.js", "details.js", "table.js", "report.js")

@@ -9,8 +9,8 @@ from statistics import median_high, median_low
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.table import Table
-from scrapy_entityres.products.offers.prices import Price
-from scrapy_entityres.products.offers.reading import price_of
+from scrapy_entityres.products.pricing.prices import Price
+from scrapy_entityres.products.pricing.reading import price_of
 from scrapy_entityres.records.journal import Coverage
 from scrapy_entityres.records.observations import CRAWL_HOURS, Record
 from scrapy_entityres.reports.prices.rounds import start_of_round

@@ -4,15 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.cells import StyledCell, web_link
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.matching.clustering.decisions import Decisions
-from scrapy_entityres.products.offers.reading import price_of
+from scrapy_entityres.products.pricing.reading import price_of
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.journal import ReviewPair
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.stores.ledger import Member
 from scrapy_entityres.stores.sql import SqlStore
 

@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, batched, distinct, pair_codes, unpack
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.matching.clustering.decisions import Decisions
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.profiles.base import Profile
-from scrapy_entityres.progress import Progress, quiet
 from scrapy_entityres.records.journal import ReviewPair
 from scrapy_entityres.records.observations import Membership
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.working_set import WorkingSet, stored_statistics, whole_store
+from scrapy_entityres.runtime.arrays import Array, Ragged, batched, distinct, pair_codes, unpack
+from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.fingerprints.spellings import COLUMNS, gram_matrix
 from scrapy_entityres.text.fingerprints.vectors import nearest, tfidf

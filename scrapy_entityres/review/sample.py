@@ -3,9 +3,9 @@
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.read.decisions import read_pairs
 from scrapy_entityres.files.verdicts import write_verdict
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.records.journal import Decision, ReviewPair
 from scrapy_entityres.reports.lookup import find_record
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.stores.sql import SqlStore
 
 

@@ -1,9 +1,9 @@
 """This module finds the records that a reviewer types a name, a URL or some words for."""
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.config import Config
 from scrapy_entityres.records.pages import is_url
 from scrapy_entityres.runs.pins import records_at
+from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.stores.base import BATCH
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.normalize import normalize

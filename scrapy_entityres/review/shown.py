@@ -9,7 +9,7 @@ from scrapy_entityres.config.roles import HIDDEN
 from scrapy_entityres.files.write.cells import printable, web_link
 from scrapy_entityres.records.items import fields_of, is_empty
 from scrapy_entityres.records.observations import Record
-from scrapy_entityres.records.offers.table import name_key
+from scrapy_entityres.records.shop_items.table import name_key
 from scrapy_entityres.review.queue import price_label
 from scrapy_entityres.text.normalize import normalize
 

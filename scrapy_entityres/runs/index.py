@@ -5,10 +5,20 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, batched, distinct, grouped, pack, rank_in_group, run_starts, unpack
-from scrapy_entityres.disk import in_slices, joined_on_disk, release_pages
 from scrapy_entityres.matching.listings import Listings
 from scrapy_entityres.profiles.base import Profile
+from scrapy_entityres.runtime.arrays import (
+    Array,
+    Ragged,
+    batched,
+    distinct,
+    grouped,
+    pack,
+    rank_in_group,
+    run_starts,
+    unpack,
+)
+from scrapy_entityres.runtime.disk import in_slices, joined_on_disk, release_pages
 from scrapy_entityres.stores.base import MAX_POSTINGS, Postings, Store
 from scrapy_entityres.text.fingerprints.digests import key_number
 from scrapy_entityres.text.fingerprints.vectors import idf

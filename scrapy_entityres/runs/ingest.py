@@ -8,7 +8,6 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.config.roles import HIDDEN, PICTURE
 from scrapy_entityres.errors import BadItem
 from scrapy_entityres.files.write.cells import printable
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.items import SCALARS, class_name, fields_of, is_flat, name_of_class, snapshot
 from scrapy_entityres.records.journal import WriteSession
@@ -16,14 +15,15 @@ from scrapy_entityres.records.limits import LONGEST_SOURCE
 from scrapy_entityres.records.lookups import Lookup, look_up
 from scrapy_entityres.records.names import Roles, source_of, storable
 from scrapy_entityres.records.observations import Layout, Observation, StagedItem
-from scrapy_entityres.records.offers.nesting import split_offers
-from scrapy_entityres.records.offers.plans import plan_for
-from scrapy_entityres.records.offers.sales import is_sale_running
 from scrapy_entityres.records.pages import without_parameters
 from scrapy_entityres.records.roles import Mapped, read_roles
+from scrapy_entityres.records.shop_items.nesting import split_offers
+from scrapy_entityres.records.shop_items.plans import plan_for
+from scrapy_entityres.records.shop_items.sales import is_sale_running
 from scrapy_entityres.runs.mappings import Mappings, name_of, under_main_name
 from scrapy_entityres.runs.pictures import Pictures
 from scrapy_entityres.runs.price_check import PriceCheck
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.fingerprints.digests import digest
 from scrapy_entityres.text.fingerprints.pictures import Unreadable
 from scrapy_entityres.text.placeholders import is_placeholder

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.errors import BadItem, InputError
-from scrapy_entityres.progress import Warn
 from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.runs.ingest import ImpossibleTime, Ingester
 from scrapy_entityres.runs.run import Run
+from scrapy_entityres.runtime.arrays import batched
+from scrapy_entityres.runtime.progress import Warn
 from scrapy_entityres.stores.base import BATCH
 from scrapy_entityres.text.times import AmbiguousDate
 

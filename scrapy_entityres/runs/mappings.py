@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.config.roles import PART
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.lookups import as_mapped
 from scrapy_entityres.records.names import Naming, source_of
-from scrapy_entityres.records.offers.identity import is_extended, plain_roles
-from scrapy_entityres.records.offers.plans import plan_for
 from scrapy_entityres.records.roles import OFFERS, Mapped, read_roles
+from scrapy_entityres.records.shop_items.identity import is_extended, plain_roles
+from scrapy_entityres.records.shop_items.plans import plan_for
+from scrapy_entityres.runtime.memo import Memo
 
 
 class Name(NamedTuple):

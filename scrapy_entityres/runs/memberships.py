@@ -6,13 +6,13 @@ from itertools import compress, count
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, compacted, objects
 from scrapy_entityres.matching.clustering.entity_ids import assign_ids, new_id
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.journal import ReviewPair
 from scrapy_entityres.records.observations import Membership
 from scrapy_entityres.resolver import Resolution
 from scrapy_entityres.runs.working_set import WorkingSet
+from scrapy_entityres.runtime.arrays import Array, compacted, objects
 from scrapy_entityres.stores.base import Store
 
 _MANY_EDITS = 20

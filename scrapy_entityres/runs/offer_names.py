@@ -7,10 +7,10 @@ from functools import cached_property
 from scrapy_entityres.records.crawls import of_one_crawl
 from scrapy_entityres.records.names import Naming, offer_suffix, words
 from scrapy_entityres.records.observations import Observation, Record, StagedItem
-from scrapy_entityres.records.offers.fields import has_price
-from scrapy_entityres.records.offers.identity import is_extended, plain_roles, rounded_id
-from scrapy_entityres.records.offers.nesting import read_offer
 from scrapy_entityres.records.roles import OFFERS
+from scrapy_entityres.records.shop_items.fields import has_price
+from scrapy_entityres.records.shop_items.identity import is_extended, plain_roles, rounded_id
+from scrapy_entityres.records.shop_items.nesting import read_offer
 from scrapy_entityres.stores.base import Store
 
 

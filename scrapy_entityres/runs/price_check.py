@@ -9,12 +9,12 @@ from typing import Any
 from scrapy_entityres.config import Config
 from scrapy_entityres.config.roles import HIDDEN
 from scrapy_entityres.files.write.cells import printable
-from scrapy_entityres.products.offers.prices import Notation, read_terms
-from scrapy_entityres.products.offers.reading import terms_of
+from scrapy_entityres.products.pricing.prices import Notation, read_terms
+from scrapy_entityres.products.pricing.reading import terms_of
 from scrapy_entityres.records.items import SCALARS, fields_of
 from scrapy_entityres.records.observations import Observation
-from scrapy_entityres.records.offers.amounts import listed
-from scrapy_entityres.records.offers.nesting import read_levels
+from scrapy_entityres.records.shop_items.amounts import listed
+from scrapy_entityres.records.shop_items.nesting import read_levels
 
 # This many of a source's offers are looked at, and more only until one has a price.
 _SAMPLE = 200

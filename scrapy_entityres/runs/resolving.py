@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from scrapy_entityres.config import Config
-from scrapy_entityres.disk import release_memory
-from scrapy_entityres.executors.dask import working_on
 from scrapy_entityres.profiles.base import Profile
-from scrapy_entityres.progress import Progress, Warn, quiet
 from scrapy_entityres.records.journal import WriteSession
 from scrapy_entityres.records.observations import Membership, Record
 from scrapy_entityres.resolver import Counts
 from scrapy_entityres.runs.index import KEY_SCHEME, Keys, keyed_words
 from scrapy_entityres.runs.memberships import name_entities
 from scrapy_entityres.runs.working_set import neighbourhood, whole_store
+from scrapy_entityres.runtime.disk import release_memory
+from scrapy_entityres.runtime.executors.dask import working_on
+from scrapy_entityres.runtime.progress import Progress, Warn, quiet
 from scrapy_entityres.stores.base import EntityUpdate, Revision, Store
 from scrapy_entityres.text.fingerprints.digests import key_number
 from scrapy_entityres.text.times import now

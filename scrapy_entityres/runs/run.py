@@ -8,7 +8,6 @@ from typing import Self
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import StoreError
-from scrapy_entityres.executors.dask import DaskExecutor
 from scrapy_entityres.files.read.decisions import read_decisions
 from scrapy_entityres.matching.clustering.decisions import Decisions
 from scrapy_entityres.profiles import make_profile
@@ -20,6 +19,7 @@ from scrapy_entityres.runs.resolving import StoreResolver
 from scrapy_entityres.runs.reuse import free_reused_names
 from scrapy_entityres.runs.saved_settings import with_remembered
 from scrapy_entityres.runs.upsert import Upserter
+from scrapy_entityres.runtime.executors.dask import DaskExecutor
 from scrapy_entityres.stores import open_store
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.memory import MemoryStore

@@ -6,20 +6,20 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.config import Config
 from scrapy_entityres.config.roles import HIDDEN
-from scrapy_entityres.executors import WORTH_WORKERS, LocalJob, in_order, processes
 from scrapy_entityres.files.write import dumps
 from scrapy_entityres.matching.clustering.entity_ids import new_id
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.profiles.base import Profile
-from scrapy_entityres.progress import Progress
 from scrapy_entityres.records.observations import Membership, Record, StagedItem, Survivor
-from scrapy_entityres.records.offers.shown import as_shown
+from scrapy_entityres.records.shop_items.shown import as_shown
 from scrapy_entityres.records.survivorship import FieldChooser
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.upsert import identity
+from scrapy_entityres.runtime.arrays import batched
+from scrapy_entityres.runtime.executors import WORTH_WORKERS, LocalJob, in_order, processes
+from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.stores.base import BATCH, Store, field_names_of
 
 _ENTITIES_AT_ONCE = 500

@@ -10,9 +10,9 @@ from scrapy_entityres.records.crawls import of_one_crawl
 from scrapy_entityres.records.items import SCALARS
 from scrapy_entityres.records.names import Naming, is_alike, offer_suffix
 from scrapy_entityres.records.observations import Observation, Record, StagedItem
-from scrapy_entityres.records.offers.sales import is_sale_running
 from scrapy_entityres.records.reference import competitor_urls
 from scrapy_entityres.records.roles import role_fields
+from scrapy_entityres.records.shop_items.sales import is_sale_running
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.offer_names import name_offers
 from scrapy_entityres.stores.base import Store

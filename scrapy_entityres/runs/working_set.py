@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, batched
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.clustering.constraints import Constraints
 from scrapy_entityres.matching.clustering.decisions import Decisions
@@ -16,13 +15,14 @@ from scrapy_entityres.matching.listings import Listings
 from scrapy_entityres.matching.scoring.tuning import Tuning, stored_tuning
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.base import Profile
-from scrapy_entityres.progress import Progress, quiet
 from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.observations import Membership, Record
 from scrapy_entityres.resolver import Resolution, resolve_listings
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.index import Keys
 from scrapy_entityres.runs.pins import standing_pins, with_pinned
+from scrapy_entityres.runtime.arrays import Array, batched
+from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.stores.base import BATCH, Store
 from scrapy_entityres.text.fingerprints.digests import key_number
 

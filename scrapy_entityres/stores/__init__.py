@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from scrapy_entityres.errors import SettingError
-from scrapy_entityres.postgres import is_postgres, redacted
+from scrapy_entityres.runtime.postgres import is_postgres, redacted
 from scrapy_entityres.stores.database import Access
 from scrapy_entityres.stores.postgresql import PostgresDatabase
 from scrapy_entityres.stores.sql import SqlStore

@@ -10,11 +10,11 @@ from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
-from scrapy_entityres.arrays import batched
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.records.items import SCALARS
-from scrapy_entityres.records.offers.plans import plan_for
 from scrapy_entityres.records.roles import OFFERS, Mapped, read_roles, role_fields
+from scrapy_entityres.records.shop_items.plans import plan_for
+from scrapy_entityres.runtime.arrays import batched
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.stores.base import BATCH, IsDelisted
 from scrapy_entityres.stores.codec import decode, encode
 from scrapy_entityres.stores.database import Database

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.records.names import is_alike
+from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.stores import deltas
 from scrapy_entityres.stores.base import BATCH
 from scrapy_entityres.stores.codec import decode, encode

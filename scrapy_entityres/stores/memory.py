@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, batched, locate
 from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.journal import Coverage, Decision, WriteSession
 from scrapy_entityres.records.observations import Layout, Membership, Observation, Record, StagedItem
+from scrapy_entityres.runtime.arrays import Array, batched, locate
 from scrapy_entityres.stores.base import EntityUpdate, Postings, Store, add_postings
 from scrapy_entityres.stores.spool import Spool, is_plain
 from scrapy_entityres.text.fingerprints.digests import key_number

@@ -6,10 +6,10 @@ from functools import partial
 from itertools import count, groupby
 from typing import Any, NamedTuple
 
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.records.batches import Batch
 from scrapy_entityres.records.observations import CRAWL_HOURS, Layout, Membership, Observation, Record, StagedItem
 from scrapy_entityres.records.roles import OFFERS, read_roles
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.stores import deltas
 from scrapy_entityres.stores.base import BATCH, field_names_of
 from scrapy_entityres.stores.codec import decode, encode

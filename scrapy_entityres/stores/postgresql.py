@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import orjson
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.errors import StoreError
-from scrapy_entityres.postgres import connect, driver, explained, redacted
+from scrapy_entityres.runtime.arrays import batched
+from scrapy_entityres.runtime.postgres import connect, driver, explained, redacted
 from scrapy_entityres.stores import schema
 from scrapy_entityres.stores.database import Access, Database, Rows
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.journal import Coverage, ReviewPair, WriteSession
 from scrapy_entityres.records.observations import Membership, Record, StagedItem
+from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.stores.base import BATCH, EntityUpdate, IsDelisted, Postings, Store, add_postings
 from scrapy_entityres.stores.bulk import BulkUpserter
 from scrapy_entityres.stores.codec import decode, encode

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
-from scrapy_entityres.memo import Memo
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.normalize import HAS_DIGIT, IS_UNSPACED, UNSPACED, normalize
 
 WORDS = tomllib.loads((Path(__file__).with_name("data") / "organizations.toml").read_text(encoding="utf-8"))

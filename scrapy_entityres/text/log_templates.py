@@ -2,7 +2,7 @@
 
 import re
 
-from scrapy_entityres.memo import Memo
+from scrapy_entityres.runtime.memo import Memo
 
 MASK = "<*>"
 

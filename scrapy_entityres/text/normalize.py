@@ -4,8 +4,8 @@ import html
 import re
 import unicodedata
 
-from scrapy_entityres.chinese import simplified
-from scrapy_entityres.memo import Memo
+from scrapy_entityres.runtime.memo import Memo
+from scrapy_entityres.text.chinese import simplified
 
 # `\w` leaves out combining marks, which are the vowels of Indic and South-East Asian scripts.
 LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0971-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ecd\u102b-\u103e\u17b4-\u17d3])"

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from scrapy_entityres.memo import Memo
+from scrapy_entityres.runtime.memo import Memo
 
 _NUMERIC = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(?:\d{4}|\d\d)(?!\d)")
 _HAS_YEAR = re.compile(r"\d{4}|\d[ -][A-Za-z]{3}[ -]\d\d")

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from offers import invented
 
 from scrapy_entityres import resolve
+from scrapy_entityres.runtime.text_column import TextColumn
 from scrapy_entityres.stores import spool
-from scrapy_entityres.text_column import TextColumn
 
 
 @pytest.mark.parametrize(

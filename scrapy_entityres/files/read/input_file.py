@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, TextIO
 
 from scrapy_entityres.errors import InputError
-from scrapy_entityres.postgres import redacted
 from scrapy_entityres.records.limits import LONGEST_RECORD
+from scrapy_entityres.runtime.postgres import redacted
 
 Row = dict[str, Any]
 Rows = Iterator[tuple[int, Row]]

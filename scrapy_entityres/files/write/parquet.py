@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.errors import MissingExtra
 from scrapy_entityres.files.write import Row, dumps, replacing
 from scrapy_entityres.files.write.typed import Column
+from scrapy_entityres.runtime.arrays import batched
 
 _ROWS_A_GROUP = 20_000
 # A float holds every whole number up to this size.

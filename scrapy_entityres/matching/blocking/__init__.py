@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import distinct
 from scrapy_entityres.config import Config
-from scrapy_entityres.disk import on_disk
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.matching.blocking.blocker import Blocker, Candidates, Texts
 from scrapy_entityres.matching.blocking.keyed import MinHashBands, NumericId, Prefix, SortedPrefix
 from scrapy_entityres.matching.blocking.rare_keys import RareKeys
 from scrapy_entityres.matching.blocking.trigrams import Trigrams
-from scrapy_entityres.postgres import is_postgres
+from scrapy_entityres.runtime.arrays import distinct
+from scrapy_entityres.runtime.disk import on_disk
+from scrapy_entityres.runtime.postgres import is_postgres
 
 __all__ = ["Blocker", "Candidates", "Texts", "find_candidates", "make_blocker"]
 

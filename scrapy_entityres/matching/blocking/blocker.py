@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged
+from scrapy_entityres.runtime.arrays import Array, Ragged
 
 
 class Texts(NamedTuple):

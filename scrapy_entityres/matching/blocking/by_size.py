@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, pack
 from scrapy_entityres.matching.blocking.blocker import Candidates, Texts
 from scrapy_entityres.matching.blocking.hashed import Buckets
+from scrapy_entityres.runtime.arrays import Array, Ragged, pack
 from scrapy_entityres.text.fingerprints.minhash import minhash_bands
 from scrapy_entityres.text.fingerprints.shingles import characters, in_batches, shingles
 from scrapy_entityres.text.fingerprints.vectors import gram_vectors, nearest_pairs

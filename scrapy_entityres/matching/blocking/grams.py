@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, distinct, max_by, pair_codes
-from scrapy_entityres.disk import ArrayWriter, release_pages
-from scrapy_entityres.lazy import sparse
 from scrapy_entityres.matching.blocking.blocker import Texts
+from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, max_by, pair_codes
+from scrapy_entityres.runtime.disk import ArrayWriter, release_pages
+from scrapy_entityres.runtime.lazy import sparse
 from scrapy_entityres.text.fingerprints.spellings import COLUMNS, gram_frequencies, gram_rows
 from scrapy_entityres.text.fingerprints.vectors import idf, nearest
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, distinct, pair_codes, run_starts
 from scrapy_entityres.matching.blocking.blocker import Candidates, Texts
+from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, pair_codes, run_starts
 from scrapy_entityres.text.fingerprints.shingles import hamming
 
 

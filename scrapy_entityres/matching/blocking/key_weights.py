@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, distinct, locate, pack, sum_by, unpack
-from scrapy_entityres.disk import ArrayWriter, in_slices, release_pages
-from scrapy_entityres.lazy import sparse
 from scrapy_entityres.matching.blocking.blocker import Texts
+from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, locate, pack, sum_by, unpack
+from scrapy_entityres.runtime.disk import ArrayWriter, in_slices, release_pages
+from scrapy_entityres.runtime.lazy import sparse
 from scrapy_entityres.text.fingerprints.vectors import idf
 from scrapy_entityres.text.normalize import HAS_DIGIT, grams
 

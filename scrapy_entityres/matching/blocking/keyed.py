@@ -8,8 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from scrapy_entityres.arrays import Ragged, distinct, pair_codes, rank_in_group, spans
 from scrapy_entityres.matching.blocking.blocker import Candidates, Texts
+from scrapy_entityres.runtime.arrays import Ragged, distinct, pair_codes, rank_in_group, spans
 from scrapy_entityres.text.fingerprints.minhash import band_shape, minhash_bands
 from scrapy_entityres.text.fingerprints.shingles import characters, shingles
 

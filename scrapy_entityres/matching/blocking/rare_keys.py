@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import (
+from scrapy_entityres.matching.blocking.blocker import Candidates, Texts
+from scrapy_entityres.matching.blocking.grams import gram_candidates
+from scrapy_entityres.matching.blocking.key_weights import MAX_FREQUENCY, weigh_keys, word_hashes
+from scrapy_entityres.runtime.arrays import (
     Array,
     Ragged,
     compacted,
@@ -16,13 +19,10 @@ from scrapy_entityres.arrays import (
     spans,
     sum_by,
 )
-from scrapy_entityres.disk import in_slices, on_disk, release_memory, release_pages
-from scrapy_entityres.executors import in_order
-from scrapy_entityres.executors.dask import current as current_executor
-from scrapy_entityres.lazy import sparse
-from scrapy_entityres.matching.blocking.blocker import Candidates, Texts
-from scrapy_entityres.matching.blocking.grams import gram_candidates
-from scrapy_entityres.matching.blocking.key_weights import MAX_FREQUENCY, weigh_keys, word_hashes
+from scrapy_entityres.runtime.disk import in_slices, on_disk, release_memory, release_pages
+from scrapy_entityres.runtime.executors import in_order
+from scrapy_entityres.runtime.executors.dask import current as current_executor
+from scrapy_entityres.runtime.lazy import sparse
 from scrapy_entityres.text.fingerprints.vectors import nearest
 
 _LEAST_SIMILARITY = 0.06

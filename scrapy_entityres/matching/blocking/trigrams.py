@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from scrapy_entityres.arrays import Ragged, distinct, pair_codes
 from scrapy_entityres.matching.blocking.blocker import Candidates, Texts
-from scrapy_entityres.postgres import connected
+from scrapy_entityres.runtime.arrays import Ragged, distinct, pair_codes
+from scrapy_entityres.runtime.postgres import connected
 
 _NEIGHBOURS = 30
 _LONGEST = 1000

@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, components, root
+from scrapy_entityres.runtime.arrays import Array, components, root
 
 
 class Constraints:

@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, components, distinct, pack, pair_codes, root, roots, unpack
 from scrapy_entityres.matching.clustering.constraints import Constraints
+from scrapy_entityres.runtime.arrays import Array, components, distinct, pack, pair_codes, root, roots, unpack
 
 # What an unscored pair counts for, as a share of a scored one, at a score of 0. Blocking skips most pairs of a
 # large entity, so they can't count in full; but counting nothing would let one link chain two entities.

@@ -10,8 +10,8 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import DamerauLevenshtein, JaroWinkler, Levenshtein
 from rapidfuzz.process import cpdist
 
-from scrapy_entityres.arrays import Array, Ragged
-from scrapy_entityres.memo import Memo
+from scrapy_entityres.runtime.arrays import Array, Ragged
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.amounts import AMOUNT, read_amount
 from scrapy_entityres.text.fingerprints.vectors import cosines, tfidf
 from scrapy_entityres.text.normalize import grams, words_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, distinct, look_up, pack, pair_codes, rank_in_group
+from scrapy_entityres.runtime.arrays import Array, distinct, look_up, pack, pair_codes, rank_in_group
 
 _NO_COMPETITOR = -6.0
 

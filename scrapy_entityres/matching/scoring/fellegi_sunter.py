@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.matching.scoring.odds import probability
+from scrapy_entityres.runtime.arrays import Array
 
 _CUTS = (0.5, 0.65, 0.8, 0.92, 0.999)
 _MISSING = len(_CUTS) + 1

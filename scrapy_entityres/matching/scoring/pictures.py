@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.matching.scoring.odds import Features
+from scrapy_entityres.runtime.arrays import Array
 from scrapy_entityres.text.fingerprints.pictures import THUMBNAIL
 from scrapy_entityres.text.fingerprints.shingles import hamming
 

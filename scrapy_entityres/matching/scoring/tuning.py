@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.matching.scoring.odds import Features
+from scrapy_entityres.runtime.arrays import Array
 
 Revise = Callable[[Array, Array, Array, Features], Array]
 """Given a batch of pairs as their two sides, their log odds and their features, the log odds to go by."""

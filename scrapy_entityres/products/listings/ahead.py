@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.listings.columns import LONGEST_TITLE, details_of, normalized_detail
 from scrapy_entityres.products.titles.batches import Read, read_listings, title_key
 from scrapy_entityres.products.titles.boilerplate import strip_boilerplate
 from scrapy_entityres.products.titles.details import Details
 from scrapy_entityres.products.titles.parser import TitleParser
 from scrapy_entityres.records.observations import Observation
-from scrapy_entityres.text_column import TextColumn
+from scrapy_entityres.runtime.arrays import Array
+from scrapy_entityres.runtime.memo import Memo
+from scrapy_entityres.runtime.text_column import TextColumn
 
 # Each title takes some 400 bytes until it is used.
 _MOST_TITLES = 400_000

@@ -9,14 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, distinct, numbered, objects, pack, unpack
 from scrapy_entityres.config import Config
-from scrapy_entityres.disk import release_memory
-from scrapy_entityres.executors import WORTH_WORKERS, LocalJob, in_order, processes
 from scrapy_entityres.matching.blocking import Texts
 from scrapy_entityres.matching.listings import Listings, Members, stand_alone
 from scrapy_entityres.matching.scoring.pictures import placeholders
-from scrapy_entityres.memo import forget_all
 from scrapy_entityres.products.listings.ahead import TitlesAhead
 from scrapy_entityres.products.listings.columns import RecordColumns, in_name_order, read_columns
 from scrapy_entityres.products.listings.grouping import SourceKeys, collapse, median_prices
@@ -28,10 +24,14 @@ from scrapy_entityres.products.listings.titles import TitleReader, of_listings
 from scrapy_entityres.products.titles.boilerplate import learn_boilerplate
 from scrapy_entityres.products.titles.details import Details, DetailsParser
 from scrapy_entityres.products.titles.parser import TitleParser
-from scrapy_entityres.progress import Progress
 from scrapy_entityres.records.batches import Batches
 from scrapy_entityres.records.observations import Record
-from scrapy_entityres.text_column import TextColumn
+from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, numbered, objects, pack, unpack
+from scrapy_entityres.runtime.disk import release_memory
+from scrapy_entityres.runtime.executors import WORTH_WORKERS, LocalJob, in_order, processes
+from scrapy_entityres.runtime.memo import forget_all
+from scrapy_entityres.runtime.progress import Progress
+from scrapy_entityres.runtime.text_column import TextColumn
 
 # Past this many records, the memory of the cached words is needed for scoring.
 _LARGE = 200_000

@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.config import Config
-from scrapy_entityres.disk import on_disk
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.identifiers import barcodes, base_part_number, pack_count, part_number, stock_number
-from scrapy_entityres.products.offers.reading import price_of
+from scrapy_entityres.products.pricing.reading import price_of
 from scrapy_entityres.products.titles.details import NO_DETAILS, Details, DetailsParser
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.records.pages import page_of
 from scrapy_entityres.records.reference import competitor_urls
+from scrapy_entityres.runtime.arrays import Array
+from scrapy_entityres.runtime.disk import on_disk
+from scrapy_entityres.runtime.memo import Memo
+from scrapy_entityres.runtime.text_column import TextColumn, TextWriter
 from scrapy_entityres.text.normalize import normalize
 from scrapy_entityres.text.placeholders import is_placeholder
-from scrapy_entityres.text_column import TextColumn, TextWriter
 
 # Only this much of a field is matched. The survivor keeps all of it.
 LONGEST_TITLE = 1000

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, compacted, locate, numbered, pack, ranks, run_starts
 from scrapy_entityres.matching.listings import group_records
 from scrapy_entityres.products.titles.details import Details
-from scrapy_entityres.text_column import TextColumn
+from scrapy_entityres.runtime.arrays import Array, Ragged, compacted, locate, numbered, pack, ranks, run_starts
+from scrapy_entityres.runtime.text_column import TextColumn
 
 
 class SourceKeys:

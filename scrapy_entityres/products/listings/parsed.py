@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, compacted, objects
-from scrapy_entityres.disk import on_disk
 from scrapy_entityres.products.titles.batches import Read
 from scrapy_entityres.products.titles.parser import Attribute, ParsedTitle
-from scrapy_entityres.text_column import TextColumn, TextWriter
+from scrapy_entityres.runtime.arrays import Array, Ragged, compacted, objects
+from scrapy_entityres.runtime.disk import on_disk
+from scrapy_entityres.runtime.text_column import TextColumn, TextWriter
 
 _MOST_BUILT = 20_000
 

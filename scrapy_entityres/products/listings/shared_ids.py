@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from scrapy_entityres.products.titles.parser import ParsedTitle, TitleParser
-from scrapy_entityres.text_column import TextColumn
+from scrapy_entityres.runtime.text_column import TextColumn
 
 _UNRELATED_LIMIT = 4
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, numbered, pack, unpack
 from scrapy_entityres.products.listings.columns import RecordColumns
+from scrapy_entityres.runtime.arrays import Array, numbered, pack, unpack
 
 _LEAST_RECORDS = 100
 _MOST_REPEATED = 0.3

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged
-from scrapy_entityres.executors import in_order
 from scrapy_entityres.products.listings.ahead import KnownTitles
 from scrapy_entityres.products.listings.parsed import ParsedTitles
 from scrapy_entityres.products.titles.batches import read_listings, run_together, title_keys
 from scrapy_entityres.products.titles.boilerplate import strip_boilerplate
 from scrapy_entityres.products.titles.details import Details
 from scrapy_entityres.products.titles.parser import TitleParser
-from scrapy_entityres.progress import Progress
-from scrapy_entityres.text_column import TextColumn, TextWriter
+from scrapy_entityres.runtime.arrays import Array, Ragged
+from scrapy_entityres.runtime.executors import in_order
+from scrapy_entityres.runtime.progress import Progress
+from scrapy_entityres.runtime.text_column import TextColumn, TextWriter
 
 _TITLES_AT_ONCE = 4000
 

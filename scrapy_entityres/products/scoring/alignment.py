@@ -9,9 +9,9 @@ import numpy as np
 from rapidfuzz.distance import LCSseq, Prefix
 from rapidfuzz.process import cpdist
 
-from scrapy_entityres.arrays import Array, Ragged, grouped, max_by
 from scrapy_entityres.products.scoring.words import WordClass, Words
-from scrapy_entityres.text_column import TextColumn
+from scrapy_entityres.runtime.arrays import Array, Ragged, grouped, max_by
+from scrapy_entityres.runtime.text_column import TextColumn
 
 # The cross product of two long titles' leftovers is cut to this many words a side.
 _MOST_COMPARED = 24

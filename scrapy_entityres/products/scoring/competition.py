@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, grouped, max_by, pack, rank_in_group, sum_by
-from scrapy_entityres.lazy import sparse
 from scrapy_entityres.matching.scoring.odds import Features, probability
 from scrapy_entityres.products.scoring.partitions import Partition
+from scrapy_entityres.runtime.arrays import Array, Ragged, grouped, max_by, pack, rank_in_group, sum_by
+from scrapy_entityres.runtime.lazy import sparse
 from scrapy_entityres.text.fingerprints.vectors import cosines as row_cosines
 
 _NO_COMPETITOR = -6.0

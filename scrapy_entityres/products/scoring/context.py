@@ -4,9 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, sum_by
-from scrapy_entityres.disk import on_disk, release_memory, release_pages
-from scrapy_entityres.executors import in_threads
 from scrapy_entityres.matching.scoring.odds import Features, probability
 from scrapy_entityres.products.conflicts import is_vetoed
 from scrapy_entityres.products.listings.catalogue import Catalogue
@@ -19,6 +16,9 @@ from scrapy_entityres.products.scoring.source_statistics import SourceStatistics
 from scrapy_entityres.products.scoring.views import PartViews, Table, Views
 from scrapy_entityres.products.scoring.word_statistics import WordStatistics, learn_words, word_votes
 from scrapy_entityres.products.scoring.words import WordClass, Words
+from scrapy_entityres.runtime.arrays import Array, sum_by
+from scrapy_entityres.runtime.disk import on_disk, release_memory, release_pages
+from scrapy_entityres.runtime.executors import in_threads
 from scrapy_entityres.text.fingerprints.spellings import incidence
 
 _STRONG = -2.0

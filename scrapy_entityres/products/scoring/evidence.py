@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, max_by, sum_by
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.alignment import UnmatchedTokens
 from scrapy_entityres.products.scoring.words import WordClass, Words
+from scrapy_entityres.runtime.arrays import Array, max_by, sum_by
 
 
 class WordEvidence:

@@ -7,10 +7,10 @@ import numpy as np
 from rapidfuzz.distance import Indel, Postfix, Prefix
 from rapidfuzz.process import cpdist
 
-from scrapy_entityres.arrays import Array, objects
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.listings.catalogue import PairColumns
 from scrapy_entityres.products.scoring.alignment import found_in
+from scrapy_entityres.runtime.arrays import Array, objects
 
 
 class FieldEvidence:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, sum_by
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.conflicts import bit_features
 from scrapy_entityres.products.listings.catalogue import Catalogue
 from scrapy_entityres.products.scoring.pairs import Pairs
+from scrapy_entityres.runtime.arrays import Array, sum_by
 
 # Each estimate starts from a usual value, which weighs as much as this many matches.
 _PRIOR_WEIGHT = 10

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
-from scrapy_entityres.lazy import sparse
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.trees import TYPES, Trees
+from scrapy_entityres.runtime.arrays import Array
+from scrapy_entityres.runtime.lazy import sparse
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 

@@ -6,9 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, compacted, pack, unpack
-from scrapy_entityres.disk import ArrayWriter, in_slices, release_memory
-from scrapy_entityres.executors import in_order, processes
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.conflicts import Conflicts
 from scrapy_entityres.products.listings.catalogue import PairColumns
@@ -18,7 +15,10 @@ from scrapy_entityres.products.scoring.fields import FieldEvidence
 from scrapy_entityres.products.scoring.network import Inputs, Network
 from scrapy_entityres.products.scoring.spelling import SpellingEvidence, gram_rarities
 from scrapy_entityres.products.scoring.words import Words, words_of_catalogue
-from scrapy_entityres.progress import Progress, quiet
+from scrapy_entityres.runtime.arrays import Array, Ragged, compacted, pack, unpack
+from scrapy_entityres.runtime.disk import ArrayWriter, in_slices, release_memory
+from scrapy_entityres.runtime.executors import in_order, processes
+from scrapy_entityres.runtime.progress import Progress, quiet
 
 _PAIRS_AT_ONCE = 8_000
 _ROWS_AT_ONCE = 200_000

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, compacted, components
-from scrapy_entityres.disk import on_disk
+from scrapy_entityres.runtime.arrays import Array, Ragged, compacted, components
+from scrapy_entityres.runtime.disk import on_disk
 
 _PAIRS_A_PART = 40_000
 

@@ -4,9 +4,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
-from scrapy_entityres.disk import on_disk, release_memory
-from scrapy_entityres.executors import in_threads
 from scrapy_entityres.matching.scoring.odds import Features, Scores, probability
 from scrapy_entityres.matching.scoring.pictures import picture_evidence, picture_table
 from scrapy_entityres.matching.scoring.tuning import Revise
@@ -24,7 +21,10 @@ from scrapy_entityres.products.scoring.source_statistics import known_sources
 from scrapy_entityres.products.scoring.spelling import rarities_from_text, rarities_to_text
 from scrapy_entityres.products.scoring.word_statistics import known_words
 from scrapy_entityres.products.scoring.words import words_of_catalogue
-from scrapy_entityres.progress import Progress
+from scrapy_entityres.runtime.arrays import Array
+from scrapy_entityres.runtime.disk import on_disk, release_memory
+from scrapy_entityres.runtime.executors import in_threads
+from scrapy_entityres.runtime.progress import Progress
 
 # The least and the most that a pair with a firm conflict scores, if it scores at all.
 _IN_SPITE = (0.15, 0.3)

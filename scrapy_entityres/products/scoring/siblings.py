@@ -6,8 +6,8 @@ so such a pair goes to review unless the run gives a reason to think that the wo
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, sum_by
 from scrapy_entityres.products.scoring.network import Inputs
+from scrapy_entityres.runtime.arrays import Array, sum_by
 
 # A word is dispensable once this many matches have lacked it, and they are this share of its matches.
 _DROPS = 2.5

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, grouped, locate, look_up, max_by, pack, sum_by, unpack
-from scrapy_entityres.disk import in_slices
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.partitions import Partition
 from scrapy_entityres.products.scoring.words import Words
+from scrapy_entityres.runtime.arrays import Array, Ragged, grouped, locate, look_up, max_by, pack, sum_by, unpack
+from scrapy_entityres.runtime.disk import in_slices
 
 # Each estimate starts from a neutral value, which weighs as much as this many listings.
 _PRIOR_WEIGHT = 10

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.words import Words, rarity
+from scrapy_entityres.runtime.arrays import Array, Ragged
 from scrapy_entityres.text.fingerprints.spellings import (
     gram_frequencies,
     gram_matrix,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
+from scrapy_entityres.runtime.arrays import Array
 
 
 class Trees(NamedTuple):

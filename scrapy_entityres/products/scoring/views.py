@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged
-from scrapy_entityres.disk import ArrayWriter
 from scrapy_entityres.matching.scoring.odds import Features
+from scrapy_entityres.runtime.arrays import Array, Ragged
+from scrapy_entityres.runtime.disk import ArrayWriter
 
 _FLOAT_OF_HALF = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
 

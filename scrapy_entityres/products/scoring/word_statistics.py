@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import (
+from scrapy_entityres.matching.scoring.odds import Features
+from scrapy_entityres.products.scoring.pairs import Pairs
+from scrapy_entityres.products.scoring.words import Words
+from scrapy_entityres.runtime.arrays import (
     Array,
     Ragged,
     compacted,
@@ -19,10 +22,7 @@ from scrapy_entityres.arrays import (
     sum_by,
     unpack,
 )
-from scrapy_entityres.disk import in_slices, release_memory
-from scrapy_entityres.matching.scoring.odds import Features
-from scrapy_entityres.products.scoring.pairs import Pairs
-from scrapy_entityres.products.scoring.words import Words
+from scrapy_entityres.runtime.disk import in_slices, release_memory
 
 _PRIOR_WEIGHT = 2.0
 _PRIOR_DROPPED = 0.35

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, objects, rank_in_group
-from scrapy_entityres.disk import in_slices
-from scrapy_entityres.lazy import sparse
 from scrapy_entityres.products.listings.catalogue import PairColumns
 from scrapy_entityres.products.titles.tokens import is_code
+from scrapy_entityres.runtime.arrays import Array, Ragged, objects, rank_in_group
+from scrapy_entityres.runtime.disk import in_slices
+from scrapy_entityres.runtime.lazy import sparse
 from scrapy_entityres.text.fingerprints.vectors import idf
 
 # Rarity is measured as if these many unrelated listings were present, so two records alone behave like two of many.

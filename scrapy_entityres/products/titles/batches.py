@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from scrapy_entityres.arrays import Ragged
 from scrapy_entityres.products.titles.boilerplate import strip_boilerplate
 from scrapy_entityres.products.titles.details import Details, DetailsParser
 from scrapy_entityres.products.titles.parser import Attribute, TitleParser
+from scrapy_entityres.runtime.arrays import Ragged
+from scrapy_entityres.runtime.text_column import TextColumn
 from scrapy_entityres.text.normalize import clean, fold, normalize
-from scrapy_entityres.text_column import TextColumn
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.titles.parser import TitleParser
+from scrapy_entityres.runtime.arrays import Array, Ragged
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.normalize import normalize, squash
 
 T = TypeVar("T")

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.titles.parser import Attribute, ParsedTitle, TitleParser
+from scrapy_entityres.runtime.memo import Memo
 
 _AMOUNTS = {"volume": "ml", "weight": "g"}
 _HUGE = 30_000

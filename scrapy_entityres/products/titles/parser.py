@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.titles.tokens import NUMBER, Tokenizer
 from scrapy_entityres.products.vocabulary import BASE_UNITS, Vocabulary, load, read_unit
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.normalize import HAS_DIGIT, IS_UNSPACED, clean, fold, grams, normalize
 from scrapy_entityres.text.placeholders import PLACEHOLDERS
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.products.identifiers import base_part_number
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.normalize import HAS_DIGIT, IS_UNSPACED, LETTER, UNSPACED, clean, decimal_point, fold
 
 NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,6})?|\d{1,2}/\d{1,2}")

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, distinct
 from scrapy_entityres.matching.blocking import Candidates, Texts
 from scrapy_entityres.matching.blocking.hashed import Buckets, within
 from scrapy_entityres.matching.scoring.odds import Features
@@ -17,6 +16,7 @@ from scrapy_entityres.profiles.document.boilerplate import learn_boilerplate, wi
 from scrapy_entityres.profiles.plain import Comparison, PlainListings, PlainProfile, PlainScorer, paired_off, texts_of
 from scrapy_entityres.records import names
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.runtime.arrays import Array, Ragged, distinct
 from scrapy_entityres.text.fingerprints import shingles
 from scrapy_entityres.text.fingerprints.minhash import minhash_bands
 from scrapy_entityres.text.fingerprints.vectors import cosines, nearest_pairs, tfidf

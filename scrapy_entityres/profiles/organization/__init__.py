@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 from rapidfuzz import fuzz
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import Texts
 from scrapy_entityres.matching.blocking.rare_keys import RareKeys
@@ -20,6 +19,7 @@ from scrapy_entityres.profiles.organization.names import characters_swapped, com
 from scrapy_entityres.profiles.plain import Comparison, PlainListings, PlainProfile, PlainScorer, texts_of
 from scrapy_entityres.records import names
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.runtime.arrays import Array
 from scrapy_entityres.text.addresses import HAS_UNSPACED
 from scrapy_entityres.text.normalize import words_of
 

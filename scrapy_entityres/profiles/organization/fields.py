@@ -4,8 +4,8 @@ import re
 from functools import partial
 from typing import Any, NamedTuple
 
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.profiles.organization.addresses import Address, read_address
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.addresses import HAS_UNSPACED, WORDS, NameNormalizer, spellings
 from scrapy_entityres.text.normalize import clean, fold, normalize
 from scrapy_entityres.text.placeholders import is_placeholder

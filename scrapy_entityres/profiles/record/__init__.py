@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from rapidfuzz import fuzz
 
-from scrapy_entityres.arrays import Array, numbered, objects
 from scrapy_entityres.config import Config, Field
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.matching.blocking import Texts
@@ -21,12 +20,13 @@ from scrapy_entityres.matching.scoring.comparators import comparator
 from scrapy_entityres.matching.scoring.competition import discount_outranked
 from scrapy_entityres.matching.scoring.odds import log_odds
 from scrapy_entityres.matching.statistics import CorpusStatistics
-from scrapy_entityres.memo import Memo
 from scrapy_entityres.profiles.plain import Comparison, PlainListings, PlainProfile, PlainScorer, texts_of
 from scrapy_entityres.profiles.record.wording import Pairing, ShortFields, with_codes
 from scrapy_entityres.records import names
 from scrapy_entityres.records.observations import Observation, Record
 from scrapy_entityres.records.roles import WHOLE_RECORD, Mapped, field_texts
+from scrapy_entityres.runtime.arrays import Array, numbered, objects
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.fingerprints.shingles import characters
 from scrapy_entityres.text.fingerprints.vectors import cosines, gram_vectors
 from scrapy_entityres.text.normalize import normalize, tokens_of

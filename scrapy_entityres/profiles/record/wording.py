@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, distinct, max_by, pack
 from scrapy_entityres.matching.blocking import Candidates, Texts
 from scrapy_entityres.profiles.plain import paired_off
+from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, max_by, pack
 from scrapy_entityres.text.fingerprints.vectors import gram_vectors, nearest_pairs
 from scrapy_entityres.text.normalize import HAS_DIGIT, grams
 

@@ -6,8 +6,8 @@ import unicodedata
 from itertools import pairwise
 from pathlib import Path
 
-from scrapy_entityres.chinese import simplified
-from scrapy_entityres.memo import Memo
+from scrapy_entityres.runtime.memo import Memo
+from scrapy_entityres.text.chinese import simplified
 
 _LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0971-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ecd\u102b-\u103e\u17b4-\u17d3])"
 _TAG = re.compile(r"</?(?:[a-z]|h\d|br|em|strong|span|div|su[bp]|li|ul|ol|font|small|del|ins|img|mark|bdi)"

@@ -10,7 +10,7 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.cells import StyledCell, web_link
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.products.continuity import Sighting, is_another_product
-from scrapy_entityres.products.offers.unit_prices import Quantity, QuantityReader
+from scrapy_entityres.products.pricing.unit_prices import Quantity, QuantityReader
 from scrapy_entityres.records.names import offer_suffix
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.reports.prices.comparison import Comparison, Offer, Shop, percent

@@ -10,7 +10,7 @@ from statistics import median
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.files.read.rates import read_rates
-from scrapy_entityres.products.offers.reading import tax_rate_of
+from scrapy_entityres.products.pricing.reading import tax_rate_of
 from scrapy_entityres.reports.prices.quotes import Quote
 from scrapy_entityres.text.currencies import decimals, rounded
 

@@ -8,7 +8,7 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.cells import StyledCell, web_link
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.records.observations import Record
-from scrapy_entityres.records.offers.fields import has_price
+from scrapy_entityres.records.shop_items.fields import has_price
 from scrapy_entityres.reports.prices.quotes import Quote, Quoter
 from scrapy_entityres.runs.survivors import entities
 from scrapy_entityres.stores.sql import SqlStore

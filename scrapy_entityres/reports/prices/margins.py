@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from scrapy_entityres.products.offers.prices import Notation, read_terms
-from scrapy_entityres.products.offers.reading import tax_rate_of
+from scrapy_entityres.products.pricing.prices import Notation, read_terms
+from scrapy_entityres.products.pricing.reading import tax_rate_of
 from scrapy_entityres.records.observations import Observation, Record
 from scrapy_entityres.records.reference import reference_roles
 from scrapy_entityres.reports.prices.comparison import Offer

@@ -9,7 +9,7 @@ from typing import Any
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.write.cells import StyledCell, web_link
 from scrapy_entityres.files.write.table import Table
-from scrapy_entityres.products.offers.unit_prices import Quantity, QuantityReader
+from scrapy_entityres.products.pricing.unit_prices import Quantity, QuantityReader
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.records.pages import pages_meant
 from scrapy_entityres.records.reference import competitor_urls

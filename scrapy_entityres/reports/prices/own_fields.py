@@ -9,7 +9,6 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Self
 
-from scrapy_entityres.arrays import batched
 from scrapy_entityres.config import Config
 from scrapy_entityres.config.roles import HIDDEN, ROLES
 from scrapy_entityres.errors import InputError
@@ -17,11 +16,12 @@ from scrapy_entityres.files.write.cells import bare
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.observations import Observation, Record
-from scrapy_entityres.records.offers.table import name_key
 from scrapy_entityres.records.reference import reference_lookups, reference_roles
 from scrapy_entityres.records.roles import OFFERS, role_fields
+from scrapy_entityres.records.shop_items.table import name_key
 from scrapy_entityres.records.values import all_text, field_key, follow, texts, unwrap
 from scrapy_entityres.reports.prices.products import Product
+from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.stores.base import BATCH
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.normalize import clean, fold

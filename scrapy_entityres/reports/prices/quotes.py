@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.products import vocabulary
-from scrapy_entityres.products.offers.prices import Price, Terms
-from scrapy_entityres.products.offers.stock import stock_of
-from scrapy_entityres.products.offers.summary import priced
+from scrapy_entityres.products.pricing.prices import Price, Terms
+from scrapy_entityres.products.pricing.stock import stock_of
+from scrapy_entityres.products.pricing.summary import priced
 from scrapy_entityres.records.observations import CRAWL_HOURS, Observation, Record
-from scrapy_entityres.records.offers.inheritance import full_title
+from scrapy_entityres.records.shop_items.inheritance import full_title
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import hours_between, shifted

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, unpack
 from scrapy_entityres.matching.scoring.comparators import comparator
 from scrapy_entityres.review.calibration.estimates import Estimates
 from scrapy_entityres.review.calibration.sweep import THRESHOLDS, ThresholdSweep
+from scrapy_entityres.runtime.arrays import Array, unpack
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.text.normalize import normalize
 

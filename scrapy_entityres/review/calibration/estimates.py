@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
 from scrapy_entityres.review.calibration.sweep import NEVER, THRESHOLDS, ThresholdSweep
+from scrapy_entityres.runtime.arrays import Array
 
 _DRAWS = 4000
 # A threshold is recommended only if the low end of its interval is this near to the wanted precision.

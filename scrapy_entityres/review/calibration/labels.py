@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, unpack
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.records.journal import Decision
 from scrapy_entityres.reports.lookup import find_record
 from scrapy_entityres.review.calibration.sweep import ThresholdSweep
+from scrapy_entityres.runtime.arrays import Array, unpack
 from scrapy_entityres.stores.base import Store
 
 

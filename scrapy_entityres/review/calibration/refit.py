@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, distinct, locate, pair_codes, unpack
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.matching.scoring.odds import Features, probability
 from scrapy_entityres.profiles import make_profile
-from scrapy_entityres.progress import Progress
 from scrapy_entityres.runs.working_set import whole_store
+from scrapy_entityres.runtime.arrays import Array, distinct, locate, pair_codes, unpack
+from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.stores.base import Store
 
 _LEAST_OF_EACH = 15

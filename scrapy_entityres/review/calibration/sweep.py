@@ -9,16 +9,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, distinct, locate, look_up, pair_codes, rank_in_group, spans, unpack
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.matching.clustering.constraints import Constraints
 from scrapy_entityres.products.identifiers import barcodes
 from scrapy_entityres.profiles import make_profile
-from scrapy_entityres.progress import Progress
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.resolver import link_exact
 from scrapy_entityres.runs.working_set import whole_store
+from scrapy_entityres.runtime.arrays import Array, distinct, locate, look_up, pair_codes, rank_in_group, spans, unpack
+from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.stores.base import Store
 
 THRESHOLDS = (0.05, 0.15, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged
+from scrapy_entityres.runtime.arrays import Array, Ragged
 from scrapy_entityres.text.fingerprints.shingles import in_batches, mix
 
 _PERMUTATIONS = 64

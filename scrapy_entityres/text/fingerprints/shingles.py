@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, spans
+from scrapy_entityres.runtime.arrays import Array, Ragged, spans
 from scrapy_entityres.text.fingerprints.digests import key_number
 
 _BASE = np.uint64(0x9E3779B97F4A7C15)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged
-from scrapy_entityres.disk import in_slices
-from scrapy_entityres.lazy import sparse
+from scrapy_entityres.runtime.arrays import Array, Ragged
+from scrapy_entityres.runtime.disk import in_slices
+from scrapy_entityres.runtime.lazy import sparse
 from scrapy_entityres.text.fingerprints.shingles import characters, shingles
 from scrapy_entityres.text.normalize import IS_UNSPACED
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, Ragged, distinct, pack, pair_codes, rank_in_group, sum_by
-from scrapy_entityres.executors import in_threads
-from scrapy_entityres.lazy import sparse
+from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, pack, pair_codes, rank_in_group, sum_by
+from scrapy_entityres.runtime.executors import in_threads
+from scrapy_entityres.runtime.lazy import sparse
 from scrapy_entityres.text.fingerprints.shingles import shingles
 
 _ENTRIES_AT_ONCE = 4_000_000

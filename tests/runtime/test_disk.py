@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from offers import invented
 
-from scrapy_entityres import disk, resolve
-from scrapy_entityres.arrays import compacted, grouped
-from scrapy_entityres.text_column import TextColumn
+from scrapy_entityres import resolve
+from scrapy_entityres.runtime import disk
+from scrapy_entityres.runtime.arrays import compacted, grouped
+from scrapy_entityres.runtime.text_column import TextColumn
 
 ROWS = [
     row | {"seen_at": "2026-03-01", "url": f"https://{row['source']}.example/p/{row['id']}"}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from scrapy_entityres.config import Config
 from scrapy_entityres.products import vocabulary
 from scrapy_entityres.products.identifiers import pack_count
-from scrapy_entityres.products.offers.goods import is_sold_by_quantity
+from scrapy_entityres.products.pricing.goods import is_sold_by_quantity
 from scrapy_entityres.products.titles.details import Details, DetailsParser
 from scrapy_entityres.products.titles.parser import ParsedTitle, title_parser
 from scrapy_entityres.text.currencies import rounded

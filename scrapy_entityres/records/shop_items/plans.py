@@ -8,9 +8,9 @@ from typing import Any
 from scrapy_entityres.config.roles import HIDDEN, ROLES
 from scrapy_entityres.records.items import SCALARS
 from scrapy_entityres.records.lookups import Lookup, Mapped, mapped_lookups, usual_lookups
-from scrapy_entityres.records.offers import table
-from scrapy_entityres.records.offers.amounts import read_charges, read_money
-from scrapy_entityres.records.offers.table import MONEY_ROLES, PRICE_ROLES, Format, name_key, without_currency
+from scrapy_entityres.records.shop_items import table
+from scrapy_entityres.records.shop_items.amounts import read_charges, read_money
+from scrapy_entityres.records.shop_items.table import MONEY_ROLES, PRICE_ROLES, Format, name_key, without_currency
 from scrapy_entityres.records.values import READERS, first_text, joined_text
 
 # The general names of these roles are all in the table, in their own order.

@@ -5,9 +5,9 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from scrapy_entityres.products.offers.mentions import Mention, find_mentions, has_unknown_label, may_be_conditional
-from scrapy_entityres.products.offers.price_patterns import price_patterns
-from scrapy_entityres.products.offers.price_text import WORDS, joined_nodes, prepared
+from scrapy_entityres.products.pricing.mentions import Mention, find_mentions, has_unknown_label, may_be_conditional
+from scrapy_entityres.products.pricing.price_patterns import price_patterns
+from scrapy_entityres.products.pricing.price_text import WORDS, joined_nodes, prepared
 from scrapy_entityres.text.amounts import read_amount, without_noise
 from scrapy_entityres.text.currencies import SIGN, decide, decimals
 

@@ -7,8 +7,8 @@ from typing import Any, overload
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array, batched, compacted, objects, ranks, run_starts
-from scrapy_entityres.disk import ArrayWriter, BytesWriter, in_slices, release_pages
+from scrapy_entityres.runtime.arrays import Array, batched, compacted, objects, ranks, run_starts
+from scrapy_entityres.runtime.disk import ArrayWriter, BytesWriter, in_slices, release_pages
 
 _AT_ONCE = 10_000
 # With this after the last text, eight bytes can be read from anywhere in any text.

@@ -6,8 +6,8 @@ from typing import Any
 from scrapy_entityres.config.roles import PART
 from scrapy_entityres.records.items import SCALARS
 from scrapy_entityres.records.observations import Observation
-from scrapy_entityres.records.offers.inheritance import full_title
-from scrapy_entityres.records.offers.nesting import paths_of, read_levels
+from scrapy_entityres.records.shop_items.inheritance import full_title
+from scrapy_entityres.records.shop_items.nesting import paths_of, read_levels
 
 
 def as_shown(observation: Observation) -> Observation:

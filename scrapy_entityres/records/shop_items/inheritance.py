@@ -6,8 +6,8 @@ from urllib.parse import urljoin
 
 from scrapy_entityres.config.roles import ROLES
 from scrapy_entityres.records.names.urls import canonical_url
-from scrapy_entityres.records.offers.fields import has_price
-from scrapy_entityres.records.offers.table import MONEY_ROLES, SALE_ROLES, SHIPPING_ROLES, STOCK_ROLES
+from scrapy_entityres.records.shop_items.fields import has_price
+from scrapy_entityres.records.shop_items.table import MONEY_ROLES, SALE_ROLES, SHIPPING_ROLES, STOCK_ROLES
 from scrapy_entityres.text.normalize import normalize
 
 Roles = dict[str, Any]

@@ -5,14 +5,14 @@ from decimal import Decimal
 from typing import Any
 
 from scrapy_entityres.config import Source
-from scrapy_entityres.memo import Memo
-from scrapy_entityres.products.offers.prices import Notation, Price, Terms, make_price, read_shipping, read_terms
-from scrapy_entityres.products.offers.stock import read_flag
+from scrapy_entityres.products.pricing.prices import Notation, Price, Terms, make_price, read_shipping, read_terms
+from scrapy_entityres.products.pricing.stock import read_flag
 from scrapy_entityres.records.observations import Observation
-from scrapy_entityres.records.offers.amounts import in_major_units
-from scrapy_entityres.records.offers.sales import is_sale_running
-from scrapy_entityres.records.offers.table import MONEY_ROLES, PRICE_ROLES, SHIPPING_ROLES
+from scrapy_entityres.records.shop_items.amounts import in_major_units
+from scrapy_entityres.records.shop_items.sales import is_sale_running
+from scrapy_entityres.records.shop_items.table import MONEY_ROLES, PRICE_ROLES, SHIPPING_ROLES
 from scrapy_entityres.records.values import first_text
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.currencies import currency_code, decimals
 from scrapy_entityres.text.placeholders import is_placeholder
 

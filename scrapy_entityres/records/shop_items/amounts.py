@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from scrapy_entityres.records.items import fields_of
-from scrapy_entityres.records.offers.table import name_key
+from scrapy_entityres.records.shop_items.table import name_key
 from scrapy_entityres.records.values import first_text, raw_price
 
 _AMOUNTS = ("value", "amount", "price", "@value", "centamount", "amountmicros", "formatted", "text")

@@ -4,7 +4,7 @@ from typing import Any
 
 from scrapy_entityres.config.roles import INHERITED
 from scrapy_entityres.records.lookups import Mapped, look_up, usual_lookups
-from scrapy_entityres.records.offers.plans import plan_for
+from scrapy_entityres.records.shop_items.plans import plan_for
 
 
 def is_extended(fields: dict[str, Any], mapped: Mapped) -> bool:

@@ -5,9 +5,9 @@ from typing import Any
 
 from scrapy_entityres.records.items import SCALARS, fields_of
 from scrapy_entityres.records.lookups import Lookup, Mapped, look_up
-from scrapy_entityres.records.offers.amounts import by_key, in_major_units, listed, specified_prices
-from scrapy_entityres.records.offers.plans import Plan, plan_for
-from scrapy_entityres.records.offers.table import MONEY_ROLES, PRICE_ROLES
+from scrapy_entityres.records.shop_items.amounts import by_key, in_major_units, listed, specified_prices
+from scrapy_entityres.records.shop_items.plans import Plan, plan_for
+from scrapy_entityres.records.shop_items.table import MONEY_ROLES, PRICE_ROLES
 from scrapy_entityres.records.values import first_text, joined_text
 
 _PROPERTY_NAMES = ("name", "@name", "paramname", "key")

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from scrapy_entityres.config.roles import PART
 from scrapy_entityres.records.items import SCALARS, fields_of
 from scrapy_entityres.records.lookups import Lookup, Mapped, look_up
-from scrapy_entityres.records.offers.amounts import listed
-from scrapy_entityres.records.offers.fields import has_price, own_roles
-from scrapy_entityres.records.offers.inheritance import Kind, inherit
-from scrapy_entityres.records.offers.plans import plan_for
-from scrapy_entityres.records.offers.table import PRICE_ROLES, STOCK_ROLES
+from scrapy_entityres.records.shop_items.amounts import listed
+from scrapy_entityres.records.shop_items.fields import has_price, own_roles
+from scrapy_entityres.records.shop_items.inheritance import Kind, inherit
+from scrapy_entityres.records.shop_items.plans import plan_for
+from scrapy_entityres.records.shop_items.table import PRICE_ROLES, STOCK_ROLES
 
 _DEEPEST = 3
 _TELLING = ("sku", "title", "variant", "size", "colour", "gtin", "url")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from scrapy_entityres.products import vocabulary
-from scrapy_entityres.products.offers.price_patterns import price_patterns
-from scrapy_entityres.products.offers.price_text import GROSS, NET, PAST_LOW
-from scrapy_entityres.products.offers.stock import stock_of
+from scrapy_entityres.products.pricing.price_patterns import price_patterns
+from scrapy_entityres.products.pricing.price_text import GROSS, NET, PAST_LOW
+from scrapy_entityres.products.pricing.stock import stock_of
 from scrapy_entityres.text.amounts import usual_amount
 
 _TAX = re.compile(f"[{GROSS}{NET}]")

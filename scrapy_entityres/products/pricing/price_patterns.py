@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from scrapy_entityres.memo import Memo
-from scrapy_entityres.products.offers.price_text import WORDS
+from scrapy_entityres.products.pricing.price_text import WORDS
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.amounts import AMOUNT
 from scrapy_entityres.text.currencies import SIGN
 from scrapy_entityres.text.phrases import any_of

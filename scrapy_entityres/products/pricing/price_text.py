@@ -4,7 +4,7 @@ import re
 import tomllib
 from functools import cache
 
-from scrapy_entityres.products.offers.magnitudes import EAST_ASIAN, MagnitudeReader
+from scrapy_entityres.products.pricing.magnitudes import EAST_ASIAN, MagnitudeReader
 from scrapy_entityres.products.vocabulary import DATA
 from scrapy_entityres.text.currencies import SIGN, mark_signs
 from scrapy_entityres.text.normalize import clean, fold

@@ -11,15 +11,15 @@ from offers import entity_ids, invented, offers, write_lines
 from servers import free_port
 
 from scrapy_entityres import EntityResError, resolve
-from scrapy_entityres import executors as workers
 from scrapy_entityres.config import Config
-from scrapy_entityres.executors import dask as remote
 from scrapy_entityres.products.listings import titles
 from scrapy_entityres.products.scoring import pairs
 from scrapy_entityres.products.scoring import partitions as parts
 from scrapy_entityres.runs.loading import load
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
+from scrapy_entityres.runtime import executors as workers
+from scrapy_entityres.runtime.executors import dask as remote
 
 ROWS = invented(700, shops=4)
 TITLE = "Norvik Cast Iron Skillet KT-2800 28 cm"
@@ -146,5 +146,5 @@ def test_the_collector_runs_again_after_two_pauses_that_overlap():
 
 def test_workers_follow_a_cpu_limit():
     """Loky reads a container's quota as it reads this variable."""
-    code = "from scrapy_entityres.executors import cores; print(cores())"
+    code = "from scrapy_entityres.runtime.executors import cores; print(cores())"
     assert subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"LOKY_MAX_CPU_COUNT": "1"}) == b"1\n"

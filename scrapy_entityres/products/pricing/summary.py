@@ -5,13 +5,13 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from scrapy_entityres.config import Config, Source
-from scrapy_entityres.products.offers.prices import Price, Terms
-from scrapy_entityres.products.offers.reading import terms_of, with_defaults
-from scrapy_entityres.products.offers.stock import stock_of
+from scrapy_entityres.products.pricing.prices import Price, Terms
+from scrapy_entityres.products.pricing.reading import terms_of, with_defaults
+from scrapy_entityres.products.pricing.stock import stock_of
 from scrapy_entityres.products.vocabulary import Vocabulary
 from scrapy_entityres.records.names import offer_suffix
 from scrapy_entityres.records.observations import Observation, Record
-from scrapy_entityres.records.offers.inheritance import full_title
+from scrapy_entityres.records.shop_items.inheritance import full_title
 
 OFFER_TYPES: dict[str, type] = dict.fromkeys(
     ("source", "id", "title", "url", "price", "currency", "price_kind", "price_raw", "availability", "seen_at"), str

@@ -7,9 +7,9 @@ from typing import Any
 from scrapy_entityres.config.roles import INHERITED
 from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.lookups import Mapped
-from scrapy_entityres.records.offers.fields import has_price, own_roles
-from scrapy_entityres.records.offers.plans import plan_for
-from scrapy_entityres.records.offers.table import name_key
+from scrapy_entityres.records.shop_items.fields import has_price, own_roles
+from scrapy_entityres.records.shop_items.plans import plan_for
+from scrapy_entityres.records.shop_items.table import name_key
 
 Row = dict[str, Any]
 Rows = Iterator[tuple[int, Row]]

@@ -15,7 +15,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from scrapy_entityres.arrays import Array
+from scrapy_entityres.runtime.arrays import Array
 
 _MOST_IN_MEMORY = 1 << 22
 # Below this many bytes on disk, giving memory back takes more time than it is worth.

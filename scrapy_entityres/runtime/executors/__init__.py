@@ -16,7 +16,7 @@ from importlib import import_module
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
-from scrapy_entityres.executors import dask as remote
+from scrapy_entityres.runtime.executors import dask as remote
 
 T = TypeVar("T")
 
