@@ -12,7 +12,6 @@ from scrapy_entityres.runs.loading import load
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.survivors import entities, survivor_maker
-from scrapy_entityres.runtime.executors import collector_paused
 from scrapy_entityres.text.fingerprints.digests import digest
 
 
@@ -24,7 +23,7 @@ def resolve(records: Iterable[Any], profile: str = "product", **settings: Any) -
     """
     if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
         raise InputError(f"records must be a list of mappings or items, not a {type(records).__name__}.")
-    with Run(Config.parse({"profile": profile}, settings)) as run, collector_paused():
+    with Run(Config.parse({"profile": profile}, settings)) as run:
         refused = []
 
         def keep_aside(place: str, reason: str, item: Any) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,8 +16,9 @@ from scrapy_entityres.matching.scoring.odds import Scores
 from scrapy_entityres.matching.scoring.tuning import Revise
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.base import Profile, Scorer
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, distinct, objects, pair_codes, sum_by, unpack
-from scrapy_entityres.runtime.disk import in_slices, release_memory
+from scrapy_entityres.runtime.memory import in_slices, stage
 from scrapy_entityres.runtime.progress import Progress, quiet
 
 
@@ -36,6 +38,7 @@ class Resolution:
     statistics: CorpusStatistics
 
 
+@stage
 def resolve_listings(
     listings: Listings,
     profile: Profile,
@@ -44,6 +47,7 @@ def resolve_listings(
     known: CorpusStatistics | None = None,
     revise: Revise | None = None,
     progress: Progress = quiet,
+    executor: Executor | None = None,
 ) -> Resolution:
     """`standing` holds earlier entities that stand as they are. They can gain listings, and join through those."""
     scorer = profile.scorer(listings, known)
@@ -53,14 +57,11 @@ def resolve_listings(
     exact = clusters.labels()
 
     progress("blocking", 0)
-    release_memory()
-    candidates = find_candidates(listings.texts, profile.blockers)
-    release_memory()
+    candidates = find_candidates(listings.texts, profile.blockers, executor)
     progress("scoring", 0)
-    scores, statistics = scorer.score(candidates.pairs, revise, progress)
+    scores, statistics = scorer.score(candidates.pairs, revise, progress, executor)
 
     progress("clustering", 0)
-    release_memory()
     new = Scores(*(column[is_open[scores.left] | is_open[scores.right]] for column in scores))
     labels = clusters.agglomerate(new.left, new.right, new.values * ~new.held, profile.match_threshold)
     review_pairs = _review_pairs(new, labels, profile.review_threshold)
@@ -107,7 +108,7 @@ def _review_pairs(scores: Scores, labels: Array, threshold: float) -> Scores:
 def _count(listings: Listings, exact: Array, labels: Array, pairs: Array) -> Counts:
     """Pairs are counted between exact groups: that is the work which blocking has to save."""
     between = []
-    for rows in in_slices(len(pairs), 500_000):
+    for rows in in_slices(len(pairs), batch_sizes.VALUES):
         left, right = (exact[side] for side in unpack(pairs[rows]))
         between.append(pair_codes(left, right)[left != right])
     groups, entities = len(distinct(exact)), len(distinct(labels))

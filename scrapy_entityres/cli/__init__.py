@@ -1,7 +1,5 @@
 """This package is the `entityres` command. `main` runs a subcommand, and turns its errors into exit codes."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -10,7 +8,7 @@ from importlib import import_module
 
 from scrapy_entityres.cli.arguments import parse_arguments
 from scrapy_entityres.errors import EntityResError
-from scrapy_entityres.runtime.executors import ONE_BLAS_THREAD, collector_paused
+from scrapy_entityres.runtime.own_process import tuned_for_a_command
 from scrapy_entityres.runtime.postgres import redacted
 
 
@@ -18,12 +16,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Titles come in every script, whatever the terminal can show.
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parse_arguments(argv)
-    if "numpy" not in sys.modules:
-        os.environ.update(ONE_BLAS_THREAD | os.environ)
-        atexit.register(gc.freeze)  # Python would search every cached word for cycles on its way out.
     try:
-        commands = import_module(f"{__name__}.{arguments.module}")  # Late, so that --help doesn't wait for numpy.
-        with collector_paused():
+        with tuned_for_a_command():
+            commands = import_module(f"{__name__}.{arguments.module}")  # Late, so that --help doesn't wait for numpy.
             return getattr(commands, arguments.command)(arguments) or 0
     except EntityResError as error:
         print(f"entityres: {_harmless(error)}", file=sys.stderr)

@@ -36,7 +36,7 @@ from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.undo import roll_back, take_back
 from scrapy_entityres.runtime.arrays import unpack
-from scrapy_entityres.runtime.executors import collector_running
+from scrapy_entityres.runtime.own_process import collecting_garbage
 from scrapy_entityres.stores import absolute_address, open_store
 from scrapy_entityres.stores.base import Store
 
@@ -101,7 +101,7 @@ def review(arguments: Namespace) -> None:
             return
     with reported_run(config) as run, _server(run, arguments) as server:
         say(f"Open {server.url} in a browser. Each answer is saved at once. Ctrl-C stops.")
-        with suppress(KeyboardInterrupt), collector_running():
+        with suppress(KeyboardInterrupt), collecting_garbage(True):
             server.serve_forever()
 
 

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
@@ -25,15 +26,14 @@ from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.summary import summarize
 from scrapy_entityres.runs.survivors import SurvivorMaker, encoded_survivors, entities
-from scrapy_entityres.runtime.executors import WORTH_WORKERS, processes
-from scrapy_entityres.runtime.executors.dask import working_on
+from scrapy_entityres.runtime.executors import WORTH_WORKERS, open_executor
 from scrapy_entityres.runtime.postgres import is_postgres
 from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.stores import open_store, read_store
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.copying import copy_store
 
-_WORTH_WORKERS_BYTES = 1_500_000
+_BYTES_A_RECORD = 150
 
 
 def resolve(arguments: Namespace) -> None:
@@ -45,19 +45,19 @@ def resolve(arguments: Namespace) -> None:
     rejects = Rejects(arguments.rejects or beside)
     size = sum(Path(path).stat().st_size for path in arguments.files if "://" not in path and Path(path).is_file())
     # Workers that start now are ready by the time that the files are read.
-    is_large = size > _WORTH_WORKERS_BYTES and not config.executor
-    workers = processes(encoded_survivors.__module__, "scipy.sparse", wanted=is_large)
-    with workers, Run(config) as run, progress_bar() as progress:
+    expected = 0 if config.executor else size // _BYTES_A_RECORD
+    with open_executor(expected) as executor, Run(config) as run, progress_bar() as progress:
         for path in arguments.files:
             load_file(run, path, arguments, rejects, progress)
         run.end_input("finished")
-        touched = resolve_pending(run, arguments.full, adopt=True, progress=progress)
+        touched = resolve_pending(run, arguments.full, adopt=True, progress=progress, executor=executor)
         if arguments.write_table:
             rows = ((each.source, each.id, *each.membership) for each in run.store.scan() if each.membership)
             write_table(arguments.files[0], arguments.write_table, rows)
         if arguments.output or not arguments.write_table:
-            with working_on(config.executor if len(touched) >= WORTH_WORKERS else None):
-                _write_survivors(arguments.output, run.store, run.config, touched, progress)
+            cluster = config.executor if len(touched) >= WORTH_WORKERS else None
+            with open_executor(len(touched), cluster, executor) as writers:
+                _write_survivors(arguments.output, run.store, run.config, touched, progress, writers)
     say(summarize(run.counts, run.store.is_persistent), *run.notes)
     if config.store:
         say(f"Wrote the {len(touched):,} entities that run {run.session.run} touched. `entityres export` writes all.")
@@ -76,7 +76,9 @@ def export(arguments: Namespace) -> None:
             names, columns = chain(members, store.names.unused()), ["source_id", "entity_id"]
             _write(arguments.output, (dict(zip(columns, each, strict=True)) for each in names), columns)
             return
-        _write_survivors(arguments.output, store, config, store.entity_ids(), progress)
+        entity_ids = store.entity_ids()
+        with open_executor(len(entity_ids)) as executor:
+            _write_survivors(arguments.output, store, config, entity_ids, progress, executor)
 
 
 def copy(arguments: Namespace) -> None:
@@ -110,12 +112,14 @@ def _write(
         write_rows(path, rows, columns)
 
 
-def _write_survivors(path: str | None, store: Store, config: Config, entity_ids: list[str], progress: Progress) -> None:
+def _write_survivors(
+    path: str | None, store: Store, config: Config, entity_ids: list[str], progress: Progress, executor: Executor | None
+) -> None:
     if Path(path or "").suffix.lower() in (".csv", ".parquet"):
         maker = SurvivorMaker(config, profile := make_profile(config), store.field_names())
         _write(path, _rows(store, maker, entity_ids, progress), maker.columns, profile)
     else:
-        write_json(path, encoded_survivors(store, config, entity_ids, progress))
+        write_json(path, encoded_survivors(store, config, entity_ids, progress, executor))
 
 
 def _check_files(arguments: Namespace) -> None:

@@ -23,10 +23,9 @@ from scrapy_entityres.runs.backup import ItemBackup
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.survivors import SurvivorMaker, entities, survivor_maker, unresolved
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.postgres import redacted
 from scrapy_entityres.stores.base import field_names_of
-
-_EMITTED_AT_ONCE = 1000
 
 
 class Held(DropItem):
@@ -149,7 +148,7 @@ class EntityResolutionPipeline(Pipeline):
             await self._hook.emit(others)
 
     async def _emit(self, survivors: Iterator[Survivor]) -> None:
-        while batch := await in_thread(lambda: list(islice(survivors, _EMITTED_AT_ONCE))):
+        while batch := await in_thread(lambda: list(islice(survivors, batch_sizes.ENTITIES))):
             if self._held_count:
                 self._stats.inc_value("item_scraped_count", -self._held_count)
                 self._held_count = 0

@@ -1,6 +1,7 @@
 """A profile is the recipe for one kind of data. This module says what the resolver asks of one."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from typing import Any, Protocol
 
 from scrapy_entityres.matching.blocking import Blocker
@@ -19,7 +20,9 @@ from scrapy_entityres.runtime.progress import Progress, quiet
 class Scorer(Protocol):
     """A scorer judges pairs of the listings that it was made for. No call changes what a later one gives."""
 
-    def score(self, pairs: Array, revise: Revise | None, progress: Progress) -> tuple[Scores, CorpusStatistics]:
+    def score(
+        self, pairs: Array, revise: Revise | None, progress: Progress, executor: Executor | None = None
+    ) -> tuple[Scores, CorpusStatistics]:
         """Give the pairs' scores, and the statistics behind them."""
 
     def rules(self) -> Rules:
@@ -71,6 +74,7 @@ class Profile(Protocol):
         learned: Mapping[str, Any] | None = None,
         progress: Progress = quiet,
         apart: Collection[str] = (),
+        executor: Executor | None = None,
     ) -> Listings:
         """Normalise records and group them into listings. If they are a part of a store, `learned` is the whole's.
 

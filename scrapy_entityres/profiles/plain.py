@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import count, groupby
 from pathlib import Path
@@ -111,8 +112,9 @@ class PlainProfile(ABC, Generic[F]):
         learned: Mapping[str, Any] | None = None,
         progress: Progress = quiet,
         apart: Collection[str] = (),
+        executor: Executor | None = None,
     ) -> PlainListings[F]:
-        rows = sorted(read_rows(self, records), key=lambda row: row[0])
+        rows = sorted(read_rows(self, records, executor), key=lambda row: row[0])
         columns: list[list[Any]] = [[row[place] for row in rows] for place in range(4)]
         names, sources, numbers, fields = columns
         fields, learned = self.in_context(fields, sources, learned or {})
@@ -175,7 +177,9 @@ class PlainScorer(ABC, Generic[F]):
         """Tell whether a pair that scores well must be left for review all the same."""
         return False
 
-    def score(self, pairs: Array, revise: Revise | None, progress: Progress) -> tuple[Scores, CorpusStatistics]:
+    def score(
+        self, pairs: Array, revise: Revise | None, progress: Progress, executor: Executor | None = None
+    ) -> tuple[Scores, CorpusStatistics]:
         left, right = unpack(pairs)
         odds, features, learned = self.compare(left, right)
         values = probability(revise(left, right, odds, features) if revise else odds).astype(np.float32)

@@ -1,6 +1,7 @@
 """The `product` profile matches offers from shops."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
@@ -74,9 +75,10 @@ class ProductProfile:
         learned: Mapping[str, Any] | None = None,
         progress: Progress = quiet,
         apart: Collection[str] = (),
+        executor: Executor | None = None,
     ) -> Catalogue:
         ahead = self._ahead if isinstance(records, Batches) else None  # It is kept for a scan of the whole store.
-        return read_catalogue(records, self._config, self._parser, learned, progress, apart, ahead)
+        return read_catalogue(records, self._config, self._parser, learned, progress, apart, executor, ahead)
 
     def exact_keys(self, listings: Catalogue) -> Iterable[tuple[int, str]]:
         return index_keys(listings)

@@ -3,6 +3,7 @@
 import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
@@ -11,7 +12,7 @@ from typing import Any, Protocol
 from scrapy_entityres.config import Config
 from scrapy_entityres.records.batches import Batches
 from scrapy_entityres.records.observations import Record
-from scrapy_entityres.runtime.executors import WORTH_WORKERS, LocalJob, in_order, processes
+from scrapy_entityres.runtime.executors import LocalJob, in_order
 
 Row = tuple[str, str, int, Any]
 """A record's name, source, number and match fields."""
@@ -25,17 +26,16 @@ class Reader(Protocol):
     def match_fields(self, record: Record) -> Any: ...
 
 
-def read_rows(profile: Reader, records: Iterable[Record]) -> Iterator[Row]:
+def read_rows(profile: Reader, records: Iterable[Record], executor: Executor | None) -> Iterator[Row]:
     """If a function of the user's own compares the records, all are read here. A worker might not find it."""
     given, config = Batches.of(records), profile.config
     is_shared = not (config.comparator or any(callable(each.comparator) for each in config.compare.values()))
-    with processes(type(profile).__module__, wanted=is_shared and given.size >= WORTH_WORKERS) as executor:
-        pickled = _pickled(profile) if executor and is_shared else None
-        jobs = (
-            (decode, pickled) if pickled and is_portable else LocalJob((decode, profile))
-            for decode, is_portable in given.batches
-        )
-        yield from chain.from_iterable(in_order(executor, _read_batch, jobs))
+    pickled = _pickled(profile) if executor and is_shared else None
+    jobs = (
+        (decode, pickled) if pickled and is_portable else LocalJob((decode, profile))
+        for decode, is_portable in given.batches
+    )
+    return chain.from_iterable(in_order(executor, _read_batch, jobs))
 
 
 def _read_batch(decode: Callable[[], Iterable[Record]], profile: Reader | bytes) -> list[Row]:

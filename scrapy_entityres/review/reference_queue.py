@@ -18,15 +18,16 @@ from scrapy_entityres.runs.working_set import WorkingSet, stored_statistics, who
 from scrapy_entityres.runtime.arrays import Array, Ragged, batched, distinct, pair_codes, unpack
 from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.stores.sql import SqlStore
+from scrapy_entityres.text.fingerprints.nearest import nearest
 from scrapy_entityres.text.fingerprints.spellings import COLUMNS, gram_matrix
-from scrapy_entityres.text.fingerprints.vectors import nearest, tfidf
+from scrapy_entityres.text.fingerprints.vectors import tfidf
 
 # Of each shop's nearest titles, the scorer chooses the few that are offered.
 _NEAREST, _OFFERED = 12, 3
 _LEAST_SIMILARITY = 0.05
 # An offer that matches another of the user's products this surely is no candidate.
 _TAKEN = 0.85
-_CHECKED_AT_ONCE = 1000
+_QUESTIONS_A_ROUND = 1000
 # Among matches of equal confidence, those by a later key here are checked later.
 _STRENGTH = {"title": 1, "url": 2, "sku": 2, "mpn": 3, "gtin": 4}
 
@@ -49,10 +50,10 @@ class ReferenceQueue:
     def waiting(self, is_whole: bool = False) -> list[ReviewPair]:
         """Give the open pairs. Unless `is_whole`, only the first few thousand are checked, which keeps a page quick."""
         decisions, found, checked = Decisions(self._store.journal.decisions()), list[ReviewPair](), 0
-        for batch in batched(self._pairs, _CHECKED_AT_ONCE):
+        for batch in batched(self._pairs, _QUESTIONS_A_ROUND):
             found += self._open(batch, decisions)
             checked += len(batch)
-            if len(found) >= _CHECKED_AT_ONCE and not is_whole:
+            if len(found) >= _QUESTIONS_A_ROUND and not is_whole:
                 break
         return found + self._pairs[checked:]
 

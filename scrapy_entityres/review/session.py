@@ -16,7 +16,7 @@ from scrapy_entityres.review.shown import Json, beside, brief
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.undo import take_back_step
 
-_MEMBERS_AT_ONCE = 30
+_MEMBERS_SHOWN = 30
 _MOST_FOUND = 20
 
 
@@ -121,7 +121,7 @@ class ReviewSession:
         shown, sizes = [], []
         for entity_id, own in list(found.items())[:_MOST_FOUND]:
             members = list(dict.fromkeys([*own, *sorted(self._store.members([entity_id]))]))
-            shown.append(self._briefs(members[:_MEMBERS_AT_ONCE]))
+            shown.append(self._briefs(members[:_MEMBERS_SHOWN]))
             sizes.append(len(members))
         return {"entities": shown, "sizes": sizes, "has_more": len(found) > _MOST_FOUND}
 
@@ -152,7 +152,7 @@ class ReviewSession:
     def _side(self, record: Record, other: Record) -> Json:
         members = [] if self._sample else self._store.members([_entity(record)])
         numbers = sorted(set(members) - {record.number, other.number})
-        mates = sorted(self._store.records(numbers[:_MEMBERS_AT_ONCE]), key=lambda each: each.name)
+        mates = sorted(self._store.records(numbers[:_MEMBERS_SHOWN]), key=lambda each: each.name)
         return beside(record, other, mates, self._run.config) | {"more_mates": len(numbers) - len(mates)}
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from scrapy_entityres.matching.listings import Listings
 from scrapy_entityres.profiles.base import Profile
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import (
     Array,
     Ragged,
@@ -18,7 +19,8 @@ from scrapy_entityres.runtime.arrays import (
     run_starts,
     unpack,
 )
-from scrapy_entityres.runtime.disk import in_slices, joined_on_disk, release_pages
+from scrapy_entityres.runtime.disk import joined_on_disk
+from scrapy_entityres.runtime.memory import in_slices, in_turn
 from scrapy_entityres.stores.base import MAX_POSTINGS, Postings, Store
 from scrapy_entityres.text.fingerprints.digests import key_number
 from scrapy_entityres.text.fingerprints.vectors import idf
@@ -27,8 +29,6 @@ KEY_SCHEME = 2
 """Raise this when normalising or the keys change. A store with another scheme is resolved afresh."""
 
 _NEIGHBOURS = 8
-_LISTINGS_AT_ONCE = 1000
-_KEYS_AT_ONCE = 200_000
 _SHARE_OF_BEST = 0.6
 _LEAST_SHARE = 0.2
 
@@ -50,13 +50,12 @@ class Keys:
     def postings(self) -> Iterator[tuple[int, list[int]]]:
         """Each key in rising order, and the records to index under it. Keys are hashes, and so spread evenly."""
         kinds, members = (self._exact, *self._loose), self._members
-        count = sum(len(rows.values) for rows in kinds) // _KEYS_AT_ONCE + 1
-        for low, end in pairwise(2**64 * number // count - 2**63 for number in range(count + 1)):
+        count = sum(len(rows.values) for rows in kinds) // batch_sizes.VALUES + 1
+        for low, end in in_turn(pairwise(2**64 * number // count - 2**63 for number in range(count + 1))):
             places = [np.flatnonzero((rows.values >= low) & (rows.values <= end - 1)) for rows in kinds]
             keys = np.concatenate([rows.values[own] for rows, own in zip(kinds, places, strict=True)])
             listings = [np.searchsorted(rows.starts, own, "right") - 1 for rows, own in zip(kinds, places, strict=True)]
             entry, place = members.rows.gather(np.concatenate(listings))
-            release_pages()
             keys, key = np.unique(keys, return_inverse=True)
             key, records = unpack(distinct(pack(key[entry], members.numbers[members.rows.values[place]])))
             starts = np.flatnonzero(run_starts(key))
@@ -77,7 +76,7 @@ class Keys:
             if key in postings
             for record in postings[key].records[:_NEIGHBOURS]
         }
-        for listings in batched(range(len(self._exact)), _LISTINGS_AT_ONCE):
+        for listings in batched(range(len(self._exact)), batch_sizes.LOOKED_UP_LISTINGS):
             found.update(_nearest([self._rare_keys(listing, postings) for listing in listings], size))
         return found
 
@@ -88,7 +87,7 @@ class Keys:
 
 
 def _numbered(rows: Ragged, keys: Array) -> Array:
-    return joined_on_disk(keys[rows.values[part]] for part in in_slices(len(rows.values), _KEYS_AT_ONCE))
+    return joined_on_disk(keys[rows.values[part]] for part in in_slices(len(rows.values), batch_sizes.VALUES))
 
 
 def _nearest(keys_by_listing: list[list[Postings]], size: int) -> list[int]:
@@ -113,5 +112,5 @@ def _nearest(keys_by_listing: list[list[Postings]], size: int) -> list[int]:
 def keyed_words(vocabulary: Sequence[str], by_word: Array) -> Iterator[tuple[int, list[float]]]:
     """Give each word's key and its row, in the order of the keys. The vocabulary is not kept meanwhile."""
     keys, words = np.unique(np.fromiter(map(key_number, vocabulary), np.int64, len(vocabulary)), return_index=True)
-    parts = ((keys[rows].tolist(), by_word[words[rows]].tolist()) for rows in in_slices(len(keys), 10_000))
+    parts = ((keys[rows].tolist(), by_word[words[rows]].tolist()) for rows in in_slices(len(keys), batch_sizes.TEXTS))
     return chain.from_iterable(zip(*part, strict=True) for part in parts)

@@ -13,6 +13,7 @@ from scrapy_entityres.records.observations import Membership
 from scrapy_entityres.resolver import Resolution
 from scrapy_entityres.runs.working_set import WorkingSet
 from scrapy_entityres.runtime.arrays import Array, compacted, objects
+from scrapy_entityres.runtime.memory import stage
 from scrapy_entityres.stores.base import Store
 
 _MANY_EDITS = 20
@@ -31,6 +32,7 @@ class Named:
     revived: set[str]
 
 
+@stage
 def name_entities(working: WorkingSet, resolution: Resolution, profile: Profile, salt: str, store: Store) -> Named:
     """Give the clusters their entity IDs. The members of entities that were not formed afresh keep their reasons."""
     before, members = working.before, working.listings.members

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -13,7 +14,6 @@ from scrapy_entityres.runs.resolving import Resolved
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.source_names import join_aliases, look_alike_sources, look_alike_warnings
 from scrapy_entityres.runs.upsert import identity
-from scrapy_entityres.runtime.executors import collector_paused
 from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.stores.times import has_impossible_times, mend_impossible_times
@@ -28,7 +28,12 @@ class Tag(NamedTuple):
 
 
 def resolve_pending(
-    run: Run, full: bool = False, adopt: bool = False, progress: Progress = quiet, is_for_report: bool = False
+    run: Run,
+    full: bool = False,
+    adopt: bool = False,
+    progress: Progress = quiet,
+    is_for_report: bool = False,
+    executor: Executor | None = None,
 ) -> list[str]:
     """Upsert and match all that waits in the store, and return the entities that this run touched.
 
@@ -39,12 +44,12 @@ def resolve_pending(
     upserted: list[Sequence[int]] = []
 
     def work() -> tuple[Resolved, set[str]]:
-        with store.exclusive(), collector_paused():
+        with store.exclusive():
             progress("storing", 0)
             is_partial = _upsert_staged(run, upserted, adopt) or run.outcome not in (None, "finished")
             _mend_times(run)
             _record_decisions(run)
-            resolved = run.resolver.resolve(full, progress, is_partial)
+            resolved = run.resolver.resolve(full, progress, is_partial, executor)
             resolved.changed |= run.decider.uphold(run.resolver.revision("decision"))
             if run.database and is_for_report:
                 run.database.leave_for_next_run([*chain(*upserted), *store.members(resolved.changed)])
@@ -64,7 +69,7 @@ def tag_items(run: Run, staged_items: Sequence[StagedItem]) -> list[Tag]:
     store, naming = run.store, run.profile.naming
 
     def work() -> list[Tag]:
-        with store.exclusive(), collector_paused():
+        with store.exclusive():
             run.store.add(staged_items)
             run.upserter.delistings = Delistings.of(store)
             own = {}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,8 @@ from scrapy_entityres.resolver import Counts
 from scrapy_entityres.runs.index import KEY_SCHEME, Keys, keyed_words
 from scrapy_entityres.runs.memberships import name_entities
 from scrapy_entityres.runs.working_set import neighbourhood, whole_store
-from scrapy_entityres.runtime.disk import release_memory
-from scrapy_entityres.runtime.executors.dask import working_on
+from scrapy_entityres.runtime.executors import open_executor
+from scrapy_entityres.runtime.memory import stage
 from scrapy_entityres.runtime.progress import Progress, Warn, quiet
 from scrapy_entityres.stores.base import EntityUpdate, Revision, Store
 from scrapy_entityres.text.fingerprints.digests import key_number
@@ -56,7 +57,13 @@ class StoreResolver:
     def revision(self, cause: str = "resolve", decision: int | None = None) -> Revision:
         return Revision(cause, now(), self._profile.match_threshold, self._profile.review_threshold, decision)
 
-    def resolve(self, full: bool = False, progress: Progress = quiet, is_partial_input: bool = False) -> Resolved:
+    def resolve(
+        self,
+        full: bool = False,
+        progress: Progress = quiet,
+        is_partial_input: bool = False,
+        executor: Executor | None = None,
+    ) -> Resolved:
         """A few changes are matched among their neighbours, so that new statistics shift no other entity."""
         store, state = self._store, self._store.state()
         is_due = full or state.get("recipe") != self._recipe
@@ -67,8 +74,8 @@ class StoreResolver:
             is_due = state["changes"] + len(pending) > 0 if is_cheap else change > _MOST_CHANGE
         records = [] if is_due else store.records(pending)
         if is_due or not {record.source for record in records} <= set(state["source_names"]):
-            return self._resolve_fully(self.revision(), store.is_persistent, progress, is_partial_input)
-        return self.resolve_incrementally(records, self.revision(), progress) if records else Resolved()
+            return self._resolve_fully(self.revision(), store.is_persistent, progress, is_partial_input, executor)
+        return self.resolve_incrementally(records, self.revision(), progress, executor) if records else Resolved()
 
     def resolve_provisionally(self) -> Resolved:
         """Give every pending record an entity, in a time that doesn't grow with the store."""
@@ -85,10 +92,14 @@ class StoreResolver:
         else:
             self._resolve_fully(revision, True, quiet)
 
-    def resolve_incrementally(self, records: list[Record], revision: Revision, progress: Progress = quiet) -> Resolved:
+    def resolve_incrementally(
+        self, records: list[Record], revision: Revision, progress: Progress = quiet, executor: Executor | None = None
+    ) -> Resolved:
         store = self._store
         working, keys, shown = neighbourhood(store, self._profile, self._config, records)
-        resolution, old = working.resolve(self._profile, progress), store.state()
+        with open_executor(len(shown), opened=executor) as executor:
+            resolution = working.resolve(self._profile, progress, executor)
+        old = store.state()
         state = {"turn": old["turn"] + 1, "changes": old["changes"] + sum(record.pending for record in records)}
         named = name_entities(working, resolution, self._profile, str(state["turn"]), store)
         memberships = dict(named.memberships)
@@ -117,14 +128,18 @@ class StoreResolver:
         return {entity for flow in flows for entity in flow} - emptied
 
     def _resolve_fully(
-        self, revision: Revision, indexed: bool, progress: Progress, is_provisional: bool = False
+        self,
+        revision: Revision,
+        indexed: bool,
+        progress: Progress,
+        is_provisional: bool = False,
+        executor: Executor | None = None,
     ) -> Resolved:
         """A provisional resolve saw a part of a crawl, and a small store is matched afresh when the rest comes."""
         store = self._store
-        with working_on(self._config.executor):
-            working = whole_store(store, self._profile, self._config, progress)
-            resolution = working.resolve(self._profile, progress)
-        release_memory()
+        with open_executor(store.size(), self._config.executor, executor) as executor:
+            working = whole_store(store, self._profile, self._config, progress, executor=executor)
+            resolution = working.resolve(self._profile, progress, executor)
         size, sources = store.size(), sorted(working.listings.members.sources)
         state = {
             "turn": store.state().get("turn", 0) + 1,
@@ -143,19 +158,18 @@ class StoreResolver:
             statistics, keys = resolution.statistics, Keys(working.listings, self._profile)
             words = keyed_words(working.listings.texts.vocabulary, statistics.by_word)
             state["lessons"] = {"size": statistics.size, "sources": statistics.learned, "model": self._profile.model}
-        release_memory()
         named, counts = name_entities(working, resolution, self._profile, str(state["turn"]), store), resolution.counts
         del working, resolution  # The store needs their memory.
-        release_memory()
         derived = named.review_pairs, keys.postings() if keys else (), words
-        store.update_entities(
-            self._session,
-            EntityUpdate(revision, named.memberships, named.aliases, *derived, state, True, named.revived),
-        )
+        self._save(EntityUpdate(revision, named.memberships, named.aliases, *derived, state, True, named.revived))
         if drops_refit:
             self._warn(_REFIT_DROPPED)
         counts.records, counts.sources = size, len(sources)
         return Resolved(counts, named.changed)
+
+    @stage
+    def _save(self, update: EntityUpdate) -> None:
+        self._store.update_entities(self._session, update)
 
 
 def _recipe(config: Config) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from operator import attrgetter
 from typing import Any
@@ -17,12 +18,12 @@ from scrapy_entityres.records.shop_items.shown import as_shown
 from scrapy_entityres.records.survivorship import FieldChooser
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.upsert import identity
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import batched
-from scrapy_entityres.runtime.executors import WORTH_WORKERS, LocalJob, in_order, processes
+from scrapy_entityres.runtime.executors import LocalJob, in_order
 from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.stores.base import BATCH, Store, field_names_of
 
-_ENTITIES_AT_ONCE = 500
 _NAME = attrgetter("name")
 
 
@@ -30,7 +31,7 @@ def entities(
     store: Store, entity_ids: Iterable[str], load: Callable[[list[int]], list[Record]] | None = None
 ) -> Iterator[list[Record]]:
     """The members of each entity that still has any, in the order of their names."""
-    for batch in batched(entity_ids, _ENTITIES_AT_ONCE):
+    for batch in batched(entity_ids, batch_sizes.ENTITIES):
         yield from _by_entity((load or store.records)(store.members(batch)), batch)
 
 
@@ -42,21 +43,22 @@ def _by_entity(records: Iterable[Record], entity_ids: Sequence[str]) -> Iterator
     return (sorted(members[entity], key=_NAME) for entity in entity_ids if entity in members)
 
 
-def encoded_survivors(store: Store, config: Config, entity_ids: Sequence[str], progress: Progress) -> Iterator[bytes]:
+def encoded_survivors(
+    store: Store, config: Config, entity_ids: Sequence[str], progress: Progress, executor: Executor | None
+) -> Iterator[bytes]:
     """Give each entity's survivor as JSON. Workers share the work, unless a rule is the user's own function."""
     has_functions = any(not isinstance(rule, str) for rules in config.survivorship.values() for rule in rules)
     plain, field_names = replace(config, item_classes=(), blocking=(), store=None, database=None), store.field_names()
     is_shared = not (has_functions or config.compare or config.comparator)
 
     def jobs() -> Iterator[tuple[Any, ...]]:
-        for done, chosen in enumerate(batched(entity_ids, _ENTITIES_AT_ONCE)):
-            progress("writing", done * _ENTITIES_AT_ONCE / len(entity_ids))
+        for done, chosen in enumerate(batched(entity_ids, batch_sizes.ENTITIES)):
+            progress("writing", done * batch_sizes.ENTITIES / len(entity_ids))
             decode, is_portable = store.batch(store.members(chosen))
             yield (tuple if is_portable and is_shared else LocalJob)((decode, chosen, plain, field_names))
 
-    with processes(__name__, wanted=is_shared and len(entity_ids) >= WORTH_WORKERS) as executor:
-        for lines in in_order(executor, _encode, jobs()):
-            yield from lines
+    for lines in in_order(executor, _encode, jobs()):
+        yield from lines
 
 
 def _encode(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -46,13 +47,15 @@ class WorkingSet:
     standing: set[str] = field(default_factory=set)
     """The entities that are not formed afresh. They can gain members, and join through those."""
 
-    def resolve(self, profile: Profile, progress: Progress) -> Resolution:
+    def resolve(self, profile: Profile, progress: Progress, executor: Executor | None = None) -> Resolution:
         groups: dict[str, list[int]] = defaultdict(list)
         for number, listing in self.listings.members.listing_by_number().items() if self.standing else ():
             if number in self.before and self.before[number].entity_id in self.standing:
                 groups[self.before[number].entity_id].append(listing)
         kept = list(groups.values())
-        return resolve_listings(self.listings, profile, self.constraints, kept, self.statistics, self.tuning, progress)
+        return resolve_listings(
+            self.listings, profile, self.constraints, kept, self.statistics, self.tuning, progress, executor
+        )
 
 
 def is_outdated(state: dict[str, Any], profile: Profile) -> bool:
@@ -61,7 +64,12 @@ def is_outdated(state: dict[str, Any], profile: Profile) -> bool:
 
 
 def whole_store(
-    store: Store, profile: Profile, config: Config, progress: Progress = quiet, records: Iterable[Record] | None = None
+    store: Store,
+    profile: Profile,
+    config: Config,
+    progress: Progress = quiet,
+    records: Iterable[Record] | None = None,
+    executor: Executor | None = None,
 ) -> WorkingSet:
     """Read all the store's records, or the `records` that stand in for them."""
     state, decisions = store.state(), Decisions(store.journal.decisions())
@@ -78,7 +86,7 @@ def whole_store(
             progress("normalising", 0.4 * min(done * RECORDS_A_BATCH / max(given.size, 1), 1))
             yield batch._replace(decode=partial(_decode_marked, batch.decode, delistings)) if delistings else batch
 
-    listings = profile.read(Batches(marked(), given.size), None, progress, decisions.names)
+    listings = profile.read(Batches(marked(), given.size), None, progress, decisions.names, executor)
     listings = _with_pins(listings, listings.pins, store, config)
     constraints = _constraints(listings, decisions, _unique_sources(profile, config))
     return WorkingSet(listings, before, pending, pending, constraints, tuning)

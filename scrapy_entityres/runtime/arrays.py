@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from scrapy_entityres.runtime import batch_sizes
+
 Array = NDArray[Any]
 T = TypeVar("T")
 H = TypeVar("H", bound=Hashable)
-
-_AT_ONCE = 500_000
 
 
 def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -51,9 +51,11 @@ def spans(starts: Array, lengths: Array) -> tuple[Array, Array]:
 
 def sum_by(group: Array, values: Array | None, size: int) -> Array:
     """`np.bincount` copies its arguments at eight bytes a value, so a long column is summed a part at a time."""
-    sums = np.bincount(group[:_AT_ONCE], None if values is None else values[:_AT_ONCE], size)
-    for start in range(_AT_ONCE, len(group), _AT_ONCE):
-        sums += np.bincount(group[start:][:_AT_ONCE], None if values is None else values[start:][:_AT_ONCE], size)
+    step = batch_sizes.SUMMANDS
+    sums = np.bincount(group[:step], None if values is None else values[:step], size)
+    for start in range(step, len(group), step):
+        part = slice(start, start + step)
+        sums += np.bincount(group[part], None if values is None else values[part], size)
     return sums.astype(np.float32)
 
 

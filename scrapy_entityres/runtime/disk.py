@@ -3,24 +3,18 @@
 The system then holds only the pages in use. The files have no names, and go with their columns or their process.
 """
 
-import ctypes
-import gc
 import mmap
-import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import IO
-from weakref import WeakSet
 
 import numpy as np
 
 from scrapy_entityres.runtime.arrays import Array
+from scrapy_entityres.runtime.memory import mapped_file
 
 _MOST_IN_MEMORY = 1 << 22
-# Below this many bytes on disk, giving memory back takes more time than it is worth.
-_WORTH_RELEASING = 1 << 27
-_MAPPED: WeakSet[mmap.mmap] = WeakSet()
 
 
 class BytesWriter:
@@ -45,8 +39,7 @@ class BytesWriter:
         with self._file as file:
             with suppress(OSError):  # Some file systems can't map a file.
                 if self._can_write:
-                    _MAPPED.add(mapped := mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-                    return mapped
+                    return mapped_file(file.fileno())
             file.seek(0)
             return b"".join([file.read()[: self._written] if self._written else b"", *parts])
 
@@ -95,28 +88,3 @@ def joined_on_disk(parts: Iterable[Array]) -> Array:
 def on_disk(values: Array) -> Array:
     """Give the same values. If they are many, they are read-only and in a file."""
     return joined_on_disk([values]) if values.nbytes > _MOST_IN_MEMORY else values
-
-
-def in_slices(size: int, step: int) -> Iterator[slice]:
-    """Give at least one slice. After each, the pages that were read leave this process's memory."""
-    for start in range(0, max(size, 1), step):
-        yield slice(start, min(start + step, size))
-        release_pages()
-
-
-def release_pages() -> bool:
-    """Let the pages that were read leave this process's memory, and tell whether the run is large enough for that."""
-    with suppress(RuntimeError):  # Another thread may add a file meanwhile.
-        if sum(map(len, mapped := list(_MAPPED))) > _WORTH_RELEASING and sys.platform != "win32":
-            for each in mapped:
-                each.madvise(mmap.MADV_DONTNEED)
-            return True
-    return False
-
-
-def release_memory() -> None:
-    """Also give freed memory back to the system. glibc keeps it for the thread that freed it."""
-    if release_pages():
-        gc.collect(0)  # Collection is paused during a resolve, and a Dask client leaves its messages in cycles.
-        if trim := sys.platform == "linux" and getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)

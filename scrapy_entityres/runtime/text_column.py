@@ -7,10 +7,11 @@ from typing import Any, overload
 
 import numpy as np
 
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, batched, compacted, objects, ranks, run_starts
-from scrapy_entityres.runtime.disk import ArrayWriter, BytesWriter, in_slices, release_pages
+from scrapy_entityres.runtime.disk import ArrayWriter, BytesWriter
+from scrapy_entityres.runtime.memory import in_slices, release_pages
 
-_AT_ONCE = 10_000
 # With this after the last text, eight bytes can be read from anywhere in any text.
 _PADDING = bytes(8)
 _FIRST_BYTES = np.array([2**64 - 2 ** (64 - 8 * min(count, 7)) for count in range(9)], np.uint64)
@@ -36,14 +37,14 @@ class TextColumn(Sequence[str]):
 
     @staticmethod
     def of(texts: Iterable[str]) -> "TextColumn":
-        return _written(map(_encoded, batched(texts, _AT_ONCE)))
+        return _written(map(_encoded, batched(texts, batch_sizes.TEXTS)))
 
     @staticmethod
     def joined(columns: Iterable["TextColumn"]) -> "TextColumn":
         return _written(part for each in columns for part in each.parts())
 
     def parts(self) -> Iterator[_Part]:
-        for rows in in_slices(len(self), 10 * _AT_ONCE):
+        for rows in in_slices(len(self), 10 * batch_sizes.TEXTS):
             starts = self._starts[rows.start : rows.stop + 1]
             yield self._data[starts[0] : starts[-1]], np.diff(starts)
 
@@ -74,14 +75,16 @@ class TextColumn(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         if self.is_blank:
             return repeat("", len(self))
-        return chain.from_iterable(map(self.__getitem__, in_slices(len(self), _AT_ONCE)))
+        return chain.from_iterable(map(self.__getitem__, in_slices(len(self), batch_sizes.TEXTS)))
 
     def select(self, places: Array) -> "TextColumn":
         """Give a column of the texts at these places, without decoding them."""
         if self.is_blank:
             return _written([(bytes(len(places)), np.ones(len(places), np.int64))])
-        chosen = _written(self._gathered(places[n : n + _AT_ONCE]) for n in range(0, len(places), _AT_ONCE))
-        if len(places) > 10 * _AT_ONCE:
+        chosen = _written(
+            self._gathered(places[n : n + batch_sizes.TEXTS]) for n in range(0, len(places), batch_sizes.TEXTS)
+        )
+        if len(places) > 10 * batch_sizes.TEXTS:
             release_pages()
         return chosen
 
@@ -95,7 +98,7 @@ class TextColumn(Sequence[str]):
 
     def ranks(self) -> Array:
         """Give each text's place among the sorted distinct texts."""
-        return ranks(self[:]) if len(self) <= _AT_ONCE else self._ranks_by_bytes()
+        return ranks(self[:]) if len(self) <= batch_sizes.TEXTS else self._ranks_by_bytes()
 
     def _ranks_by_bytes(self) -> Array:
         """UTF-8 sorts as its characters do. Each round sorts the texts that are tied by their next seven bytes."""

@@ -1,10 +1,9 @@
 """This module copies one store into another, table by table."""
 
 from scrapy_entityres.errors import StoreError
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.stores import schema
 from scrapy_entityres.stores.database import Database
-
-_ROWS_AT_ONCE = 20_000
 
 
 def copy_store(source: Database, target: Database) -> None:
@@ -16,7 +15,7 @@ def copy_store(source: Database, target: Database) -> None:
             names = columns.split(", ")
             width = 2 if table in schema.KEYED_BY_TWO else 1
             key = ", ".join(names[:width])
-            select = f"SELECT {columns} FROM {table} {{}} ORDER BY {key} LIMIT {_ROWS_AT_ONCE}"
+            select = f"SELECT {columns} FROM {table} {{}} ORDER BY {key} LIMIT {batch_sizes.SQL_ROWS}"
             rows = source.rows(select.format(""))
             while rows:
                 target.insert(table, columns, rows)

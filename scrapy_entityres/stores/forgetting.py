@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from scrapy_entityres.records.names import is_alike
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.stores import deltas
 from scrapy_entityres.stores.base import BATCH
@@ -15,7 +16,6 @@ from scrapy_entityres.stores.removal import remove_records
 from scrapy_entityres.stores.sql import SqlStore
 
 _OBSERVED = "observations o JOIN records r ON r.number = o.record"
-_KEYS_AT_ONCE = 50_000
 
 
 class Selection(NamedTuple):
@@ -136,7 +136,7 @@ def _rebased(rows: Iterable[Sequence[Any]]) -> Iterator[tuple[int, str]]:
 
 def _remove_derived(store: SqlStore, gone: dict[int, str]) -> None:
     db, after = store.db, -(2**63)
-    sql = f"SELECT key, total, records FROM keys WHERE key > ? ORDER BY key LIMIT {_KEYS_AT_ONCE}"
+    sql = f"SELECT key, total, records FROM keys WHERE key > ? ORDER BY key LIMIT {batch_sizes.SQL_ROWS}"
     while rows := db.rows(sql, after):
         after, changed, emptied = rows[-1][0], [], []
         for key, total, text in rows:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import orjson
 
 from scrapy_entityres.errors import StoreError
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.runtime.postgres import connect, driver, explained, redacted
 from scrapy_entityres.stores import schema
@@ -33,7 +34,6 @@ _SESSION = """
 _IS_WRITABLE = "SELECT current_setting('transaction_read_only') = 'off' AND has_table_privilege('writers', 'INSERT')"
 _RESOLVING, _MIGRATING = 1, 2
 _RETRY_SECONDS = 60
-_ROWS_AT_ONCE = 20_000
 
 
 class _Dropped(StoreError):
@@ -145,7 +145,7 @@ class PostgresDatabase(Database):
 
     def _from_rows(self, sql: str, table: str, columns: str, rows: Rows) -> None:
         names, given = columns.split(", "), f"json_populate_recordset(NULL::{table}, ?::json) given"
-        for batch in batched(rows, _ROWS_AT_ONCE):
+        for batch in batched(rows, batch_sizes.SQL_ROWS):
             self.rows(sql.format(given), orjson.dumps([dict(zip(names, row, strict=True)) for row in batch]).decode())
 
     def _connect(self) -> None:

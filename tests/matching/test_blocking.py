@@ -4,7 +4,8 @@ from offers import groups, invented, merged
 from scipy import sparse
 
 from scrapy_entityres import resolve
-from scrapy_entityres.text.fingerprints import vectors
+from scrapy_entityres.runtime import batch_sizes
+from scrapy_entityres.text.fingerprints.nearest import nearest
 
 REORDERED = ("Tonvik QH7001 Wireless Headphones", "Wireless Headphones Tonvik QH7001")
 
@@ -36,9 +37,9 @@ def test_the_default_finds_every_product_among_many_alike():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_nearest_documents_are_those_of_a_plain_sort(seed, monkeypatch):
-    monkeypatch.setattr(vectors, "_PRODUCTS_AT_ONCE", 200)
+    monkeypatch.setattr(batch_sizes, "PRODUCTS", 200)
     dense = np.random.default_rng(seed).choice(np.float32([0, 0, 0, 0.25, 0.5]), (40, 8))
-    found = vectors.nearest(sparse.csr_matrix(dense), sparse.csr_matrix(dense.T), 3, 0.125)
+    found = nearest(sparse.csr_matrix(dense), sparse.csr_matrix(dense.T), 3, 0.125)
     for row, products in enumerate(dense @ dense.T):
         best = [column for column in np.argsort(-products, kind="stable")[:3] if products[column] > 0.125]
         assert sorted(found.col[found.row == row]) == sorted(best)

@@ -6,9 +6,10 @@ import pytest
 from offers import invented
 
 from scrapy_entityres.config import Config
-from scrapy_entityres.products.listings import ahead, titles
+from scrapy_entityres.products.listings import titles
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
+from scrapy_entityres.runtime import batch_sizes
 
 
 def varied(seed):
@@ -38,6 +39,6 @@ def test_reading_ahead_changes_no_entity_or_confidence(seed):
 
 
 def test_no_title_is_parsed_again_at_the_close(monkeypatch):
-    monkeypatch.setattr(ahead, "_AT_ONCE", 1)
+    monkeypatch.setattr(batch_sizes, "TITLES_AHEAD", 1)
     monkeypatch.setattr(titles, "read_listings", None)
     assert len({each.entity_id for each in memberships(invented(50), 1).values()}) == 50

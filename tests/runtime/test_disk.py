@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from offers import invented
 
 from scrapy_entityres import resolve
-from scrapy_entityres.runtime import disk
+from scrapy_entityres.runtime import batch_sizes, disk
 from scrapy_entityres.runtime.arrays import compacted, grouped
 from scrapy_entityres.runtime.text_column import TextColumn
 
@@ -20,20 +20,8 @@ ROWS = [
     row | {"seen_at": "2026-03-01", "url": f"https://{row['source']}.example/p/{row['id']}"}
     for row in invented(400, shops=4)
 ]
-SMALL = {
-    "arrays._AT_ONCE": 700,
-    "disk._MOST_IN_MEMORY": 500,
-    "disk._WORTH_RELEASING": 0,
-    "matching.blocking.key_weights._ROWS_AT_ONCE": 170,
-    "matching.blocking.rare_keys._ROWS_AT_ONCE": 190,
-    "products.scoring.pairs._PAIRS_A_JOB": 2500,
-    "products.scoring.pairs._ROWS_AT_ONCE": 300,
-    "products.scoring.partitions._PAIRS_A_PART": 200,
-    "products.scoring.word_statistics._PAIRS_AT_ONCE": 250,
-    "products.scoring.words._ROWS_AT_ONCE": 230,
-    "runs.index._KEYS_AT_ONCE": 600,
-    "text.fingerprints.spellings._ROWS_AT_ONCE": 210,
-    "text_column._AT_ONCE": 30,
+SMALL = {"disk._MOST_IN_MEMORY": 500, "memory._WORTH_RELEASING": 0} | {
+    f"batch_sizes.{name}": min(size, 170 + size % 97) for name, size in vars(batch_sizes).items() if name.isupper()
 }
 
 
@@ -51,7 +39,7 @@ def two_nights(store):
 def test_small_parts_on_disk_give_the_same_survivors(monkeypatch, tmp_path):
     expected = resolve(ROWS), two_nights(tmp_path / "whole.db")
     for name, value in SMALL.items():
-        monkeypatch.setattr(f"scrapy_entityres.{name}", value)
+        monkeypatch.setattr(f"scrapy_entityres.runtime.{name}", value)
     assert (resolve(ROWS), two_nights(tmp_path / "parts.db")) == expected
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     assert resolve(ROWS) == expected[0]

@@ -12,14 +12,13 @@ from servers import free_port
 
 from scrapy_entityres import EntityResError, resolve
 from scrapy_entityres.config import Config
-from scrapy_entityres.products.listings import titles
-from scrapy_entityres.products.scoring import pairs
-from scrapy_entityres.products.scoring import partitions as parts
 from scrapy_entityres.runs.loading import load
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime import executors as workers
 from scrapy_entityres.runtime.executors import dask as remote
+from scrapy_entityres.runtime.executors.local import LocalExecutor
 
 ROWS = invented(700, shops=4)
 TITLE = "Norvik Cast Iron Skillet KT-2800 28 cm"
@@ -32,15 +31,33 @@ def alone():
     return entity_ids(survivors)
 
 
-def test_worker_processes_and_small_parts_change_nothing(alone, monkeypatch):
-    monkeypatch.setattr(titles, "_TITLES_AT_ONCE", 300)
-    monkeypatch.setattr(pairs, "_PAIRS_AT_ONCE", 500)
-    monkeypatch.setattr(pairs, "_PAIRS_A_JOB", 1200)
-    monkeypatch.setattr(parts, "_PAIRS_A_PART", 3)
+@pytest.fixture
+def local_jobs(monkeypatch):
+    """Have worker processes take part in any resolve, however small. Gives the names of the jobs that they took."""
+    jobs = set()
+
+    class Started(LocalExecutor):
+        def __init__(self):
+            super().__init__()
+            self.submit(int).result()
+
+        def submit(self, function, *arguments):
+            jobs.add(function.__name__)
+            return super().submit(function, *arguments)
+
+    monkeypatch.setattr(workers, "LocalExecutor", Started)
+    monkeypatch.setattr(workers, "WORTH_WORKERS", 1)
+    return jobs
+
+
+def test_worker_processes_and_small_parts_change_nothing(alone, local_jobs, monkeypatch):
+    monkeypatch.setattr(batch_sizes, "TITLES", 300)
+    monkeypatch.setattr(batch_sizes, "PAIRS", 500)
+    monkeypatch.setattr(batch_sizes, "PAIRS_A_JOB", 1200)
+    monkeypatch.setattr(batch_sizes, "PAIRS_A_PARTITION", 3)
     monkeypatch.setattr("scrapy_entityres.stores.memory.RECORDS_A_BATCH", 300)
-    with workers.processes("scrapy_entityres.api", wanted=True) as executor:
-        executor.submit(int).result()
-        assert entity_ids(resolve(ROWS)) == alone
+    assert entity_ids(resolve(ROWS)) == alone
+    assert {"read_columns", "_score_excerpt"} <= local_jobs
 
 
 def job(parent):
@@ -48,7 +65,7 @@ def job(parent):
 
 
 def test_the_job_of_a_worker_that_dies_is_done_here():
-    with workers.processes("os", wanted=True) as executor:
+    with LocalExecutor() as executor:
         executor.submit(int).result()
         assert list(workers.in_order(executor, job, [(os.getpid(),)] * 9)) == ["done"] * 9
 
@@ -65,10 +82,10 @@ def test_dask_gives_the_same_entities_even_if_workers_die(alone, dask, monkeypat
         return job
 
     monkeypatch.setattr(remote.DaskExecutor, "submit", watched)
-    monkeypatch.setattr(titles, "_TITLES_AT_ONCE", 500)
-    monkeypatch.setattr(pairs, "_PAIRS_A_JOB", 2000)
+    monkeypatch.setattr(batch_sizes, "TITLES", 500)
+    monkeypatch.setattr(batch_sizes, "PAIRS_A_JOB", 2000)
     assert entity_ids(resolve(ROWS, executor=dask.address)) == alone
-    assert set(jobs) == {"read_columns", "title_keys", "read_listings", "nearest", "_score_excerpt"}
+    assert set(jobs) == {"read_columns", "title_keys", "read_listings", "_search", "_score_excerpt"}
     assert ("The rest is resolved here" in caplog.text) == (killed == 2)
 
 
@@ -128,20 +145,21 @@ def test_no_corner_is_quadratic(row, entities):
     assert run.counts.candidate_pairs <= 30 * 2000
 
 
-def test_workers_write_the_same_survivors(entityres, tmp_path):
+def test_workers_write_the_same_survivors(entityres, tmp_path, request):
     path = write_lines(tmp_path / "in.jsonl", [row | {"seen_at": "2026-03-01"} for row in ROWS])
     expected = entityres("resolve", path)[1]
-    with workers.processes("scrapy_entityres.api", wanted=True) as executor:
-        executor.submit(int).result()
-        assert entityres("resolve", path)[1] == entityres("resolve", path, "--store", "s.db")[1] == expected
+    jobs = request.getfixturevalue("local_jobs")
+    assert entityres("resolve", path)[1] == entityres("resolve", path, "--store", "s.db")[1] == expected
+    assert "_encode" in jobs
 
 
-def test_the_collector_runs_again_after_two_pauses_that_overlap():
-    first, second = workers.collector_paused(), workers.collector_paused()
-    with workers.collector_running():
-        first.__enter__(), second.__enter__()
-        first.__exit__(None, None, None), second.__exit__(None, None, None)
-        assert gc.isenabled()
+def test_the_user_s_process_keeps_its_collector_and_its_switch_interval(local_jobs, monkeypatch, tmp_path):
+    changes = []
+    monkeypatch.setattr(gc, "disable", lambda: changes.append("collector"))
+    monkeypatch.setattr(sys, "setswitchinterval", lambda seconds: changes.append("interval"))
+    assert len(resolve(ROWS, store=tmp_path / "s.db")) == 700
+    assert local_jobs
+    assert changes == []
 
 
 def test_workers_follow_a_cpu_limit():

@@ -1,6 +1,7 @@
 """Blocking chooses the pairs of listings that are worth scoring."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from scrapy_entityres.matching.blocking.rare_keys import RareKeys
 from scrapy_entityres.matching.blocking.trigrams import Trigrams
 from scrapy_entityres.runtime.arrays import distinct
 from scrapy_entityres.runtime.disk import on_disk
+from scrapy_entityres.runtime.memory import stage
 from scrapy_entityres.runtime.postgres import is_postgres
 
 __all__ = ["Blocker", "Candidates", "Texts", "find_candidates", "make_blocker"]
@@ -32,7 +34,8 @@ def make_blocker(spec: str, config: Config) -> Blocker:
     return {"prefix": Prefix, "sorted_prefix": SortedPrefix, "numeric_id": NumericId}[name](int(argument or 4))
 
 
-def find_candidates(texts: Texts, blockers: Sequence[Blocker]) -> Candidates:
-    found = [blocker.candidates(texts) for blocker in blockers]
+@stage
+def find_candidates(texts: Texts, blockers: Sequence[Blocker], executor: Executor | None = None) -> Candidates:
+    found = [blocker.candidates(texts, executor) for blocker in blockers]
     pairs = np.concatenate([np.zeros(0, np.int64), *(each.pairs for each in found)])
     return Candidates(on_disk(distinct(pairs)), sum(each.blocks for each in found))

@@ -1,6 +1,7 @@
 """This module says what every blocker takes and gives."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -31,7 +32,7 @@ class Candidates(NamedTuple):
 class Blocker(Protocol):
     """A blocker finds the pairs of listings that may match, without looking at all pairs."""
 
-    def candidates(self, texts: Texts) -> Candidates: ...
+    def candidates(self, texts: Texts, executor: Executor | None = None) -> Candidates: ...
 
     def store_keys(self, texts: Texts) -> tuple[Ragged, Sequence[str]]:
         """The keys under which a store indexes each listing, so that later records find it, and their spellings."""

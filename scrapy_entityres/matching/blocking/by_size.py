@@ -1,6 +1,7 @@
 """Short texts are blocked by their number: as all pairs, then by an index of n-grams, then by MinHash LSH."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 
 import numpy as np
 
@@ -8,8 +9,9 @@ from scrapy_entityres.matching.blocking.blocker import Candidates, Texts
 from scrapy_entityres.matching.blocking.hashed import Buckets
 from scrapy_entityres.runtime.arrays import Array, Ragged, pack
 from scrapy_entityres.text.fingerprints.minhash import minhash_bands
+from scrapy_entityres.text.fingerprints.nearest import nearest_pairs
 from scrapy_entityres.text.fingerprints.shingles import characters, in_batches, shingles
-from scrapy_entityres.text.fingerprints.vectors import gram_vectors, nearest_pairs
+from scrapy_entityres.text.fingerprints.vectors import gram_vectors
 
 _ALL_PAIRS = 400
 _INDEXED = 10_000
@@ -24,7 +26,7 @@ class WhenFew:
     def store_keys(self, texts: Texts) -> tuple[Ragged, Sequence[str]]:
         return Ragged.of([[] for _ in texts.keys])
 
-    def candidates(self, texts: Texts) -> Candidates:
+    def candidates(self, texts: Texts, executor: Executor | None = None) -> Candidates:
         size = len(texts.keys) if len(texts.keys) <= _ALL_PAIRS else 0
         return Candidates(pack(*np.triu_indices(size, 1)), min(size, 1))
 
@@ -35,7 +37,7 @@ class BySize:
     def store_keys(self, texts: Texts) -> tuple[Ragged, Sequence[str]]:
         return _LSH.store_keys(texts)
 
-    def candidates(self, texts: Texts) -> Candidates:
+    def candidates(self, texts: Texts, executor: Executor | None = None) -> Candidates:
         size = len(texts.keys)
         if size <= _ALL_PAIRS:
             return WhenFew().candidates(texts)

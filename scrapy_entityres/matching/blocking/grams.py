@@ -6,10 +6,12 @@ import numpy as np
 
 from scrapy_entityres.matching.blocking.blocker import Texts
 from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, max_by, pair_codes
-from scrapy_entityres.runtime.disk import ArrayWriter, release_pages
+from scrapy_entityres.runtime.disk import ArrayWriter
 from scrapy_entityres.runtime.lazy import sparse
+from scrapy_entityres.runtime.memory import in_turn, stage
+from scrapy_entityres.text.fingerprints.nearest import nearest
 from scrapy_entityres.text.fingerprints.spellings import COLUMNS, gram_frequencies, gram_rows
-from scrapy_entityres.text.fingerprints.vectors import idf, nearest
+from scrapy_entityres.text.fingerprints.vectors import idf
 
 _NEIGHBOURS = 15
 _LEAST_SIMILARITY = 0.15
@@ -22,6 +24,7 @@ _BUDGET = 200_000_000
 _LARGE, _SURE_IN_LARGE = 30_000, 0.4
 
 
+@stage
 def gram_candidates(texts: Texts, best: Array) -> Array:
     """`best` is each listing's similarity to its nearest neighbour by words."""
     sure = _SURE if len(best) <= _LARGE else _SURE_IN_LARGE
@@ -34,7 +37,7 @@ def gram_candidates(texts: Texts, best: Array) -> Array:
     unsure = order[is_affordable & (best[order] < sure)]
     # Only the 3-grams of the listings that search are of any use.
     is_usable &= _held_by(parts, unsure)
-    rows = Ragged.joined([_with_only(part, is_usable) for part in parts])
+    rows = Ragged.joined([_with_only(part, is_usable) for part in in_turn(parts)])
     if not len(rows.values):
         return np.zeros(0, np.int64)
     data = weights[rows.values]
@@ -60,25 +63,21 @@ def _grams(texts: Texts) -> tuple[list[Ragged], Array]:
 def _sums(parts: Sequence[Ragged], weights: Array) -> Array:
     """Give the sum of the weights of each listing's 3-grams."""
     sums = []
-    for part in parts:
+    for part in in_turn(parts):
         ones = np.ones(len(part.values), weights.dtype)
         sums.append(sparse.csr_matrix((ones, part.values, part.starts), (len(part), COLUMNS)) @ weights)
-        release_pages()
     return np.concatenate(sums)
 
 
 def _held_by(parts: Sequence[Ragged], listings: Array) -> Array:
     """Mark the 3-grams that any of these listings has."""
     is_held = np.zeros(COLUMNS, bool)
-    for part in parts:
+    for part in in_turn(parts):
         is_held[part.select(listings[(listings >= 0) & (listings < len(part))]).values] = True
         listings = listings - len(part)
-        release_pages()
     return is_held
 
 
 def _with_only(part: Ragged, is_wanted: Array) -> Ragged:
     places = np.flatnonzero(is_wanted[part.values])
-    kept = Ragged(np.searchsorted(places, part.starts), part.values[places])
-    release_pages()
-    return kept
+    return Ragged(np.searchsorted(places, part.starts), part.values[places])

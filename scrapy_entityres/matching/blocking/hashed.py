@@ -1,6 +1,7 @@
 """These blockers go by fingerprints. Each is an index, so none looks at all pairs."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +26,7 @@ class Buckets:
         names = [f"{self.name} {column} {key}" for row in keys.tolist() for column, key in enumerate(row)]
         return Ragged.sized(np.full(len(keys), keys.shape[1]), np.arange(keys.size)), names
 
-    def candidates(self, texts: Texts) -> Candidates:
+    def candidates(self, texts: Texts, executor: Executor | None = None) -> Candidates:
         found, count = np.zeros(0, np.int64), 0
         usable = np.flatnonzero(np.fromiter(map(bool, texts.keys), bool, len(texts.keys)))
         for column in self.columns(texts)[usable].T:

@@ -10,15 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scrapy_entityres.matching.blocking.blocker import Texts
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, locate, pack, sum_by, unpack
-from scrapy_entityres.runtime.disk import ArrayWriter, in_slices, release_pages
+from scrapy_entityres.runtime.disk import ArrayWriter
 from scrapy_entityres.runtime.lazy import sparse
+from scrapy_entityres.runtime.memory import in_slices, in_turn, stage
 from scrapy_entityres.text.fingerprints.vectors import idf
 from scrapy_entityres.text.normalize import HAS_DIGIT, grams
 
 MAX_FREQUENCY = 300
 """A key in more listings than this says little and costs the square of their number."""
-_ROWS_AT_ONCE = 70_000
 _BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -41,12 +42,13 @@ class _Part(NamedTuple):
     """Each listing's keys, as places in `hashes`."""
 
 
+@stage
 def weigh_keys(texts: Texts) -> KeyWeights:
     parts, size = _parts(texts), len(texts.keys)
     shared, frequencies = _shared_keys(parts)
     columns = np.cumsum(frequencies <= MAX_FREQUENCY, dtype=np.int32) - 1
     data, indices, lengths, are_crowded = ArrayWriter(), ArrayWriter(), [], []
-    for hashes, _, rows in parts:
+    for hashes, _, rows in in_turn(parts):
         place, is_shared = locate(shared, hashes)
         frequency = np.ones(len(hashes), np.int64)
         frequency[is_shared] = frequencies[place[is_shared]]
@@ -60,7 +62,6 @@ def weigh_keys(texts: Texts) -> KeyWeights:
         indices.add(columns[place[key]])
         lengths.append(np.bincount(listing, minlength=len(rows)))
         are_crowded.append(has_common & (sum_by(listing, values**2, len(rows)) < 0.5))
-        release_pages()
     starts = np.append(0, np.cumsum(np.concatenate(lengths)))
     matrix = sparse.csr_matrix((data.finish(), indices.finish(), starts), (size, int(columns.max(initial=-1)) + 1))
     return KeyWeights(matrix, np.flatnonzero(np.concatenate(are_crowded)))
@@ -71,7 +72,7 @@ def _parts(texts: Texts) -> list[_Part]:
     word_grams, gram_texts = Ragged.of([_code_grams(word) for word in texts.vocabulary])
     gram_hashes = word_hashes(gram_texts)[0][word_grams.values]
     writers, starts = (ArrayWriter(), ArrayWriter(), ArrayWriter()), []
-    for rows in map(texts.words.span, in_slices(len(texts.keys), _ROWS_AT_ONCE)):
+    for rows in map(texts.words.span, in_slices(len(texts.keys), batch_sizes.ROWS)):
         words, owners = rows.values, rows.owners
         follows = owners[1:] == owners[:-1]
         # The hash is a polynomial, so "e5" followed by "2609" gets the hash of "e52609".
@@ -93,7 +94,7 @@ def _shared_keys(parts: Sequence[_Part]) -> tuple[Array, Array]:
     cuts = parts[0].hashes[:: len(parts[0].hashes) // len(parts) + 1][1:]
     ranges = (pairwise([0, *np.searchsorted(part.hashes, cuts), len(part.hashes)]) for part in parts)
     shared, frequencies = [], []
-    for spans in zip(*ranges, strict=True):
+    for spans in in_turn(zip(*ranges, strict=True)):
         own = [(part.hashes[slice(*span)], part.counts[slice(*span)]) for part, span in zip(parts, spans, strict=True)]
         hashes, counts = map(np.concatenate, zip(*own, strict=True))
         if len(parts) > 1:
@@ -101,7 +102,6 @@ def _shared_keys(parts: Sequence[_Part]) -> tuple[Array, Array]:
             counts = np.bincount(key, counts)
         shared.append(hashes[counts > 1])
         frequencies.append(counts[counts > 1].astype(np.int32))
-        release_pages()
     return np.concatenate(shared), np.concatenate(frequencies)
 
 
@@ -113,7 +113,7 @@ def _code_grams(word: str) -> Sequence[str]:
 
 def word_hashes(words: Sequence[str]) -> tuple[Array, Array]:
     """Give each word's hash, and the power of the base that shifts another hash past it."""
-    parts = [_hashes(words[rows]) for rows in in_slices(len(words), _ROWS_AT_ONCE)]
+    parts = [_hashes(words[rows]) for rows in in_slices(len(words), batch_sizes.ROWS)]
     hashes, powers = map(np.concatenate, zip(*parts, strict=True))
     return hashes, powers
 

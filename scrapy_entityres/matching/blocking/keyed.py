@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -31,7 +32,7 @@ class _Keyed(ABC):
         rows, keys = Ragged.of(self.keys(texts.keys))
         return rows, [f"{self.kind} {key}" for key in keys]
 
-    def candidates(self, texts: Texts) -> Candidates:
+    def candidates(self, texts: Texts, executor: Executor | None = None) -> Candidates:
         filed, blocks = Ragged.of(self.keys(texts.keys))
         order = np.argsort(filed.values, kind="stable")  # Listings are in the order of their titles.
         block, listing = filed.values[order], filed.owners[order]

@@ -1,6 +1,7 @@
 """This blocker finds each listing's nearest neighbours by the rare keys that they share."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,21 +10,19 @@ import numpy as np
 from scrapy_entityres.matching.blocking.blocker import Candidates, Texts
 from scrapy_entityres.matching.blocking.grams import gram_candidates
 from scrapy_entityres.matching.blocking.key_weights import MAX_FREQUENCY, weigh_keys, word_hashes
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import (
     Array,
     Ragged,
-    compacted,
     distinct,
     pair_codes,
     rank_in_group,
     spans,
     sum_by,
 )
-from scrapy_entityres.runtime.disk import in_slices, on_disk, release_memory, release_pages
-from scrapy_entityres.runtime.executors import in_order
-from scrapy_entityres.runtime.executors.dask import current as current_executor
-from scrapy_entityres.runtime.lazy import sparse
-from scrapy_entityres.text.fingerprints.vectors import nearest
+from scrapy_entityres.runtime.disk import on_disk
+from scrapy_entityres.runtime.memory import in_slices
+from scrapy_entityres.text.fingerprints.nearest import nearest_others
 
 _LEAST_SIMILARITY = 0.06
 # A neighbour must have this share of the best one's similarity, by the log of the number of listings. Chance
@@ -33,9 +32,6 @@ _MANY_WORDINGS = 30
 _HUBS = 12
 _LARGE = 100_000
 _NEARLY_BEST = 0.9
-_ROWS_AT_ONCE = 50_000
-# The postings of more rows than this would make a job larger than a scheduler should pass on.
-_ROWS_A_REMOTE_JOB = 10_000
 
 
 @dataclass(frozen=True)
@@ -49,49 +45,33 @@ class RareKeys:
     def store_keys(self, texts: Texts) -> tuple[Ragged, Sequence[str]]:
         return texts.words, texts.vocabulary
 
-    def candidates(self, texts: Texts) -> Candidates:
+    def candidates(self, texts: Texts, executor: Executor | None = None) -> Candidates:
         matrix, crowded = weigh_keys(texts)
-        (pairs, best), blocks = self._nearest(matrix), matrix.shape[1]
+        blocks = matrix.shape[1]
+        pairs, best = self._nearest(matrix, executor)
         del matrix
         hashes = word_hashes(texts.vocabulary)[0] >> np.uint64(24)
         pairs += [*_crowd_neighbours(texts, crowded, hashes), _rewordings(texts, hashes)]
-        release_memory()
         if self.with_grams:
             pairs.append(gram_candidates(texts, best))
         return Candidates(on_disk(distinct(np.concatenate(pairs))), blocks)
 
-    def _nearest(self, matrix: Any) -> tuple[list[Array], Array]:
+    def _nearest(self, matrix: Any, executor: Executor | None) -> tuple[list[Array], Array]:
         """Give the pairs, and each listing's similarity to its nearest neighbour."""
-        size, transposed = matrix.shape[0], matrix.T.tocsr()
-        release_memory()
+        size = matrix.shape[0]
         share = float(np.interp(np.log10(size + 1), *_SHARE_OF_BEST))
-        best, found = np.zeros(size, np.float32), []
-        dask = current_executor()
-        step = min(_ROWS_A_REMOTE_JOB, size // (4 * dask.width) + 1000) if dask else _ROWS_AT_ONCE
-        starts = range(0, size if matrix.nnz else 0, step)
-        factors = ((matrix[start : start + step], transposed) for start in starts)
-        wanted = self.neighbours + 1, _LEAST_SIMILARITY, share
-        jobs = ((*(_trimmed(*each) if dask else each), *wanted) for each in factors)
-        for start, near in zip(starts, in_order(dask, nearest, jobs), strict=True):
-            other = near.row + start != near.col
-            row, column, similarity = near.row[other] + start, near.col[other], near.data[other]
+        best = np.zeros(size, np.float32)
+        found = []
+        for row, column, similarity in nearest_others(matrix, self.neighbours, _LEAST_SIMILARITY, share, executor):
             np.maximum.at(best, row, similarity)
             close = similarity >= share * best[row]
             found.append((row[close], column[close], similarity[close]))
-            release_pages()
-        del transposed
         pairs = [np.zeros(0, np.int64)]
         for row, column, similarity in found:
             # In a large run, a lesser neighbour that has far better ones of its own is a chance likeness.
             kept = (similarity >= share * best[column]) | (similarity >= _NEARLY_BEST * best[row]) | (size < _LARGE)
             pairs.append(distinct(pair_codes(row[kept], column[kept])))
         return pairs, best
-
-
-def _trimmed(rows: Any, postings: Any) -> tuple[Any, Any]:
-    """A remote worker gets the postings of its own rows' keys, and no others."""
-    keys, places = compacted(rows.indices)
-    return sparse.csr_matrix((rows.data, places, rows.indptr), (rows.shape[0], len(keys))), postings[keys]
 
 
 def _crowd_neighbours(texts: Texts, crowded: Array, hashes: Array) -> list[Array]:
@@ -126,5 +106,5 @@ def _rewordings(texts: Texts, hashes: Array) -> Array:
 
 def _signatures(rows: Ragged, hashes: Array) -> Array:
     """Give the sum of the hashes of each row's words."""
-    parts = map(rows.span, in_slices(len(rows), _ROWS_AT_ONCE))
+    parts = map(rows.span, in_slices(len(rows), batch_sizes.ROWS))
     return np.concatenate([np.bincount(part.owners, hashes[part.values], len(part)) for part in parts])

@@ -1,6 +1,7 @@
 """This blocker lets PostgreSQL's pg_trgm find the candidates."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -29,7 +30,7 @@ class Trigrams:
     def store_keys(self, texts: Texts) -> tuple[Ragged, Sequence[str]]:
         return texts.words, texts.vocabulary
 
-    def candidates(self, texts: Texts) -> Candidates:
+    def candidates(self, texts: Texts, executor: Executor | None = None) -> Candidates:
         with connected(self.address) as connection, connection.transaction():
             connection.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
             connection.execute("CREATE TEMPORARY TABLE entityres_keys (listing INTEGER, key TEXT) ON COMMIT DROP")

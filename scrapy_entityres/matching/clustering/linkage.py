@@ -8,13 +8,13 @@ from typing import Protocol
 import numpy as np
 
 from scrapy_entityres.matching.clustering.constraints import Constraints
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, components, distinct, pack, pair_codes, root, roots, unpack
 
 # What an unscored pair counts for, as a share of a scored one, at a score of 0. Blocking skips most pairs of a
 # large entity, so they can't count in full; but counting nothing would let one link chain two entities.
 _UNSCORED_WEIGHT = 0.3
 _MOST_UNSCORED_A_LINK = 4
-_EDGES_AT_ONCE = 20_000
 _CROWD = 40
 _CROWD_MEAN = 0.7
 _LEAST_SPREAD = 3
@@ -96,7 +96,7 @@ class Clusters:
         edges = (*unpack(codes), np.bincount(edge, scores, len(codes)), np.bincount(edge, minlength=len(codes)))
         order = np.argsort(group[edges[0]], kind="stable")
         ordered = group[edges[0][order]]
-        for batch in np.split(order, distinct(np.searchsorted(ordered, ordered[::_EDGES_AT_ONCE]))):
+        for batch in np.split(order, distinct(np.searchsorted(ordered, ordered[:: batch_sizes.PAIRS_A_PARTITION]))):
             self._merge(zip(*(column[batch].tolist() for column in edges), strict=True), threshold)
         self._join_crowds(left, right, scores, threshold)
         for listing, reason in self._constraints.reasons.items():

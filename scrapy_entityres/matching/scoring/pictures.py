@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from scrapy_entityres.matching.scoring.odds import Features
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array
 from scrapy_entityres.text.fingerprints.pictures import THUMBNAIL
 from scrapy_entityres.text.fingerprints.shingles import hamming
@@ -17,7 +18,6 @@ NEAR = 4
 _MOST_IN_ALL = 30
 # Two flavours in one carton have near hashes too. Out of 255, this is how far their thumbnails' most unlike 2% may be.
 _MOST_UNLIKE = 40
-_PAIRS_AT_ONCE = 1000
 _SIZE = 4 * 8 + 3 * THUMBNAIL**2
 _LEAST_TITLES = 3
 
@@ -48,7 +48,7 @@ def picture_evidence(table: Array, left: Array, right: Array) -> tuple[Array, Fe
     odds[(table[left, 3] == 0) | (table[right, 3] == 0)] = -20
     unlike = np.full(len(left), 2.0 * _MOST_UNLIKE)
     hopeful = np.flatnonzero(odds > -3)
-    for pairs in np.split(hopeful, range(_PAIRS_AT_ONCE, len(hopeful), _PAIRS_AT_ONCE)):
+    for pairs in np.split(hopeful, range(batch_sizes.PICTURE_PAIRS, len(hopeful), batch_sizes.PICTURE_PAIRS)):
         one, other = (table[side[pairs], 4:].copy().view(np.uint8) / 255 for side in (left, right))
         unlike[pairs] = np.minimum(_unlike(one, other), _unlike(other, one))
     features = dict(zip(HASHES, distances.T / 10, strict=True)) | {"unlike": unlike / _MOST_UNLIKE}

@@ -13,6 +13,7 @@ from scrapy_entityres.products.titles.boilerplate import strip_boilerplate
 from scrapy_entityres.products.titles.details import Details
 from scrapy_entityres.products.titles.parser import TitleParser
 from scrapy_entityres.records.observations import Observation
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array
 from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.runtime.text_column import TextColumn
@@ -20,7 +21,6 @@ from scrapy_entityres.runtime.text_column import TextColumn
 # Each title takes some 400 bytes until it is used.
 _MOST_TITLES = 400_000
 # A crawl stands still while a batch is read.
-_AT_ONCE = 100
 
 
 class KnownTitles(NamedTuple):
@@ -56,7 +56,7 @@ class TitlesAhead:
             title = strip_boilerplate(seen.roles.get("title", "")[:LONGEST_TITLE], seen.source, ())
             if title not in self._rows:
                 self._unread[title] = details_of(seen.roles, self._normalized)
-        if len(self._unread) >= _AT_ONCE:
+        if len(self._unread) >= batch_sizes.TITLES_AHEAD:
             self._read_unread()
 
     def take(self) -> KnownTitles:

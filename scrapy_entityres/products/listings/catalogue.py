@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,14 +28,10 @@ from scrapy_entityres.products.titles.parser import TitleParser
 from scrapy_entityres.records.batches import Batches
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, numbered, objects, pack, unpack
-from scrapy_entityres.runtime.disk import release_memory
-from scrapy_entityres.runtime.executors import WORTH_WORKERS, LocalJob, in_order, processes
-from scrapy_entityres.runtime.memo import forget_all
+from scrapy_entityres.runtime.executors import LocalJob, in_order
+from scrapy_entityres.runtime.memory import stage
 from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.runtime.text_column import TextColumn
-
-# Past this many records, the memory of the cached words is needed for scoring.
-_LARGE = 200_000
 
 
 @dataclass(frozen=True)
@@ -90,6 +87,17 @@ class Catalogue(PairColumns, Listings):
         return sources
 
 
+class _Grouped(NamedTuple):
+    """These are the records grouped into listings, whose titles have yet to be parsed."""
+
+    titles: TextColumn
+    descriptions: TextColumn
+    keys: TextColumn
+    details: list[Details]
+    columns: dict[str, Any]
+    """The other fields of the catalogue."""
+
+
 def read_catalogue(
     records: Iterable[Record],
     config: Config,
@@ -97,70 +105,84 @@ def read_catalogue(
     learned: Mapping[str, Any] | None,
     progress: Progress,
     apart: Collection[str],
+    executor: Executor | None,
     ahead: TitlesAhead | None = None,
 ) -> Catalogue:
-    given = Batches.of(records)
-    with processes(read_columns.__module__, wanted=given.size >= WORTH_WORKERS) as executor:
-        # Matching calls none of the user's functions, and a worker might not be able to import them.
-        plain = replace(
-            config, survivorship={}, compare={}, comparator=None, item_classes=(), store=None, database=None
-        )
-        jobs = ((tuple if batch.is_portable else LocalJob)((batch.decode, plain)) for batch in given.batches)
-        entries = in_name_order(in_order(executor, read_columns, jobs))
-        release_memory()
-        raw_keys = len(distinct(entries.titles.ranks()[entries.titles.are_filled]))
-        sources, source_names = numbered(entries.sources)
-        boilerplate = learned.get("boilerplate", {}) if learned is not None else None
-        if boilerplate is None:
-            boilerplate = learn_boilerplate(entries.titles, sources, source_names, parser)
-        reader = TitleReader(parser, ahead.take() if ahead else None, executor)
-        entries.titles, keys = reader.keys(entries.titles, entries.sources, boilerplate)
-        pages, pins = entries.urls, find_pins(entries, config, DetailsParser(parser))
-        skus, entries.skus = without_shared(entries.skus, entries.titles, parser)
-        urls, entries.urls = without_shared(entries.urls, entries.titles, parser)
-        places, titles = SourceKeys(entries.places(keys, config, DetailsParser(parser)), sources), keys.ranks()
-        listing_once = learned["listing_once"] if learned else sources_listing_once(sources, source_names, titles)
-        once = [number for number, name in enumerate(source_names) if name in set(listing_once)]
-        is_shared = has_shared_title(entries, sources, titles, once)
-        alone = stand_alone(entries.names, entries.sources, apart, [config.reference]) | is_shared
-        alone[[place for _, place in pins]] = True
-        rows = collapse(titles, entries.details, places, alone | ~keys.are_filled)
-        pictures = _pictures(entries, keys, rows) if not entries.pictures.is_blank else []
-        normalized_keys = len(distinct(titles[keys.are_filled]))
-        shared, names = set(keys[np.flatnonzero(is_shared)]), entries.names
-        keys, details = keys.select(rows.firsts), objects(entries.details)[rows.firsts].tolist()
-        pinned = [(names[own], names[place]) for own, place in pins]
-        listing, source = unpack(distinct(pack(rows.owners, sources[rows.values])))
-        log_prices, currencies = median_prices(rows, entries.log_prices, entries.currencies)
-        numbers, pinned_to = entries.numbers, pinned_pages(entries.competitor_urls, config)
-        texts = of_listings(entries.titles, entries.descriptions, rows)
-        del entries
-        release_memory()
-        parsed = reader.parse(*texts, details, progress)
-    if given.size > _LARGE:
-        forget_all()
+    reader = TitleReader(parser, ahead.take() if ahead else None, executor)
+    grouped = _group_records(_read_records(records, config, executor), config, reader, learned, apart)
+    parsed = reader.parse(grouped.titles, grouped.descriptions, grouped.details, progress)
     return Catalogue(
-        members=Members(rows, numbers, names, source_names, sources),
-        texts=Texts(keys, parsed.words, parsed.vocabulary),
-        raw_keys=raw_keys,
-        normalized_keys=normalized_keys,
+        texts=Texts(grouped.keys, parsed.words, parsed.vocabulary),
         parsed=parsed,
-        details=details,
-        log_prices=log_prices,
-        currencies=currencies,
+        details=grouped.details,
         details_parser=DetailsParser(parser),
-        sources=Ragged.sized(np.bincount(listing, minlength=len(rows)), source),
-        pictures=pictures,
-        places=places,
-        skus=skus,
-        urls=urls,
-        pages=pages,
-        pinned_pages=pinned_to,
-        pins=pinned,
-        boilerplate=boilerplate,
-        listing_once=listing_once,
-        shared_titles=shared,
+        **grouped.columns,
     )
+
+
+@stage
+def _read_records(records: Iterable[Record], config: Config, executor: Executor | None) -> RecordColumns:
+    # Matching calls none of the user's functions, and a worker might not be able to import them.
+    plain = replace(config, survivorship={}, compare={}, comparator=None, item_classes=(), store=None, database=None)
+    batches = Batches.of(records).batches
+    jobs = ((tuple if batch.is_portable else LocalJob)((batch.decode, plain)) for batch in batches)
+    return in_name_order(in_order(executor, read_columns, jobs))
+
+
+def _group_records(
+    entries: RecordColumns,
+    config: Config,
+    reader: TitleReader,
+    learned: Mapping[str, Any] | None,
+    apart: Collection[str],
+) -> _Grouped:
+    """Normalise the records' titles, and make one listing of the records that are alike in every matched field."""
+    parser = reader.parser
+    raw_keys = len(distinct(entries.titles.ranks()[entries.titles.are_filled]))
+    sources, source_names = numbered(entries.sources)
+    if learned is None:
+        boilerplate = learn_boilerplate(entries.titles, sources, source_names, parser)
+    else:
+        boilerplate = learned.get("boilerplate", {})
+    entries.titles, keys = reader.keys(entries.titles, entries.sources, boilerplate)
+    titles = keys.ranks()
+
+    pages = entries.urls
+    pins = find_pins(entries, config, DetailsParser(parser))
+    skus, entries.skus = without_shared(entries.skus, entries.titles, parser)
+    urls, entries.urls = without_shared(entries.urls, entries.titles, parser)
+    places = SourceKeys(entries.places(keys, config, DetailsParser(parser)), sources)
+
+    listing_once = learned["listing_once"] if learned else sources_listing_once(sources, source_names, titles)
+    once = [number for number, name in enumerate(source_names) if name in set(listing_once)]
+    is_shared = has_shared_title(entries, sources, titles, once)
+    alone = stand_alone(entries.names, entries.sources, apart, [config.reference]) | is_shared
+    alone[[place for _, place in pins]] = True
+    rows = collapse(titles, entries.details, places, alone | ~keys.are_filled)
+
+    listing, source = unpack(distinct(pack(rows.owners, sources[rows.values])))
+    log_prices, currencies = median_prices(rows, entries.log_prices, entries.currencies)
+    columns = {
+        "members": Members(rows, entries.numbers, entries.names, source_names, sources),
+        "raw_keys": raw_keys,
+        "normalized_keys": len(distinct(titles[keys.are_filled])),
+        "log_prices": log_prices,
+        "currencies": currencies,
+        "sources": Ragged.sized(np.bincount(listing, minlength=len(rows)), source),
+        "pictures": [] if entries.pictures.is_blank else _pictures(entries, keys, rows),
+        "places": places,
+        "skus": skus,
+        "urls": urls,
+        "pages": pages,
+        "pinned_pages": pinned_pages(entries.competitor_urls, config),
+        "pins": [(entries.names[own], entries.names[place]) for own, place in pins],
+        "boilerplate": boilerplate,
+        "listing_once": listing_once,
+        "shared_titles": set(keys[np.flatnonzero(is_shared)]),
+    }
+    details = objects(entries.details)[rows.firsts].tolist()
+    own_titles, descriptions = of_listings(entries.titles, entries.descriptions, rows)
+    return _Grouped(own_titles, descriptions, keys.select(rows.firsts), details, columns)
 
 
 def _by_listing(column: TextColumn, rows: Ragged) -> Iterator[Sequence[str]]:

@@ -16,19 +16,20 @@ from scrapy_entityres.products.titles.batches import read_listings, run_together
 from scrapy_entityres.products.titles.boilerplate import strip_boilerplate
 from scrapy_entityres.products.titles.details import Details
 from scrapy_entityres.products.titles.parser import TitleParser
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, Ragged
 from scrapy_entityres.runtime.executors import in_order
+from scrapy_entityres.runtime.memory import stage
 from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.runtime.text_column import TextColumn, TextWriter
-
-_TITLES_AT_ONCE = 4000
 
 
 class TitleReader:
     """It reads the titles of one catalogue."""
 
     def __init__(self, parser: TitleParser, known: KnownTitles | None, executor: Executor | None) -> None:
-        self._parser, self._executor = parser, executor
+        self.parser = parser
+        self._executor = executor
         self._known = known or KnownTitles({}, [], TextColumn.of([]), [])
 
     def keys(
@@ -43,7 +44,7 @@ class TitleReader:
                 rows[place] = known.rows.get(bare, -1)
             changed |= dict.fromkeys(np.flatnonzero((rows >= 0) & ~known.keys.are_filled[rows]).tolist(), "")
         batches = _batches(np.flatnonzero(rows < 0))
-        jobs = ((self._parser, boilerplate, titles.select(each), _chosen(sources, each)) for each in batches)
+        jobs = ((self.parser, boilerplate, titles.select(each), _chosen(sources, each)) for each in batches)
         writer = TextWriter()
         writer.add(known.keys)
         for places, (keys, own) in zip(batches, in_order(self._executor, title_keys, jobs), strict=True):
@@ -52,6 +53,7 @@ class TitleReader:
         keys = writer.finish()
         return titles.replaced(changed), keys.select(self._with_added(rows)) if known.rows else keys
 
+    @stage
     def parse(
         self, titles: TextColumn, descriptions: TextColumn, details: Sequence[Details], progress: Progress
     ) -> ParsedTitles:
@@ -66,7 +68,7 @@ class TitleReader:
         def jobs() -> Iterator[tuple[Any, ...]]:
             for done, places in enumerate(batches):
                 progress("normalising", 0.5 + 0.5 * done / len(batches))
-                yield self._parser, titles.select(places), _chosen(details, places)
+                yield self.parser, titles.select(places), _chosen(details, places)
 
         if descriptions.are_filled.any():
             texts = ((descriptions.select(places),) for places in _batches(np.arange(len(descriptions))))
@@ -92,7 +94,7 @@ def of_listings(titles: TextColumn, descriptions: TextColumn, rows: Ragged) -> t
 
 
 def _batches(places: Array) -> list[Array]:
-    return [places[start : start + _TITLES_AT_ONCE] for start in range(0, len(places), _TITLES_AT_ONCE)]
+    return [places[start : start + batch_sizes.TITLES] for start in range(0, len(places), batch_sizes.TITLES)]
 
 
 def _chosen(column: Sequence[Any], places: Array) -> list[Any]:

@@ -17,7 +17,7 @@ from scrapy_entityres.products.scoring.views import PartViews, Table, Views
 from scrapy_entityres.products.scoring.word_statistics import WordStatistics, learn_words, word_votes
 from scrapy_entityres.products.scoring.words import WordClass, Words
 from scrapy_entityres.runtime.arrays import Array, sum_by
-from scrapy_entityres.runtime.disk import on_disk, release_memory, release_pages
+from scrapy_entityres.runtime.disk import on_disk
 from scrapy_entityres.runtime.executors import in_threads
 from scrapy_entityres.text.fingerprints.spellings import incidence
 
@@ -58,16 +58,13 @@ class Context:
         self._shares = np.empty((2, len(pairs)), np.float16)
         self._tallies: list[Tally] = []
         parts = Partitions(len(catalogue), pairs.left, pairs.right, self._odds > _STRONG)
-        release_memory()
         studied = in_threads(self._study, ((parts, number) for number in range(len(parts))))
         self._views = Views(len(pairs), map(self._keep, studied))
         del parts, studied, self._cosine, self._shops
-        release_memory()
         self._votes = np.zeros((len(pairs), 2), np.float32)
         self.statistics = known or self._learn(learn_sources(self._tallies))
         del self._shares, self._odds
         self._by_listing = self.statistics.sources.by_listing(catalogue.sources)
-        release_memory()
 
     def inputs(self, rows: Array) -> Inputs:
         pairs, statistics = self._pairs.select(rows), self.statistics
@@ -126,7 +123,6 @@ class Context:
         for shares, found, is_own in zip(self._shares, studied.shop_shares, views.is_own, strict=True):
             shares[views.pairs[is_own]] = found[is_own]
         self._tallies.append(studied.tally)
-        release_pages()
         return views
 
     def _repeat_signs(self, part: Partition) -> list[Array]:
@@ -149,10 +145,8 @@ class Context:
         least = 0.1 if len(sources.sizes) == 1 else 1.0
         self._votes = on_disk(word_votes(pairs, sure, len(self._catalogue), least))
         del sure
-        release_memory()
         used_by = sources.users_of_words(self._catalogue.sources, self._words)
         words = learn_words(self._words, pairs, self._votes, self._same_source, used_by)
-        release_memory()
         return RunStatistics(sources, words, learn_matches(self._catalogue, pairs, self._votes))
 
 

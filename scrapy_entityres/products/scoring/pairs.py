@@ -1,6 +1,7 @@
 """The pair model gives the odds that two listings are one product, from the two alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -15,15 +16,13 @@ from scrapy_entityres.products.scoring.fields import FieldEvidence
 from scrapy_entityres.products.scoring.network import Inputs, Network
 from scrapy_entityres.products.scoring.spelling import SpellingEvidence, gram_rarities
 from scrapy_entityres.products.scoring.words import Words, words_of_catalogue
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, Ragged, compacted, pack, unpack
-from scrapy_entityres.runtime.disk import ArrayWriter, in_slices, release_memory
-from scrapy_entityres.runtime.executors import in_order, processes
+from scrapy_entityres.runtime.disk import ArrayWriter
+from scrapy_entityres.runtime.executors import in_order
+from scrapy_entityres.runtime.memory import in_slices, stage
 from scrapy_entityres.runtime.progress import Progress, quiet
 
-_PAIRS_AT_ONCE = 8_000
-_ROWS_AT_ONCE = 200_000
-_PAIRS_A_JOB = 24_000
-_WORTH_WORKERS = 150_000
 # A pair with lower log odds is dropped, whatever else the run shows.
 HOPELESS = -5.5
 # Features are kept in steps of this size, one byte each, which keeps millions of pairs small.
@@ -57,7 +56,9 @@ class Pairs:
 
     def column(self, name: str, rows: Array | slice = slice(None)) -> Array:
         if name not in self._columns:  # One column would otherwise keep every page of the table in memory.
-            parts = [self.table[each, self.names.index(name)].copy() for each in in_slices(len(self), _ROWS_AT_ONCE)]
+            parts = [
+                self.table[each, self.names.index(name)].copy() for each in in_slices(len(self), batch_sizes.VALUES)
+            ]
             self._columns[name] = np.concatenate(parts)
         values: Array = self._columns[name][rows] * STEP
         return values
@@ -77,7 +78,7 @@ class Pairs:
 
     def kept(self, is_kept: Array) -> "Pairs":
         """Give the same as `select`, for a mask. It builds no index, and so suits most of the pairs of a large run."""
-        return joined(self._kept(rows, is_kept[rows]) for rows in in_slices(len(self), _ROWS_AT_ONCE))
+        return joined(self._kept(rows, is_kept[rows]) for rows in in_slices(len(self), batch_sizes.VALUES))
 
     def _kept(self, rows: slice, is_kept: Array) -> "Pairs":
         starts = self.unshared.starts[2 * rows.start : 2 * rows.stop + 1]
@@ -115,7 +116,7 @@ def joined(batches: Iterable[Pairs]) -> Pairs:
 
 
 def in_batches(size: int) -> Iterator[tuple[Array]]:
-    return ((np.arange(rows.start, rows.stop),) for rows in in_slices(size, _PAIRS_AT_ONCE))
+    return ((np.arange(rows.start, rows.stop),) for rows in in_slices(size, batch_sizes.PAIRS))
 
 
 class _Evidence(NamedTuple):
@@ -146,21 +147,21 @@ class PairScorer:
         texts = texts or both_sides(parsed.texts, left, right)
         return align(self.words, texts, both_sides(parsed.descriptions, left, right), left, right)
 
-    def score(self, codes: Array, network: Network | None, progress: Progress = quiet) -> Pairs:
+    @stage
+    def score(
+        self, codes: Array, network: Network | None, progress: Progress = quiet, executor: Executor | None = None
+    ) -> Pairs:
         """Compare the pairs with these codes. With a network, score them too and drop the hopeless ones."""
-        if len(codes) <= _PAIRS_A_JOB and len(self.words.rows) <= _PAIRS_A_JOB:
+        if len(codes) <= batch_sizes.PAIRS_A_JOB and len(self.words.rows) <= batch_sizes.PAIRS_A_JOB:
             return self.score_here(codes, network)
-        parts = np.array_split(codes, len(codes) // _PAIRS_A_JOB + 1)
+        parts = np.array_split(codes, len(codes) // batch_sizes.PAIRS_A_JOB + 1)
 
         def jobs() -> Iterator[tuple[Any, ...]]:
             for done, part in enumerate(parts):
                 progress("scoring", 0.6 * done / len(parts))
                 yield self._excerpt(part, network)
 
-        with processes(__name__, wanted=len(codes) > _WORTH_WORKERS) as executor:
-            pairs = joined(in_order(executor, _score_excerpt, jobs()))
-        release_memory()
-        return pairs
+        return joined(in_order(executor, _score_excerpt, jobs()))
 
     def score_here(self, codes: Array, network: Network | None) -> Pairs:
         """Do as `score` does, in this process."""

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, Ragged, compacted, components
 from scrapy_entityres.runtime.disk import on_disk
-
-_PAIRS_A_PART = 40_000
 
 
 class Partition(NamedTuple):
@@ -29,12 +28,14 @@ class Partitions:
     def __init__(self, size: int, left: Array, right: Array, is_strong: Array) -> None:
         self._left, self._right = left, right
         component = components(size, left, right)
-        is_huge = np.bincount(component[left], minlength=size) > _PAIRS_A_PART
+        is_huge = np.bincount(component[left], minlength=size) > batch_sizes.PAIRS_A_PARTITION
         if is_huge.any():
             binds = is_strong | ~is_huge[component[left]]
             component = components(size, left[binds], right[binds])
         counts = np.bincount(component[left], minlength=size)
-        part = np.unique(((np.cumsum(counts) - counts) // _PAIRS_A_PART)[component], return_inverse=True)[1]
+        part = np.unique(
+            ((np.cumsum(counts) - counts) // batch_sizes.PAIRS_A_PARTITION)[component], return_inverse=True
+        )[1]
         self._part = part = part.astype(np.int32)
         count = int(part.max(initial=0)) + 1
         del component, counts

@@ -1,5 +1,6 @@
 """The product scorer runs the pair model and then the context model, and caps the pairs that have a firm conflict."""
 
+from concurrent.futures import Executor
 from functools import cached_property, partial
 
 import numpy as np
@@ -22,8 +23,9 @@ from scrapy_entityres.products.scoring.spelling import rarities_from_text, rarit
 from scrapy_entityres.products.scoring.word_statistics import known_words
 from scrapy_entityres.products.scoring.words import words_of_catalogue
 from scrapy_entityres.runtime.arrays import Array
-from scrapy_entityres.runtime.disk import on_disk, release_memory
+from scrapy_entityres.runtime.disk import on_disk
 from scrapy_entityres.runtime.executors import in_threads
+from scrapy_entityres.runtime.memory import stage
 from scrapy_entityres.runtime.progress import Progress
 
 # The least and the most that a pair with a firm conflict scores, if it scores at all.
@@ -58,15 +60,17 @@ class ProductScorer:
     def rules(self) -> ProductRules:
         return ProductRules(self.catalogue, self.pairs.conflicts)
 
-    def score(self, pairs: Array, revise: Revise | None, progress: Progress) -> tuple[Scores, CorpusStatistics]:
-        return self.judge(self.pairs.score(pairs, self._model.pair, progress), revise, progress)
+    @stage
+    def score(
+        self, pairs: Array, revise: Revise | None, progress: Progress, executor: Executor | None = None
+    ) -> tuple[Scores, CorpusStatistics]:
+        return self.judge(self.pairs.score(pairs, self._model.pair, progress, executor), revise, progress)
 
     def judge(self, scored: Pairs, revise: Revise | None, progress: Progress) -> tuple[Scores, CorpusStatistics]:
         """Give the final scores of pairs that the pair model has scored."""
         odds = self.revised(scored, self.context(scored, scored.log_odds), self._model.context)
         is_kept = (odds > HOPELESS) | scored.have_same_words()
         scored, odds = scored.kept(is_kept), odds[is_kept]
-        release_memory()
         progress("scoring", 0.85)
         context = self.context(scored, odds)
         batches = in_threads(partial(self._final, scored, context, revise), in_batches(len(scored)))

@@ -9,8 +9,9 @@ import numpy as np
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.partitions import Partition
 from scrapy_entityres.products.scoring.words import Words
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, Ragged, grouped, locate, look_up, max_by, pack, sum_by, unpack
-from scrapy_entityres.runtime.disk import in_slices
+from scrapy_entityres.runtime.memory import in_slices
 
 # Each estimate starts from a neutral value, which weighs as much as this many listings.
 _PRIOR_WEIGHT = 10
@@ -64,7 +65,7 @@ class SourceStatistics:
     def users_of_words(self, sources: Ragged, words: Words) -> Array:
         """Give for each word the bits of the sources that use it."""
         users = np.zeros(len(words.weights), np.int64)
-        for rows in in_slices(len(sources), 100_000):
+        for rows in in_slices(len(sources), batch_sizes.ROWS):
             part = words.rows.span(rows)
             np.bitwise_or.at(users, part.values, np.repeat(self._bits_of(sources.span(rows)), part.lengths))
         return users

@@ -9,6 +9,7 @@ import numpy as np
 from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.pairs import Pairs
 from scrapy_entityres.products.scoring.words import Words
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import (
     Array,
     Ragged,
@@ -22,14 +23,13 @@ from scrapy_entityres.runtime.arrays import (
     sum_by,
     unpack,
 )
-from scrapy_entityres.runtime.disk import in_slices, release_memory
+from scrapy_entityres.runtime.memory import in_slices
 
 _PRIOR_WEIGHT = 2.0
 _PRIOR_DROPPED = 0.35
 # Only a pair with at most this many unshared words on each side shows which word stands for which.
 _MOST_SWAPPED = 3
 _MOST_SWAPS = 5000
-_PAIRS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def learn_words(words: Words, pairs: Pairs, votes: Array, same_source: Array, us
     listings = np.column_stack([pairs.left, pairs.right]).ravel()
     seen = words.sums(sum_by(listings, votes.ravel(), len(words.rows)))
     dropped, fewest, most = np.zeros(size), *np.empty((2, len(pairs)), np.int16)
-    for rows in in_slices(len(pairs), _PAIRS_AT_ONCE):
+    for rows in in_slices(len(pairs), batch_sizes.VALUES):
         unshared = pairs.unshared.span(slice(2 * rows.start, 2 * rows.stop))
         counts = unshared.lengths
         dropped += np.bincount(unshared.values, np.repeat(votes[rows].ravel(), counts), size)
@@ -105,7 +105,6 @@ def learn_words(words: Words, pairs: Pairs, votes: Array, same_source: Array, us
     contrasts = unpack(distinct(pack(listings.reshape(-1, 2)[siblings].ravel()[side], word[place])))[1]
     contrasted = sum_by(contrasts, None, size) / (words.document_frequency + 1)
     del listings
-    release_memory()
 
     least_vote = np.minimum(*votes.T)
     voting = np.flatnonzero((least_vote > 0.02) & (most <= _MOST_SWAPPED) & (fewest > 0))

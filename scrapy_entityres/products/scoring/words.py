@@ -9,14 +9,14 @@ import numpy as np
 
 from scrapy_entityres.products.listings.catalogue import PairColumns
 from scrapy_entityres.products.titles.tokens import is_code
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, Ragged, objects, rank_in_group
-from scrapy_entityres.runtime.disk import in_slices
 from scrapy_entityres.runtime.lazy import sparse
+from scrapy_entityres.runtime.memory import in_slices
 from scrapy_entityres.text.fingerprints.vectors import idf
 
 # Rarity is measured as if these many unrelated listings were present, so two records alone behave like two of many.
 _BACKGROUND = 2000
-_ROWS_AT_ONCE = 100_000
 
 
 class WordClass(IntEnum):
@@ -77,7 +77,7 @@ class Words:
     def sums(self, by_listing: Array) -> Array:
         """Give for each word the sum of the values of the listings that have it."""
         sums = np.zeros(len(self.spellings), np.float32)
-        for rows in in_slices(len(self.rows), _ROWS_AT_ONCE):
+        for rows in in_slices(len(self.rows), batch_sizes.ROWS):
             part = self.rows.span(rows)
             np.add.at(sums, part.values, np.repeat(by_listing[rows], part.lengths))
         return sums

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +20,8 @@ from scrapy_entityres.records.observations import Record
 from scrapy_entityres.runtime.arrays import Array, Ragged, distinct
 from scrapy_entityres.text.fingerprints import shingles
 from scrapy_entityres.text.fingerprints.minhash import minhash_bands
-from scrapy_entityres.text.fingerprints.vectors import cosines, nearest_pairs, tfidf
+from scrapy_entityres.text.fingerprints.nearest import nearest_pairs
+from scrapy_entityres.text.fingerprints.vectors import cosines, tfidf
 from scrapy_entityres.text.normalize import normalize, tokens_of
 
 _LONGEST = 200_000
@@ -41,7 +43,7 @@ class _Rewrites:
     def store_keys(self, texts: Texts) -> tuple[Ragged, Sequence[str]]:
         return Ragged.of([[] for _ in texts.keys])
 
-    def candidates(self, texts: Texts) -> Candidates:
+    def candidates(self, texts: Texts, executor: Executor | None = None) -> Candidates:
         if not len(texts.words.values) or len(texts.keys) > _FEW:
             return Candidates(np.zeros(0, np.int64), 0)
         matrix = tfidf(texts.words, len(texts.vocabulary))

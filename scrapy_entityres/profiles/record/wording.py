@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from scrapy_entityres.matching.blocking import Candidates, Texts
 from scrapy_entityres.profiles.plain import paired_off
 from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, max_by, pack
-from scrapy_entityres.text.fingerprints.vectors import gram_vectors, nearest_pairs
+from scrapy_entityres.text.fingerprints.nearest import nearest_pairs
+from scrapy_entityres.text.fingerprints.vectors import gram_vectors
 from scrapy_entityres.text.normalize import HAS_DIGIT, grams
 
 # A clear pair is this similar, and leads the runner-up of each side by this much.
@@ -42,7 +44,7 @@ class ShortFields:
         spelt = ("".join(map(chr, texts.tokens.row(row).tolist())) for row in range(len(texts.keys)))
         return Ragged.of([sorted({f"~{run}" for code in _CODES(text) for run in grams(code, 4)}) for text in spelt])
 
-    def candidates(self, texts: Texts) -> Candidates:
+    def candidates(self, texts: Texts, executor: Executor | None = None) -> Candidates:
         if len(texts.keys) > _FEW or not 0 < len(texts.tokens.values) < sum(map(len, texts.keys)):
             return Candidates(np.zeros(0, np.int64), 0)
         return Candidates(nearest_pairs(gram_vectors(texts.tokens), count=10, least=0.1), 1)

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import logging
 import pickle
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from scrapy_entityres.errors import MissingExtra, SettingError
+from scrapy_entityres.runtime.executors.jobs import PickledFuture, Workers, pickled, work
 
 logger = logging.getLogger("scrapy_entityres")
 
 _WAIT_SECONDS = 10
-_CURRENT: ContextVar[DaskExecutor | None] = ContextVar("executor", default=None)
 
 
-class DaskExecutor(Executor):
+class DaskExecutor(Workers):
     """This submits jobs to a cluster. If that fails, it raises `BrokenExecutor`, and the caller does the job."""
 
     def __init__(self, address: str) -> None:
@@ -34,7 +33,7 @@ class DaskExecutor(Executor):
             with config.set({"distributed.admin.low-level-log-length": 0}):  # It would keep the last 1,000 jobs.
                 self._client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
             self._client.wait_for_workers(1, _WAIT_SECONDS)
-            self.width = sum(self._client.nthreads().values())
+            self.backlog = 2 * sum(self._client.nthreads().values())
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             self.shutdown()
             raise SettingError(f"ENTITYRES_EXECUTOR: no Dask scheduler with a worker at {address}: {error}") from None
@@ -43,8 +42,8 @@ class DaskExecutor(Executor):
         if self._is_broken or self._client.status != "running":
             raise BrokenExecutor
         # As bytes, the job is spared Dask's search through every list for futures.
-        job = pickle.dumps((fn, args), pickle.HIGHEST_PROTOCOL)
-        return Job(partial(self.result, self._client.submit(work, job, pure=False)))
+        future = self._client.submit(work, pickled(fn, args), pure=False)
+        return PickledFuture(partial(self.result, future))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         if self._client:
@@ -63,36 +62,3 @@ class DaskExecutor(Executor):
             logger.warning("The Dask cluster failed (%r). The rest is resolved here.", error)
             self._is_broken = True
         raise BrokenExecutor
-
-
-class Job(NamedTuple):
-    """This stands in for the future of a pickled job."""
-
-    result: Callable[[], Any]
-
-
-def current() -> DaskExecutor | None:
-    return _CURRENT.get()
-
-
-@contextmanager
-def working_on(address: str | None) -> Iterator[None]:
-    """Inside this, the stages hand their batches to the cluster at that address."""
-    executor = None
-    try:
-        executor = DaskExecutor(address) if address else None
-    except SettingError as error:
-        logger.warning("%s. Resolving here instead.", error)
-    token = _CURRENT.set(executor)
-    try:
-        yield
-    finally:
-        _CURRENT.reset(token)
-        if executor:
-            executor.shutdown()
-
-
-def work(job: bytes) -> bytes:
-    """A worker runs this. It takes a pickled function with its arguments, and gives the pickled result."""
-    function, arguments = pickle.loads(job)
-    return pickle.dumps(function(*arguments), pickle.HIGHEST_PROTOCOL)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, Ragged, spans
 from scrapy_entityres.text.fingerprints.digests import key_number
 
 _BASE = np.uint64(0x9E3779B97F4A7C15)
-_SHINGLES_AT_ONCE = 200_000
 
 
 def mix(values: Array) -> Array:
@@ -40,7 +40,7 @@ def shingles(rows: Ragged, size: int) -> Ragged:
 
 
 def in_batches(rows: Ragged) -> Iterator[Ragged]:
-    cuts = np.unique(np.searchsorted(rows.starts[:-1], np.arange(0, rows.starts[-1] + 1, _SHINGLES_AT_ONCE)))
+    cuts = np.unique(np.searchsorted(rows.starts[:-1], np.arange(0, rows.starts[-1] + 1, batch_sizes.VALUES)))
     return (rows.select(each) for each in np.split(np.arange(len(rows)), cuts[1:]) if len(each))
 
 

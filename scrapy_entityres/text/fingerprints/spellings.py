@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, Ragged
-from scrapy_entityres.runtime.disk import in_slices
 from scrapy_entityres.runtime.lazy import sparse
+from scrapy_entityres.runtime.memory import in_slices
 from scrapy_entityres.text.fingerprints.shingles import characters, shingles
 from scrapy_entityres.text.normalize import IS_UNSPACED
 
 # The runs are hashed to this many columns, so that a store can keep their frequencies in one table.
 COLUMNS = 2**18
-_ROWS_AT_ONCE = 50_000
 _BETWEEN_LETTER_AND_DIGIT = re.compile(r"(?<=\d)(?=[^\d.])|(?<=[^\d.])(?=\d)")
 
 
@@ -37,7 +37,7 @@ def gram_matrix(words: Ragged, vocabulary: Sequence[str]) -> Any:
 def gram_rows(words: Ragged, vocabulary: Sequence[str]) -> Iterator[Any]:
     """Give the rows of `gram_matrix` a part at a time, with their entries in no order."""
     by_word = _grams_by_word(vocabulary)
-    return (_flags(words.span(rows), len(vocabulary)) @ by_word for rows in in_slices(len(words), _ROWS_AT_ONCE))
+    return (_flags(words.span(rows), len(vocabulary)) @ by_word for rows in in_slices(len(words), batch_sizes.ROWS))
 
 
 def gram_frequencies(matrix: Any) -> Array:
@@ -52,7 +52,7 @@ def _flags(rows: Ragged, columns: int) -> Any:
 
 def _grams_by_word(vocabulary: Sequence[str]) -> Any:
     parts = []
-    for words in in_slices(len(vocabulary), _ROWS_AT_ONCE):
+    for words in in_slices(len(vocabulary), batch_sizes.ROWS):
         grams = shingles(characters([f" {_spelling(word)} " for word in vocabulary[words]]), 3)
         parts.append(Ragged(grams.starts, (grams.values % COLUMNS).astype(np.int32)))
     return _flags(Ragged.joined(parts), COLUMNS)

@@ -1,0 +1,52 @@
+"""The `entityres` command and the workers tune their own process. A user's crawler or script is left as it is."""
+
+import atexit
+import gc
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+# The batches already use every core, and threads of numpy's own would only spin beside them.
+_ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+# glibc would give a batch's arrays back to the system, and have every page cleared again for the next batch.
+WORKER_ENVIRONMENT = _ONE_BLAS_THREAD | {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
+# A worker waits while a thread here reads its result, and that thread needs the GIL for every 64 kB.
+_SWITCH_SECONDS = 0.0005
+
+
+@contextmanager
+def tuned_for_a_command() -> Iterator[None]:
+    """Pause garbage collection, which would search millions of objects again and again, and find no cycles."""
+    if "numpy" not in sys.modules:
+        os.environ.update(_ONE_BLAS_THREAD | os.environ)
+        atexit.register(gc.freeze)  # Python would search every cached word for cycles on its way out.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(min(interval, _SWITCH_SECONDS))
+    try:
+        with collecting_garbage(False):
+            yield
+    finally:
+        sys.setswitchinterval(interval)
+
+
+@contextmanager
+def collecting_garbage(is_on: bool) -> Iterator[None]:
+    """Switch the collector for a while. A command that serves a page for hours needs it on."""
+    was_on = gc.isenabled()
+    (gc.enable if is_on else gc.disable)()
+    try:
+        yield
+    finally:
+        (gc.enable if was_on else gc.disable)()
+
+
+def prepare_worker(*modules: str) -> None:
+    """Tune a new worker process, and import the modules that its jobs will need."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group, and is the parent's.
+    gc.disable()
+    atexit.register(os._exit, 0)  # A worker has nothing to save, and its parent would wait while it freed its caches.
+    for module in modules:
+        import_module(module)
