@@ -30,7 +30,7 @@ with atheris.instrument_imports(include=["scrapy_entityres"]):
     from scrapy_entityres.records.roles import OFFERS
     from scrapy_entityres.records.shop_items.rows import with_parents
     from scrapy_entityres.records.shop_items.shown import as_shown
-    from scrapy_entityres.runs.ingest import Ingester
+    from scrapy_entityres.runs.intake.ingest import Ingester
     from scrapy_entityres.stores.codec import decode, encode
     from scrapy_entityres.text import normalize as text
     from scrapy_entityres.text import times

@@ -8,7 +8,7 @@ from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
-from scrapy_entityres.runs.loading import load
+from scrapy_entityres.runs.intake.loading import load
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.survivors import entities, survivor_maker

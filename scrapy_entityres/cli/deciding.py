@@ -31,10 +31,10 @@ from scrapy_entityres.review.reference_queue import ReferenceQueue
 from scrapy_entityres.review.sample import Sample
 from scrapy_entityres.review.server import ReviewServer
 from scrapy_entityres.review.session import ReviewSession
-from scrapy_entityres.runs.decisions import current_names, new_decisions
 from scrapy_entityres.runs.pending import resolve_pending
+from scrapy_entityres.runs.resolving.decisions import current_names, new_decisions
+from scrapy_entityres.runs.resolving.undo import roll_back, take_back
 from scrapy_entityres.runs.run import Run
-from scrapy_entityres.runs.undo import roll_back, take_back
 from scrapy_entityres.runtime.arrays import unpack
 from scrapy_entityres.runtime.own_process import collecting_garbage
 from scrapy_entityres.stores import absolute_address, open_store

@@ -14,8 +14,8 @@ from scrapy_entityres.files.write.rejects import Rejects
 from scrapy_entityres.records.roles import Mapped, read_roles, role_fields
 from scrapy_entityres.records.shop_items.rows import with_parents
 from scrapy_entityres.records.shop_items.table import MONEY_ROLES
-from scrapy_entityres.runs.loading import load
-from scrapy_entityres.runs.mappings import name_of
+from scrapy_entityres.runs.intake.loading import load
+from scrapy_entityres.runs.intake.mappings import name_of
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.text.fingerprints.pictures import SUFFIXES

@@ -14,8 +14,8 @@ from scrapy_entityres.errors import SettingError
 from scrapy_entityres.files.read.decisions import read_decisions
 from scrapy_entityres.files.write.cells import printable
 from scrapy_entityres.reports.prices.products import check_reference
-from scrapy_entityres.runs.decisions import new_decisions
 from scrapy_entityres.runs.pending import resolve_pending
+from scrapy_entityres.runs.resolving.decisions import new_decisions
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.saved_settings import with_remembered
 from scrapy_entityres.stores import read_store

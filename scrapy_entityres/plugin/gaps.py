@@ -15,7 +15,7 @@ from scrapy_entityres.records.items import fields_of, snapshot
 from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.records.roles import read_roles
 from scrapy_entityres.records.shop_items.nesting import split_offers
-from scrapy_entityres.runs.mappings import name_of
+from scrapy_entityres.runs.intake.mappings import name_of
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.text.times import shifted
 

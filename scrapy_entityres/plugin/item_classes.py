@@ -8,7 +8,7 @@ from scrapy.utils.misc import load_object
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.records.items import class_name
-from scrapy_entityres.runs.mappings import Mappings
+from scrapy_entityres.runs.intake.mappings import Mappings
 
 
 class ItemClasses:

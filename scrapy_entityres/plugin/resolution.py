@@ -19,7 +19,7 @@ from scrapy_entityres.plugin.pipeline import Pipeline, logger
 from scrapy_entityres.records.items import fields_of, loaded_class, snapshot
 from scrapy_entityres.records.names import offer_suffix
 from scrapy_entityres.records.observations import Record, StagedItem, Survivor
-from scrapy_entityres.runs.backup import ItemBackup
+from scrapy_entityres.runs.intake.backup import ItemBackup
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.survivors import SurvivorMaker, entities, survivor_maker, unresolved

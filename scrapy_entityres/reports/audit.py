@@ -9,8 +9,8 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.observations import Membership
-from scrapy_entityres.runs.memberships import name_entities
-from scrapy_entityres.runs.working_set import whole_store
+from scrapy_entityres.runs.resolving.memberships import name_entities
+from scrapy_entityres.runs.resolving.working_set import whole_store
 from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.stores.sql import SqlStore

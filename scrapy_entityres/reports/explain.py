@@ -8,7 +8,7 @@ from scrapy_entityres.matching.clustering.decisions import Decisions
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.reports.lookup import find_record
-from scrapy_entityres.runs.working_set import is_outdated, neighbourhood
+from scrapy_entityres.runs.resolving.working_set import is_outdated, neighbourhood
 from scrapy_entityres.runtime.arrays import distinct, pair_codes
 from scrapy_entityres.runtime.progress import quiet
 from scrapy_entityres.stores.base import Store

@@ -9,8 +9,8 @@ from scrapy_entityres.errors import InputError
 from scrapy_entityres.records.names import PRODUCTS
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.records.pages import is_url
-from scrapy_entityres.runs.decisions import current_names
-from scrapy_entityres.runs.pins import records_at
+from scrapy_entityres.runs.resolving.decisions import current_names
+from scrapy_entityres.runs.resolving.pins import records_at
 from scrapy_entityres.runs.saved_settings import with_remembered
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.sql import SqlStore

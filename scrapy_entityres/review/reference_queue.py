@@ -14,7 +14,7 @@ from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.journal import ReviewPair
 from scrapy_entityres.records.observations import Membership
 from scrapy_entityres.runs.delisting import Delistings
-from scrapy_entityres.runs.working_set import WorkingSet, stored_statistics, whole_store
+from scrapy_entityres.runs.resolving.working_set import WorkingSet, stored_statistics, whole_store
 from scrapy_entityres.runtime.arrays import Array, Ragged, batched, distinct, pair_codes, unpack
 from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.stores.sql import SqlStore

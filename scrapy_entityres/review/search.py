@@ -2,7 +2,7 @@
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.records.pages import is_url
-from scrapy_entityres.runs.pins import records_at
+from scrapy_entityres.runs.resolving.pins import records_at
 from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.stores.base import BATCH
 from scrapy_entityres.stores.sql import SqlStore

@@ -13,8 +13,8 @@ from scrapy_entityres.review.reference_queue import ReferenceQueue
 from scrapy_entityres.review.sample import Sample
 from scrapy_entityres.review.search import Search
 from scrapy_entityres.review.shown import Json, beside, brief
+from scrapy_entityres.runs.resolving.undo import take_back_step
 from scrapy_entityres.runs.run import Run
-from scrapy_entityres.runs.undo import take_back_step
 
 _MEMBERS_SHOWN = 30
 _MOST_FOUND = 20

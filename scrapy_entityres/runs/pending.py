@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.runs.delisting import Delistings, judge_run
-from scrapy_entityres.runs.following import follow_offers
-from scrapy_entityres.runs.resolving import Resolved
+from scrapy_entityres.runs.intake.upsert import identity
+from scrapy_entityres.runs.naming.following import follow_offers
+from scrapy_entityres.runs.naming.source_names import join_aliases, look_alike_sources, look_alike_warnings
+from scrapy_entityres.runs.resolving.store_resolver import Resolved
 from scrapy_entityres.runs.run import Run
-from scrapy_entityres.runs.source_names import join_aliases, look_alike_sources, look_alike_warnings
-from scrapy_entityres.runs.upsert import identity
 from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.stores.times import has_impossible_times, mend_impossible_times

@@ -13,12 +13,12 @@ from scrapy_entityres.matching.clustering.decisions import Decisions
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.resolver import Counts
-from scrapy_entityres.runs.decisions import Decider, new_decisions
-from scrapy_entityres.runs.ingest import Ingester
-from scrapy_entityres.runs.resolving import StoreResolver
-from scrapy_entityres.runs.reuse import free_reused_names
+from scrapy_entityres.runs.intake.ingest import Ingester
+from scrapy_entityres.runs.intake.upsert import Upserter
+from scrapy_entityres.runs.naming.reuse import free_reused_names
+from scrapy_entityres.runs.resolving.decisions import Decider, new_decisions
+from scrapy_entityres.runs.resolving.store_resolver import StoreResolver
 from scrapy_entityres.runs.saved_settings import with_remembered
-from scrapy_entityres.runs.upsert import Upserter
 from scrapy_entityres.runtime.executors.dask import DaskExecutor
 from scrapy_entityres.stores import open_store
 from scrapy_entityres.stores.base import Store
@@ -30,7 +30,7 @@ from scrapy_entityres.text.times import now
 class Run:
     """A run holds the open store, the settings and the profile, and collects what there is to tell the user.
 
-    Items enter through `runs.loading`, get their entities in `runs.pending`, and leave through `runs.survivors`.
+    Items enter through `runs.intake.loading`, get their entities in `runs.pending`, and leave through `runs.survivors`.
     """
 
     def __init__(self, config: Config, resume: int | None = None) -> None:

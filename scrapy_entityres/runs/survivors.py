@@ -16,8 +16,8 @@ from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.observations import Membership, Record, StagedItem, Survivor
 from scrapy_entityres.records.shop_items.shown import as_shown
 from scrapy_entityres.records.survivorship import FieldChooser
+from scrapy_entityres.runs.intake.upsert import identity
 from scrapy_entityres.runs.run import Run
-from scrapy_entityres.runs.upsert import identity
 from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.runtime.executors import LocalJob, in_order

@@ -168,7 +168,7 @@ def broken_rule(values):
 
 def sabotage(fault):
     from scrapy_entityres.plugin import engine
-    from scrapy_entityres.runs import working_set
+    from scrapy_entityres.runs.resolving import working_set
     from scrapy_entityres.stores.sql import SqlStore
 
     def fail(*arguments):

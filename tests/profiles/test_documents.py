@@ -4,7 +4,7 @@ import pytest
 from offers import groups
 
 from scrapy_entityres import resolve
-from scrapy_entityres.runs import resolving
+from scrapy_entityres.runs.resolving import store_resolver
 
 STORIES = {
     "Harbour bridge reopens to traffic": "The harbour bridge reopened on Monday after nine months of repairs to its "
@@ -100,8 +100,8 @@ def test_a_story_that_many_sites_carry_is_no_boilerplate():
 
 @pytest.mark.parametrize("known", [3, 1])
 def test_an_incremental_resolve_leaves_boilerplate_out(monkeypatch, report, known):
-    monkeypatch.setattr(resolving, "_SMALL_STORE", 0)
+    monkeypatch.setattr(store_resolver, "_SMALL_STORE", 0)
     rows = [article("a", n, FOOTER) for n in range(4)]
     resolve([*rows[:known], article("b", 3), *filler("b", 40)], "document", store="s.db")
-    monkeypatch.delattr(resolving.StoreResolver, "_resolve_fully")
+    monkeypatch.delattr(store_resolver.StoreResolver, "_resolve_fully")
     assert matches([*rows[known:], article("b", 2)], store="s.db") == [["a:2", "b:2"], ["a:3", "b:3"]]

@@ -6,14 +6,14 @@ import pytest
 from offers import entity_ids, groups, invented, offers
 
 from scrapy_entityres import resolve
-from scrapy_entityres.runs import resolving
+from scrapy_entityres.runs.resolving import store_resolver
 
 
 @pytest.fixture(params=["whole", "among neighbours"])
 def either_way(request, monkeypatch):
     if request.param != "whole":
-        monkeypatch.setattr(resolving, "_SMALL_STORE", 0)
-        monkeypatch.setattr(resolving, "_MOST_CHANGE", 100)
+        monkeypatch.setattr(store_resolver, "_SMALL_STORE", 0)
+        monkeypatch.setattr(store_resolver, "_MOST_CHANGE", 100)
 
 
 def load(records, **settings):

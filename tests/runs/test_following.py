@@ -7,7 +7,7 @@ from offers import entity_ids, invented, json_lines, night, priced
 
 from scrapy_entityres import resolve
 from scrapy_entityres.config import Config
-from scrapy_entityres.runs import following
+from scrapy_entityres.runs.naming import following
 from scrapy_entityres.runs.pending import resolve_pending, tag_items
 from scrapy_entityres.runs.run import Run
 

@@ -8,7 +8,7 @@ from offers import entity_ids, invented, night, priced
 
 from scrapy_entityres import resolve
 from scrapy_entityres.config import Config
-from scrapy_entityres.runs.loading import load
+from scrapy_entityres.runs.intake.loading import load
 from scrapy_entityres.runs.run import Run
 
 

@@ -24,7 +24,7 @@ def together(survivors, name="me:W"):
 def crawl(request, report, monkeypatch):
     """Load each night's rows into a store that is either matched afresh or only around what changed."""
     if request.param == "incremental":
-        monkeypatch.setattr("scrapy_entityres.runs.resolving._SMALL_STORE", 0)
+        monkeypatch.setattr("scrapy_entityres.runs.resolving.store_resolver._SMALL_STORE", 0)
     others = [
         row | {"source": source} for row, source in zip(invented(60, shops=1), ["me", "a.example"] * 30, strict=True)
     ]

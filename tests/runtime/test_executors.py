@@ -12,7 +12,7 @@ from servers import free_port
 
 from scrapy_entityres import EntityResError, resolve
 from scrapy_entityres.config import Config
-from scrapy_entityres.runs.loading import load
+from scrapy_entityres.runs.intake.loading import load
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runtime import batch_sizes

@@ -12,7 +12,7 @@ from offers import entity_ids, invented, json_lines, offers
 
 from scrapy_entityres import resolve
 from scrapy_entityres.config import Config
-from scrapy_entityres.runs.loading import load
+from scrapy_entityres.runs.intake.loading import load
 from scrapy_entityres.runs.run import Run
 
 ROWS = [row | {"description": f"About {row['title']}. " * 8} for row in invented(12)]

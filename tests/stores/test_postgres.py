@@ -13,7 +13,7 @@ from offers import entity_ids, groups, invented, json_lines, night, offers, pric
 from servers import PASSWORD
 
 from scrapy_entityres import EntityResError, resolve
-from scrapy_entityres.runs import working_set
+from scrapy_entityres.runs.resolving import working_set
 
 REPORTS = (["export"], ["export", "--aliases"], ["matrix", "--long"], ["changes"], ["history", "b:Whisk"],
            ["decisions"], ["log"], ["log", "--runs"], ["review", "--format", "jsonl"], ["replay"])  # fmt: skip

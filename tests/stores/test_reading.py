@@ -16,7 +16,7 @@ from offers import groups, invented, json_lines, night, offers, priced
 
 from scrapy_entityres import EntityResError, resolve
 from scrapy_entityres.config import Config
-from scrapy_entityres.runs.loading import load
+from scrapy_entityres.runs.intake.loading import load
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.stores import open_store, read_store
 

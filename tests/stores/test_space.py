@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from offers import invented, json_lines, night
 
 from scrapy_entityres import resolve
-from scrapy_entityres.runs.upsert import Upserter
+from scrapy_entityres.runs.intake.upsert import Upserter
 from scrapy_entityres.stores import deltas, read_store
 from scrapy_entityres.stores.codec import encode
 

@@ -10,9 +10,9 @@ from offers import groups, invented, offers
 
 from scrapy_entityres import EntityResError, resolve
 from scrapy_entityres.config import Config
-from scrapy_entityres.runs import resolving, working_set
-from scrapy_entityres.runs.loading import load as load_items
+from scrapy_entityres.runs.intake.loading import load as load_items
 from scrapy_entityres.runs.pending import resolve_pending
+from scrapy_entityres.runs.resolving import store_resolver, working_set
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.survivors import entities, survivor_maker
 
@@ -134,12 +134,12 @@ def test_a_source_s_options_outlast_the_run_that_gave_them(load):
 
 
 def test_a_few_changes_are_matched_among_their_neighbours_alone(load, address, monkeypatch):
-    monkeypatch.setattr(resolving, "_SMALL_STORE", 0)
+    monkeypatch.setattr(store_resolver, "_SMALL_STORE", 0)
     records = invented(300)
     load(records[:-40:3] + records[1::3] + records[2::3])
     moved = records[0] | {"title": records[3]["title"]}
     from_scratch = resolve([moved, *records[1:]])
-    monkeypatch.delattr(resolving.StoreResolver, "_resolve_fully")
+    monkeypatch.delattr(store_resolver.StoreResolver, "_resolve_fully")
     touched = load([*records[-39::3], moved, records[30] | {"price": "1.00 €"}])
     assert len(touched) == 13 + 2 + 1
     assert groups(everything(address)[0]) == groups(from_scratch)

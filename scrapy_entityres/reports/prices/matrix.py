@@ -18,7 +18,7 @@ from scrapy_entityres.reports.prices.margins import MARGIN_COLUMNS, Margins
 from scrapy_entityres.reports.prices.own_fields import OwnFields
 from scrapy_entityres.reports.prices.products import Product, Products
 from scrapy_entityres.reports.prices.quotes import shop_name
-from scrapy_entityres.runs.pins import page_of_record
+from scrapy_entityres.runs.resolving.pins import page_of_record
 from scrapy_entityres.text.currencies import decimals, rounded
 
 _SUMMARY = ("currency", "cheapest", "cheapest_at", "median")

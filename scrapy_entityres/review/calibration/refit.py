@@ -8,7 +8,7 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.matching.scoring.odds import Features, probability
 from scrapy_entityres.profiles import make_profile
-from scrapy_entityres.runs.working_set import whole_store
+from scrapy_entityres.runs.resolving.working_set import whole_store
 from scrapy_entityres.runtime.arrays import Array, distinct, locate, pair_codes, unpack
 from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.stores.base import Store

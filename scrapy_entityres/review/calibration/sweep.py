@@ -16,7 +16,7 @@ from scrapy_entityres.products.identifiers import barcodes
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.resolver import link_exact
-from scrapy_entityres.runs.working_set import whole_store
+from scrapy_entityres.runs.resolving.working_set import whole_store
 from scrapy_entityres.runtime.arrays import Array, distinct, locate, look_up, pair_codes, rank_in_group, spans, unpack
 from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.stores.base import Store

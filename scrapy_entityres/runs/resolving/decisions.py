@@ -8,7 +8,7 @@ import numpy as np
 from scrapy_entityres.matching.clustering.decisions import Decisions
 from scrapy_entityres.records.journal import Decision, WriteSession
 from scrapy_entityres.records.observations import Membership
-from scrapy_entityres.runs.resolving import StoreResolver
+from scrapy_entityres.runs.resolving.store_resolver import StoreResolver
 from scrapy_entityres.runtime.arrays import components, numbered
 from scrapy_entityres.stores.base import Revision, Store
 from scrapy_entityres.text.times import now

@@ -11,7 +11,7 @@ from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.journal import ReviewPair
 from scrapy_entityres.records.observations import Membership
 from scrapy_entityres.resolver import Resolution
-from scrapy_entityres.runs.working_set import WorkingSet
+from scrapy_entityres.runs.resolving.working_set import WorkingSet
 from scrapy_entityres.runtime.arrays import Array, compacted, objects
 from scrapy_entityres.runtime.memory import stage
 from scrapy_entityres.stores.base import Store

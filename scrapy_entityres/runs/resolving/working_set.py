@@ -20,8 +20,8 @@ from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.observations import Membership, Record
 from scrapy_entityres.resolver import Resolution, resolve_listings
 from scrapy_entityres.runs.delisting import Delistings
-from scrapy_entityres.runs.index import Keys
-from scrapy_entityres.runs.pins import standing_pins, with_pinned
+from scrapy_entityres.runs.resolving.index import Keys
+from scrapy_entityres.runs.resolving.pins import standing_pins, with_pinned
 from scrapy_entityres.runtime.arrays import Array, batched
 from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.stores.base import BATCH, Store

@@ -20,9 +20,9 @@ from scrapy_entityres.records.roles import Mapped, read_roles
 from scrapy_entityres.records.shop_items.nesting import split_offers
 from scrapy_entityres.records.shop_items.plans import plan_for
 from scrapy_entityres.records.shop_items.sales import is_sale_running
-from scrapy_entityres.runs.mappings import Mappings, name_of, under_main_name
-from scrapy_entityres.runs.pictures import Pictures
-from scrapy_entityres.runs.price_check import PriceCheck
+from scrapy_entityres.runs.intake.mappings import Mappings, name_of, under_main_name
+from scrapy_entityres.runs.intake.pictures import Pictures
+from scrapy_entityres.runs.intake.price_check import PriceCheck
 from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.text.fingerprints.digests import digest
 from scrapy_entityres.text.fingerprints.pictures import Unreadable

@@ -6,7 +6,7 @@ from typing import Any
 
 from scrapy_entityres.errors import BadItem, InputError
 from scrapy_entityres.records.observations import StagedItem
-from scrapy_entityres.runs.ingest import ImpossibleTime, Ingester
+from scrapy_entityres.runs.intake.ingest import ImpossibleTime, Ingester
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.runtime.progress import Warn

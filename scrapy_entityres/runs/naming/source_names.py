@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.matching.clustering.decisions import Decisions
-from scrapy_entityres.runs.mappings import under_main_name
+from scrapy_entityres.runs.intake.mappings import under_main_name
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import now

@@ -17,7 +17,7 @@ from scrapy_entityres.records.journal import Coverage
 from scrapy_entityres.records.names import PRODUCTS
 from scrapy_entityres.records.names.urls import canonical_url
 from scrapy_entityres.records.observations import CRAWL_HOURS, Record
-from scrapy_entityres.runs.index import Keys
+from scrapy_entityres.runs.resolving.index import Keys
 from scrapy_entityres.stores.observations import Lifetime
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import hours_between

@@ -14,7 +14,7 @@ from scrapy_entityres.records.reference import competitor_urls
 from scrapy_entityres.records.roles import role_fields
 from scrapy_entityres.records.shop_items.sales import is_sale_running
 from scrapy_entityres.runs.delisting import Delistings
-from scrapy_entityres.runs.offer_names import name_offers
+from scrapy_entityres.runs.naming.offer_names import name_offers
 from scrapy_entityres.stores.base import Store
 
 FreeNames = Callable[[Mapping[str, Sequence[Observation]], dict[str, Record]], None]

@@ -12,9 +12,9 @@ from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.journal import WriteSession
 from scrapy_entityres.records.observations import Membership, Record
 from scrapy_entityres.resolver import Counts
-from scrapy_entityres.runs.index import KEY_SCHEME, Keys, keyed_words
-from scrapy_entityres.runs.memberships import name_entities
-from scrapy_entityres.runs.working_set import neighbourhood, whole_store
+from scrapy_entityres.runs.resolving.index import KEY_SCHEME, Keys, keyed_words
+from scrapy_entityres.runs.resolving.memberships import name_entities
+from scrapy_entityres.runs.resolving.working_set import neighbourhood, whole_store
 from scrapy_entityres.runtime.executors import open_executor
 from scrapy_entityres.runtime.memory import stage
 from scrapy_entityres.runtime.progress import Progress, Warn, quiet
