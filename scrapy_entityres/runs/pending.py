@@ -50,6 +50,7 @@ def resolve_pending(
             _mend_times(run)
             _record_decisions(run)
             resolved = run.resolver.resolve(full, progress, is_partial, executor)
+            run.warnings += resolved.warnings
             resolved.changed |= run.decider.uphold(run.resolver.revision("decision"))
             if run.database and is_for_report:
                 run.database.leave_for_next_run([*chain(*upserted), *store.members(resolved.changed)])
@@ -77,7 +78,7 @@ def tag_items(run: Run, staged_items: Sequence[StagedItem]) -> list[Tag]:
                 for staged, record in zip(batch, run.upserter.upsert(batch), strict=True):
                     own[identity(staged, naming)] = record
             _record_decisions(run)
-            run.resolver.resolve_provisionally()
+            run.warnings += run.resolver.resolve_provisionally().warnings
             run.decider.uphold(run.resolver.revision("decision"))
             records = [own[identity(staged, naming)] for staged in staged_items]
             memberships = store.memberships({record.number for record in records})

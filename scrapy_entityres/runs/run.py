@@ -70,7 +70,7 @@ class Run:
         has_offers = self.profile.has_prices
         free_names = partial(free_reused_names, self.database, self.config) if has_offers and self.database else None
         self.upserter = Upserter(store, self.profile, free_names)
-        self.resolver = StoreResolver(store, self.session, self.profile, self.config, self.warnings.append)
+        self.resolver = StoreResolver(store, self.session, self.profile, self.config)
         self.decider = Decider(store, self.session, self.resolver, self.config.reference)
         self.outcome: str | None = None
         """How the input ended, once it has."""

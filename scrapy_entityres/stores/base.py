@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from scrapy_entityres.records.batches import Batch, Batches
 from scrapy_entityres.records.journal import Coverage, Decision, ReviewPair, WriteSession
 from scrapy_entityres.records.observations import Membership, Record, StagedItem
+from scrapy_entityres.stores.state import StoreState
 
 T = TypeVar("T")
 
@@ -50,7 +51,8 @@ class EntityUpdate:
     """The records to index under each key."""
     words: Iterable[tuple[int, Sequence[float]]] = ()
     """The statistics of each word, after its `key_number`."""
-    state: Mapping[str, Any] = field(default_factory=dict)
+    state: StoreState = field(default_factory=StoreState)
+    """The keys of the store's state that change."""
     is_full: bool = False
     """A full resolve replaces all keys, words and review pairs."""
     revived: Collection[str] = ()
@@ -182,7 +184,8 @@ class Store(Protocol):
 
     # What is derived, and can be rebuilt
 
-    def state(self) -> dict[str, Any]: ...
+    def state(self) -> StoreState:
+        """Give what earlier resolves have left for the next one."""
 
     def field_names(self) -> list[str]:
         """Every field that an upserted observation has."""

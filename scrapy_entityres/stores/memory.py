@@ -16,6 +16,7 @@ from scrapy_entityres.records.observations import Layout, Membership, Observatio
 from scrapy_entityres.runtime.arrays import Array, batched, locate
 from scrapy_entityres.stores.base import EntityUpdate, Postings, Store, add_postings
 from scrapy_entityres.stores.spool import Spool, is_plain
+from scrapy_entityres.stores.state import StoreState
 from scrapy_entityres.text.fingerprints.digests import key_number
 
 _RUN = 1
@@ -81,7 +82,7 @@ class MemoryStore(Store):
         self._pending = bytearray()
         self._members: dict[str, list[int]] = defaultdict(list)
         self._retired: set[str] = set()
-        self._state: dict[str, Any] = {}
+        self._state = StoreState()
         self._upserted_shapes: set[int] = set()
         self._postings: dict[int, Postings] = {}
         self._words: dict[int, Sequence[float]] = {}
@@ -229,7 +230,7 @@ class MemoryStore(Store):
     def in_use(self, entity_ids: Iterable[str]) -> set[str]:
         return {entity for entity in entity_ids if self._members.get(entity)}
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> StoreState:
         return self._state
 
     def field_names(self) -> list[str]:

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import TypeVar, Unpack, cast
 
 from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.journal import Coverage, ReviewPair, WriteSession
@@ -17,6 +17,7 @@ from scrapy_entityres.stores.journal import SqlJournal
 from scrapy_entityres.stores.ledger import Ledger
 from scrapy_entityres.stores.names import Names
 from scrapy_entityres.stores.observations import Observations
+from scrapy_entityres.stores.state import StoreState
 from scrapy_entityres.text.fingerprints.digests import key_number
 
 T = TypeVar("T")
@@ -138,7 +139,8 @@ class SqlStore(Store):
             write("doubts", "pair, score", review_pairs.items())
             self.remember(**change.state)
 
-    def remember(self, **state: Any) -> None:
+    def remember(self, **state: Unpack[StoreState]) -> None:
+        """Set some keys of the state, and leave the others as they are."""
         self.db.replace("state", "name, value", [(name, encode(value)) for name, value in state.items()])
 
     def entity_ids(self, records: Iterable[int] | None = None) -> list[str]:
@@ -181,8 +183,9 @@ class SqlStore(Store):
         rows = self.db.rows("SELECT pair, score FROM doubts ORDER BY pair")
         return [ReviewPair(pair >> 32, pair & 0xFFFFFFFF, score) for pair, score in rows]
 
-    def state(self) -> dict[str, Any]:
-        return {name: decode(value) for name, value in self.db.rows("SELECT name, value FROM state")}
+    def state(self) -> StoreState:
+        rows = self.db.rows("SELECT name, value FROM state")
+        return cast(StoreState, {name: decode(value) for name, value in rows})
 
     def field_names(self) -> list[str]:
         return [decode(name) for name in self.db.column("SELECT name FROM field_names ORDER BY number")]

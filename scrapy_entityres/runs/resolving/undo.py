@@ -56,7 +56,7 @@ def take_back_step(run: Run, step: Sequence[Decision]) -> None:
         run.resolver.move(store.ledger.after(own[0] - 1, unmoved) if unmoved else {}, revision)
     if not is_last or len(unmoved) < len(given):
         named = (number for number, _ in store.entities_of({name for each in step for name in each[1:3]}).values())
-        run.resolver.reopen({*given, *named}, revision._replace(decision=None))
+        run.warnings += run.resolver.reopen({*given, *named}, revision._replace(decision=None)).warnings
     run.decider.uphold(revision)
 
 

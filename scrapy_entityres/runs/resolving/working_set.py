@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from scrapy_entityres.runs.resolving.pins import standing_pins, with_pinned
 from scrapy_entityres.runtime.arrays import Array, batched
 from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.stores.base import BATCH, Store
+from scrapy_entityres.stores.state import StoreState
 from scrapy_entityres.text.fingerprints.digests import key_number
 
 _MEMBERS_SHOWN = 30
@@ -58,7 +58,7 @@ class WorkingSet:
         )
 
 
-def is_outdated(state: dict[str, Any], profile: Profile) -> bool:
+def is_outdated(state: StoreState, profile: Profile) -> bool:
     """Tell whether the store's statistics come from a release with another model."""
     return "lessons" in state and state["lessons"].get("model") != profile.model
 
@@ -72,12 +72,11 @@ def whole_store(
     executor: Executor | None = None,
 ) -> WorkingSet:
     """Read all the store's records, or the `records` that stand in for them."""
-    state, decisions = store.state(), Decisions(store.journal.decisions())
-    tuning, delistings = stored_tuning(state, profile.model), Delistings.of(store)
-    before: dict[int, Membership] = {}
-    alike: dict[Membership, Membership] = {}
-    for numbers in batched(range(1, store.last_number() + 1), 10 * BATCH) if "turn" in state else ():
-        before |= {number: alike.setdefault(each, each) for number, each in store.memberships(numbers).items()}
+    state = store.state()
+    decisions = Decisions(store.journal.decisions())
+    tuning = stored_tuning(state, profile.model)
+    delistings = Delistings.of(store)
+    before = _all_memberships(store) if "turn" in state else {}
     pending = before.keys() & store.pending() if before else set()
     given = Batches.of(store.scan() if records is None else records)
 
@@ -92,6 +91,16 @@ def whole_store(
     return WorkingSet(listings, before, pending, pending, constraints, tuning)
 
 
+def _all_memberships(store: Store) -> dict[int, Membership]:
+    """Give every record's membership. Equal ones share one object, to save memory."""
+    memberships: dict[int, Membership] = {}
+    shared: dict[Membership, Membership] = {}
+    for numbers in batched(range(1, store.last_number() + 1), 10 * BATCH):
+        for number, membership in store.memberships(numbers).items():
+            memberships[number] = shared.setdefault(membership, membership)
+    return memberships
+
+
 def neighbourhood(
     store: Store, profile: Profile, config: Config, records: list[Record], most_members: int | None = None
 ) -> tuple[WorkingSet, Keys, list[Record]]:
@@ -100,13 +109,16 @@ def neighbourhood(
     Their own entities are formed afresh. Their neighbours' entities are kept, and only some of their members are read.
     With `most_members`, that holds for their own entities too, which is enough to explain them but not to resolve them.
     """
-    state, decisions, unique = store.state(), Decisions(store.journal.decisions()), _unique_sources(profile, config)
+    state = store.state()
+    decisions = Decisions(store.journal.decisions())
+    unique = _unique_sources(profile, config)
     learned = None if is_outdated(state, profile) else state["lessons"]["sources"]
     records = with_pinned(store, config, records)
     pending = {record.number for record in records}
     keys = Keys(profile.read(records, learned), profile)
     reopened = set(store.entity_ids(pending))
-    standing = set(store.entity_ids(neighbours := keys.neighbours(store))) - reopened
+    neighbours = keys.neighbours(store)
+    standing = set(store.entity_ids(neighbours)) - reopened
     wanted = {*neighbours, *store.members(reopened, most_members), *store.members(standing, _MEMBERS_SHOWN)}
     for source in unique:
         wanted.update(store.members(standing, source=source))
@@ -121,14 +133,21 @@ def neighbourhood(
     pins = [(own, other) for own, other in listings.pins if other in read_whole or entity[own] == entity[other]]
     listings = _with_pins(listings, pins, store, config)
     constraints = _constraints(listings, decisions, unique)
-    edited, tuning = {record.number for record in records if record.pending}, stored_tuning(state, profile.model)
-    working = WorkingSet(listings, before, pending, edited & pending, constraints, tuning, None, standing)
-    return replace(working, statistics=stored_statistics(store, state, profile, listings)), keys, records
+    edited = {record.number for record in records if record.pending}
+    working = WorkingSet(
+        listings=listings,
+        before=before,
+        pending=pending,
+        edited=edited & pending,
+        constraints=constraints,
+        tuning=stored_tuning(state, profile.model),
+        statistics=stored_statistics(store, state, profile, listings),
+        standing=standing,
+    )
+    return working, keys, records
 
 
-def stored_statistics(
-    store: Store, state: dict[str, Any], profile: Profile, listings: Listings
-) -> CorpusStatistics | None:
+def stored_statistics(store: Store, state: StoreState, profile: Profile, listings: Listings) -> CorpusStatistics | None:
     """Give what the last full resolve learned, for the words of these listings. That of another model is no use."""
     if is_outdated(state, profile):
         return None

@@ -1,0 +1,42 @@
+"""A store's state is what one resolve leaves for the next, besides the entities and the index.
+
+A database keeps each key as a row of JSON, so the keys and their shapes are a part of the store's format.
+"""
+
+from typing import Any, TypedDict
+
+
+class SavedStatistics(TypedDict):
+    """These are the corpus statistics of the last full resolve, apart from those of single words."""
+
+    size: int
+    """How many listings there were."""
+    sources: dict[str, Any]
+    """What the profile learned about the sources, as in `CorpusStatistics.learned`."""
+    model: str
+    """The digest of the model that learned them. A store of the first release may lack it."""
+
+
+class StoreState(TypedDict, total=False):
+    """A store that was never resolved has none of these keys. An update gives only the keys that it changes."""
+
+    turn: int
+    """How many resolves there have been. It is the salt of a new entity ID whose usual one is taken."""
+    recipe: dict[str, Any] | None
+    """The settings and the model of the last full resolve. With other ones, or None, the next resolve is full."""
+    records: int
+    """How many records the last full resolve saw."""
+    changes: int
+    """How many new or changed records have been resolved incrementally since then."""
+    source_names: list[str]
+    """The sources that the last full resolve saw, in order. A record of any other needs a full resolve."""
+    reference: str | None
+    """The source that the last full resolve took as the user's own catalogue."""
+    provisional: bool
+    """Whether the last full resolve saw only a part of a crawl."""
+    lessons: SavedStatistics
+    """What the last full resolve learned. It is missing if that resolve built no index."""
+    tuning: dict[str, Any] | None
+    """The user's refit, as `Tuning.saved` gives it. None means that it was dropped."""
+    unused_numbers: int
+    """How many record numbers below the highest belong to no record, since theirs were removed."""
