@@ -63,7 +63,8 @@ def files(data: bytes) -> None:
     reading = InputFile(str(path), INGESTER.mappings.is_header, keeps_attributes=True, reject=lambda *details: None)
     with suppress(EntityResError):
         for _, row in with_parents(read_rows(reading), (OFFERS,), lambda row: False):
-            for staged in INGESTER.admit(row, "input"):
+            staged_items, _ = INGESTER.admit(row, "input")
+            for staged in staged_items:
                 decode(encode(as_shown(staged.observation).fields))
                 PROFILE.summarize([Record("input", staged.base_id, [staged.observation])])
 

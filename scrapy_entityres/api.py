@@ -8,10 +8,12 @@ from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
+from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.runs.intake.loading import load
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.survivors import entities, survivor_maker
+from scrapy_entityres.stores.base import Store
 from scrapy_entityres.text.fingerprints.digests import digest
 
 
@@ -24,31 +26,32 @@ def resolve(records: Iterable[Any], profile: str = "product", **settings: Any) -
     if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
         raise InputError(f"records must be a list of mappings or items, not a {type(records).__name__}.")
     with Run(Config.parse({"profile": profile}, settings)) as run:
-        refused = []
+        refused: list[StagedItem] = []
+        warnings: list[str] = []
 
         def keep_aside(place: str, reason: str, item: Any) -> None:
-            run.warnings.append(f"{place}: {reason}. It comes out unmatched.")
+            warnings.append(f"{place}: {reason}. It comes out unmatched.")
             refused.append(run.ingester.unchecked(item, "input", place))
 
         rows = enumerate(records, 1)
         if role := run.profile.bare_role:
-            rows = enumerate(_as_records(records, role, run.store.is_persistent), 1)
-        load(run, rows, "input", "record {}".format, keep_aside)
-        run.end_input("finished")
-        touched = resolve_pending(run, adopt=True)
+            rows = enumerate(_as_records(records, role, run.store), 1)
+        load(run, rows, "input", "record {}".format, keep_aside, warnings.append)
+        warnings += run.end_input("finished", has_errors=bool(refused))
+        result = resolve_pending(run, adopt=True)
         maker = survivor_maker(run, refused)
-        survivors = [*map(maker.make, entities(run.store, touched)), *maker.unmatched(refused)]
-    for warning in run.warnings:
+        survivors = [*map(maker.make, entities(run.store, result.entity_ids)), *maker.unmatched(refused)]
+    for warning in (*warnings, *result.warnings):
         logging.getLogger("scrapy_entityres").warning(warning)
     return [survivor.fields for survivor in survivors]
 
 
-def _as_records(values: Iterable[Any], role: str, is_persistent: bool) -> Iterator[Any]:
+def _as_records(values: Iterable[Any], role: str, store: Store) -> Iterator[Any]:
     """A string is named by its place. In a store it is named by its text, so that another list doesn't replace it."""
     repeats = Counter[str]()
     for place, value in enumerate(values, 1):
         if isinstance(value, str | os.PathLike):
             text = os.fspath(value)
             repeats[text] += 1
-            value = {"id": f"{digest(text, 8)}-{repeats[text]}" if is_persistent else place, role: text}
+            value = {"id": f"{digest(text, 8)}-{repeats[text]}" if store.is_persistent else place, role: text}
         yield value

@@ -12,7 +12,7 @@ import numpy as np
 
 from scrapy_entityres.cli.progress import progress_bar
 from scrapy_entityres.cli.reporting import output_of
-from scrapy_entityres.cli.stores import reported_run, say, store_snapshot
+from scrapy_entityres.cli.stores import say, say_messages, store_snapshot
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.read.decisions import read_decisions
@@ -78,7 +78,8 @@ def undo(arguments: Namespace) -> None:
         standing = {frozenset(each[1:3]) for each in store.journal.decisions()}
     with _locked_run(config) as run:
         for each in [each for each in named if frozenset(each) in standing] or named[:1]:
-            say(*("Took back: " + " ".join(decision[:3]) for decision in take_back(run, each)))
+            taken_back, warnings = take_back(run, each)
+            say(*("Took back: " + " ".join(decision[:3]) for decision in taken_back), *warnings)
 
 
 def rollback(arguments: Namespace) -> None:
@@ -99,7 +100,7 @@ def review(arguments: Namespace) -> None:
             waiting = own.waiting(is_whole=True) if own else queue(store, config)
             output.write(as_table(store, config, waiting[: arguments.limit], "Review queue"))
             return
-    with reported_run(config) as run, _server(run, arguments) as server:
+    with Run(config) as run, _server(run, arguments) as server:
         say(f"Open {server.url} in a browser. Each answer is saved at once. Ctrl-C stops.")
         with suppress(KeyboardInterrupt), collecting_garbage(True):
             server.serve_forever()
@@ -145,8 +146,9 @@ def _refit(arguments: Namespace, verdicts: list[Decision]) -> None:
             if is_new:
                 store.remember(tuning=tuning, recipe=None)
         if is_new:
-            with reported_run(config) as run:
-                resolve_pending(run, full=True, progress=progress)
+            with Run(config) as run:
+                result = resolve_pending(run, full=True, progress=progress)
+            say_messages(result)
     print(found.report + (f" The store was matched afresh, as run {run.session.run}." if is_new else ""))
 
 
@@ -162,20 +164,21 @@ def _with_urls_named(store: Store, pair: Sequence[str]) -> list[Sequence[str]]:
 
 
 def _server(run: Run, arguments: Namespace) -> ReviewServer:
-    assert run.database and run.config.store
+    assert run.config.store
+    store = run.store.as_database()
     pairs: Sample | ReferenceQueue | None = None
     words = ["entityres", "review", "--store", absolute_address(run.config.store)]
     if arguments.pairs:
-        pairs = Sample(arguments.pairs, run.database)
+        pairs = Sample(arguments.pairs, store)
         words += ["--pairs", str(Path(arguments.pairs).absolute())]
     elif arguments.only:
         with progress_bar() as progress:
-            pairs = ReferenceQueue(run.database, run.config, arguments.only, progress)
+            pairs = ReferenceQueue(store, run.config, arguments.only, progress)
         words += ["--only", arguments.only]
-    return ReviewServer(ReviewSession(run, pairs), arguments.port, shlex.join(words))
+    return ReviewServer(ReviewSession(run, say, pairs), arguments.port, shlex.join(words))
 
 
 @contextmanager
 def _locked_run(config: Config) -> Iterator[Run]:
-    with reported_run(config) as run, run.store.exclusive():
+    with Run(config) as run, run.store.exclusive():
         yield run

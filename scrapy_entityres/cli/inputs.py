@@ -4,7 +4,7 @@ import re
 from argparse import Namespace
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.read import read_rows, source_name
@@ -24,6 +24,14 @@ _THREE_PLACES = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _OTHER_PLACES = re.compile(r"\d+([.,])(?:\d\d?|\d{4,})")
 
 
+class Loaded(NamedTuple):
+    """This is the result of loading one file, table or folder."""
+
+    warnings: list[str]
+    has_errors: bool
+    """Whether an item was rejected. A row that was set aside, such as one of totals, is no item."""
+
+
 def check_inputs(arguments: Namespace) -> None:
     """Refuse inputs that can't be read, before any work is done."""
     if arguments.table or arguments.query or getattr(arguments, "write_table", None):
@@ -37,15 +45,21 @@ def check_inputs(arguments: Namespace) -> None:
             raise InputError(f"{path}: no such file.")
 
 
-def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progress: Progress) -> None:
-    profile, mappings, before = run.profile, run.ingester.mappings, rejects.count
+def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progress: Progress) -> Loaded:
+    """Stage the items of one file, table or folder. The rows that can't be read go to `rejects`."""
+    profile = run.profile
+    mappings = run.ingester.mappings
+    rejected_before = rejects.count
+    warnings: list[str] = []
+    has_errors = False
     query = arguments.query or (arguments.table and f"SELECT * FROM {quoted(arguments.table)}")
     size = Path(path).stat().st_size if path != "-" and not query else 0
     is_folder = not query and Path(path).is_dir() and profile.needs_pictures
     run.ingester.start_file(Path(path) if is_folder else Path() if query else Path(path).parent)
 
     def reject(place: str, reason: str, raw: Any) -> None:
-        run.has_errors = True
+        nonlocal has_errors
+        has_errors = True
         rejects.add(place, reason, raw)
 
     reading = InputFile(
@@ -58,7 +72,7 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
         keeps_attributes=profile.has_prices,
         reject=reject,
         set_aside=rejects.add,
-        note=run.warnings.append,
+        note=warnings.append,
         on_progress=lambda position: progress("reading", position / size if size else 0),
     )
     rows = query_rows(query, reading) if query else _pictures_in(reading) if is_folder else read_rows(reading)
@@ -67,21 +81,25 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
         mapped = mappings.of_source(source)
         rows = with_parents(rows, mapped, lambda row: _is_stored(run, row, source))
         rows = _with_decimals(rows, reading, mapped)
-    if not load(run, rows, source, reading.place, reject) and rejects.count > before:
+    count = load(run, rows, source, reading.place, reject, warnings.append)
+    if not count and rejects.count > rejected_before:
         raise InputError("\n".join([f"{reading.name}: none of its rows could be read.", *rejects.summary()]))
+    return Loaded(warnings, has_errors)
 
 
 def _is_stored(run: Run, row: Row, source: str) -> bool:
     """The first release made a record of a row that is only a parent, and such a record must not be delisted."""
     if not run.store.size():
         return False
-    roles = read_roles(row, mapped := run.ingester.mappings.for_item(row, source))
+    mapped = run.ingester.mappings.for_item(row, source)
+    roles = read_roles(row, mapped)
     name = name_of(row, roles, mapped, source, run.profile.naming)
     return bool(run.store.named([f"{name.source}:{name.base_id}"]))
 
 
 def _pictures_in(reading: InputFile) -> Rows:
-    reading.unit, folder = "picture", Path(reading.path)
+    reading.unit = "picture"
+    folder = Path(reading.path)
     names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
     if not names:
         raise InputError(f"{reading.name}: no file in it ends in {', '.join(SUFFIXES)}.")

@@ -26,7 +26,8 @@ def inspect(arguments: Namespace) -> None:
     for path in arguments.files:
         rejects = Rejects(None)
         with Run(config) as run:
-            load_file(run, path, arguments, rejects, quiet)
+            loaded = load_file(run, path, arguments, rejects, quiet)
+            warnings = loaded.warnings + run.end_input("finished", loaded.has_errors)
             run.upserter.upsert_run(run.session.run)
             records = list(run.store.scan())
         sources = sorted({record.source for record in records})
@@ -41,7 +42,7 @@ def inspect(arguments: Namespace) -> None:
         draw(roles)
         print(printable(f"Not read, but kept in the output: {', '.join(unread) or 'no field'}"), end="\n\n")
         draw(records_table(records, run.profile))
-        say(*run.warnings, *rejects.summary())
+        say(*warnings, *rejects.summary())
 
 
 def _config(arguments: Namespace) -> Config:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from scrapy_entityres.cli.progress import progress_bar
-from scrapy_entityres.cli.stores import reported_run, say, store_snapshot
+from scrapy_entityres.cli.stores import say, say_messages, store_snapshot
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError, SettingError
 from scrapy_entityres.files.write import check_output, parquet
@@ -26,6 +26,7 @@ from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments
 from scrapy_entityres.reports.prices.rounds import before_last_round
 from scrapy_entityres.reports.prices.summary import Summary
 from scrapy_entityres.runs.pending import resolve_pending
+from scrapy_entityres.runs.run import Run
 from scrapy_entityres.stores.sql import SqlStore
 
 _HAS_PROBLEM = 3
@@ -127,8 +128,9 @@ def replay(arguments: Namespace) -> None:
     output.write(table)
     kinds = [row[0] for row in table.rows]
     if arguments.apply:
-        with reported_run(config) as run, progress_bar() as progress:
-            resolve_pending(run, full=True, progress=progress)
+        with Run(config) as run, progress_bar() as progress:
+            result = resolve_pending(run, full=True, progress=progress)
+        say_messages(result)
     ending = f"Applied as run {run.session.run}." if arguments.apply else "Nothing was changed. Add --apply to do that."
     say(f"{kinds.count('merge'):,} merges and {kinds.count('split'):,} splits. {ending}")
 

@@ -47,10 +47,11 @@ def resolve(arguments: Namespace) -> None:
     # Workers that start now are ready by the time that the files are read.
     expected = 0 if config.executor else size // _BYTES_A_RECORD
     with open_executor(expected) as executor, Run(config) as run, progress_bar() as progress:
-        for path in arguments.files:
-            load_file(run, path, arguments, rejects, progress)
-        run.end_input("finished")
-        touched = resolve_pending(run, arguments.full, adopt=True, progress=progress, executor=executor)
+        loaded = [load_file(run, path, arguments, rejects, progress) for path in arguments.files]
+        warnings = [warning for each in loaded for warning in each.warnings]
+        warnings += run.end_input("finished", has_errors=any(each.has_errors for each in loaded))
+        result = resolve_pending(run, arguments.full, adopt=True, progress=progress, executor=executor)
+        touched = result.entity_ids
         if arguments.write_table:
             rows = ((each.source, each.id, *each.membership) for each in run.store.scan() if each.membership)
             write_table(arguments.files[0], arguments.write_table, rows)
@@ -58,10 +59,10 @@ def resolve(arguments: Namespace) -> None:
             cluster = config.executor if len(touched) >= WORTH_WORKERS else None
             with open_executor(len(touched), cluster, executor) as writers:
                 _write_survivors(arguments.output, run.store, run.config, touched, progress, writers)
-    say(summarize(run.counts, run.store.is_persistent), *run.notes)
+    say(summarize(result.counts, run.store), *result.notes)
     if config.store:
         say(f"Wrote the {len(touched):,} entities that run {run.session.run} touched. `entityres export` writes all.")
-    say(*run.warnings, *rejects.summary())
+    say(*warnings, *result.warnings, *rejects.summary())
 
 
 def export(arguments: Namespace) -> None:
@@ -73,7 +74,8 @@ def export(arguments: Namespace) -> None:
             return
         if arguments.members:
             members = ((each.name, each.membership.entity_id) for each in store.scan() if each.membership)
-            names, columns = chain(members, store.names.unused()), ["source_id", "entity_id"]
+            names = chain(members, store.names.unused())
+            columns = ["source_id", "entity_id"]
             _write(arguments.output, (dict(zip(columns, each, strict=True)) for each in names), columns)
             return
         entity_ids = store.entity_ids()

@@ -16,11 +16,11 @@ from scrapy_entityres.files.write.cells import printable
 from scrapy_entityres.reports.prices.products import check_reference
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.resolving.decisions import new_decisions
+from scrapy_entityres.runs.results import RunResult
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.saved_settings import with_remembered
 from scrapy_entityres.stores import read_store
 from scrapy_entityres.stores.sql import SqlStore
-from scrapy_entityres.stores.times import has_impossible_times, mend_impossible_times
 from scrapy_entityres.text.times import latest_possible
 
 _NAME_IT = "Name the store with --store."
@@ -31,12 +31,8 @@ def say(*lines: str) -> None:
         print("\n".join(map(printable, line.split("\n"))), file=sys.stderr)
 
 
-@contextmanager
-def reported_run(config: Config) -> Iterator[Run]:
-    """Open a run, and print its notes and warnings when it ends."""
-    with Run(config) as run:
-        yield run
-    say(*run.notes, *run.warnings)
+def say_messages(result: RunResult) -> None:
+    say(*result.notes, *result.warnings)
 
 
 def store_address(arguments: Namespace, advice: str = _NAME_IT) -> str:
@@ -63,16 +59,18 @@ def store_snapshot(arguments: Namespace, is_trial: bool = False) -> Iterator[tup
     with ExitStack() as reading:
         store = reading.enter_context(_snapshot(address))
         given = _on_top_of(store, arguments)
-        config, matching = with_remembered(given, store), _for_matching(store, given, is_trial)
+        config = with_remembered(given, store)
+        matching = _for_matching(store, given, is_trial)
         reason = _reason_to_match(store, with_remembered(matching, store))
         if reason and store.db.is_writable:
             say(f"{reason}. Matching first.")
             reading.close()
-            with reported_run(matching) as run:
+            with Run(matching) as run:
                 run.end_input("finished")
-                resolve_pending(run, adopt=True, is_for_report=True)
+                result = resolve_pending(run, adopt=True, is_for_report=True)
                 with run.store.exclusive():  # No other process is halfway through resolving.
                     store = reading.enter_context(_snapshot(address))
+            say_messages(result)
         elif reason:
             _make_do_without_matching(store, reason)
         yield store, replace(config, decisions=None)
@@ -103,7 +101,7 @@ def _reason_to_match(store: SqlStore, config: Config) -> str | None:
     state = store.state()
     if store.waiting_runs() or store.pending() or store.journal.unjudged_runs() or "lessons" not in state:
         return "Some items were not matched yet"
-    if has_impossible_times(store.db, latest_possible()):
+    if store.has_impossible_times(latest_possible()):
         return "Some times are in the future"
     if config.decisions and new_decisions(store, read_decisions(config.decisions)):
         return "Some decisions are new"
@@ -117,5 +115,6 @@ def _make_do_without_matching(store: SqlStore, reason: str) -> None:
     waiting = store.observations.count_staged() + len(store.pending())
     reason = f"{waiting:,} {'item waits' if waiting == 1 else 'items wait'} to be matched" if waiting else reason
     say(f"{reason}, but the store is read-only. It is shown as it was last resolved.")
-    if store.db.is_copy and has_impossible_times(store.db, latest := latest_possible()):
-        mend_impossible_times(store.db, latest)
+    latest = latest_possible()
+    if store.db.is_copy and store.has_impossible_times(latest):
+        store.mend_impossible_times(latest)

@@ -1,8 +1,9 @@
 """This module holds the base class of the three pipelines."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -26,10 +27,12 @@ from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.reports.prices.changes import changes_of_run
 from scrapy_entityres.reports.status import problems_of_run
 from scrapy_entityres.runs.pending import resolve_pending
+from scrapy_entityres.runs.results import RunResult
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.summary import summarize
 from scrapy_entityres.runtime.postgres import is_postgres
 from scrapy_entityres.signals import offers_changed
+from scrapy_entityres.stores.sql import SqlStore
 
 logger = logging.getLogger("scrapy_entityres")
 _GAPS_SHOWN = 3
@@ -71,7 +74,8 @@ class Pipeline:
         self._intervals = Intervals(self._config.settle_interval, self._end_interval)
 
     def _begin(self, run: Run) -> None:
-        self._run, self._has_items = run, False
+        self._run = run
+        self._has_items = False
         if file := self._session_file:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(str(run.session.number))
@@ -80,22 +84,20 @@ class Pipeline:
         """Each interval is a run of its own, so a new price replaces the old one. The crawl goes on meanwhile."""
         if not self._has_items:
             return
-        following = await in_thread(Run, self._config)
+        following = await in_thread(partial(Run, self._config, item_classes=self._run.ingester.classes))
         await self._commits.idle()
         ended = self._run
-        following.ingester.classes = ended.ingester.classes
         self._begin(following)
         try:
-            await self._resolve_interval(ended)
-            ended.warnings += ended.ingester.price_check.warnings()
-            self._report(ended)
-            await self._announce_changes(ended)
+            result = await self._resolve_interval(ended)
+            warnings = [*result.warnings, *ended.ingester.price_check.warnings()]
+            await self._report(ended, replace(result, warnings=warnings))
         finally:
             await in_thread(ended.end, "finished")
 
-    async def _resolve_interval(self, run: Run) -> None:
+    async def _resolve_interval(self, run: Run) -> RunResult:
         await in_thread(self._withdraw_others, run)
-        await in_thread(resolve_pending, run)
+        return await in_thread(resolve_pending, run)
 
     @property
     def _session_file(self) -> Path | None:
@@ -113,12 +115,12 @@ class Pipeline:
             if not self._classes.takes(item, ingester.mappings):
                 self._count("passed_through")
                 return []
-            staged = ingester.admit(item, spider.name if spider else "crawl")
+            staged, faults = ingester.admit(item, spider.name if spider else "crawl")
         except Exception as error:  # Whatever one item holds, the crawl goes on.
             self._warn_once("rejected", f"An item passes through unmatched, since {error}")
             return []
-        while ingester.faults:
-            stat, fault = ingester.faults.popitem()
+        while faults:
+            stat, fault = faults.popitem()
             self._warn_once(stat, f"In an item, {fault}")
         if not any(self._run.profile.is_record(each.observation) for each in staged):
             if not self._stats.get_value("entityres/passed_through"):
@@ -159,7 +161,8 @@ class Pipeline:
 
     def _of_this_run(self, staged_items: list[StagedItem]) -> list[StagedItem]:
         """Move the items to the current run, since an interval may have ended while they waited."""
-        self._has_items, session = True, self._run.session
+        self._has_items = True
+        session = self._run.session
         return [
             each
             if each.session == session.number
@@ -176,17 +179,32 @@ class Pipeline:
         self._count(stat)
 
     def _end_input(self, reason: str) -> None:
-        is_judged = self._run.outcome is None and reason == "finished"
-        if self._gaps and is_judged and (gaps := list(islice(self._gaps.reasons(self._run), _GAPS_SHOWN))):
+        """Record how the crawl ended, and log what was wrong with its items. Only the first call counts."""
+        run = self._run
+        is_judged = run.outcome is None and reason == "finished"
+        gaps = list(islice(self._gaps.reasons(run), _GAPS_SHOWN)) if self._gaps and is_judged else []
+        if gaps:
             logger.warning("The crawl may lack offers, so it can't delist any: %s.", "; ".join(gaps))
-            self._run.has_errors = True
-        self._run.end_input("paused" if self._is_pause(reason) else reason)
+        log_warnings(run.end_input("paused" if self._is_pause(reason) else reason, has_errors=bool(gaps)))
 
-    async def _announce_changes(self, run: Run) -> None:
+    async def _report(self, run: Run, result: RunResult) -> None:
+        """Log a run's result and set its stats. Then compare the run with earlier ones, if the store keeps any."""
+        for note in result.notes:
+            logger.info(note)
+        log_warnings(result.warnings)
+        for name, value in asdict(result.counts).items():
+            self._stats.set_value(f"entityres/{name}", value)
+        logger.info(summarize(result.counts, run.store))
+        if run.store.is_persistent:
+            store = run.store.as_database()
+            await self._check_sources(run, store)
+            await self._announce_changes(run, store)
+
+    async def _announce_changes(self, run: Run, store: SqlStore) -> None:
         """Send `offers_changed`. Finding the changes costs time, so it is done only if someone listens."""
-        store, signals = run.database, self._crawler.signals
+        signals = self._crawler.signals
         is_heard = any(liveReceivers(getAllReceivers(signals.sender, offers_changed)))
-        if is_heard and store is not None and run.profile.has_prices:
+        if is_heard and run.profile.has_prices:
             try:
                 changes = await in_thread(changes_of_run, store, run.config, run.session.run)
             except Exception:
@@ -194,12 +212,12 @@ class Pipeline:
                 return
             await send_signal(signals, offers_changed, changes=changes, spider=self._crawler.spider)
 
-    async def _check_sources(self, run: Run) -> None:
+    async def _check_sources(self, run: Run, store: SqlStore) -> None:
         """Warn of a problem with this crawl's sources. An interval is too short a part of a crawl to show one."""
-        if run.database is None or self._config.settle_interval:
+        if self._config.settle_interval:
             return
         try:
-            found = await in_thread(problems_of_run, run.database, run.config, run.session.run)
+            found = await in_thread(problems_of_run, store, run.config, run.session.run)
         except StoreError as error:
             logger.error("The crawl could not be compared with earlier ones: %s", error)
             return
@@ -207,20 +225,11 @@ class Pipeline:
             logger.warning(problem)
             self._count("problems")
 
-    def _report(self, run: Run) -> None:
-        for note in run.notes:
-            logger.info(note)
-        _log_warnings(run)
-        for name, value in asdict(run.counts).items():
-            self._stats.set_value(f"entityres/{name}", value)
-        logger.info(summarize(run.counts, run.store.is_persistent))
-
     async def _spider_closed(self, reason: str) -> None:
         await self._intervals.stop()
         try:
             await in_thread(self._withdraw_at_close)
             self._end_input(reason)
-            _log_warnings(self._run)
             self._run.end("paused" if self._is_pause(reason) else reason)
         except StoreError as error:
             logger.error("The end of the run could not be recorded: %s", error)
@@ -228,9 +237,9 @@ class Pipeline:
             self._session_file.unlink(missing_ok=True)
 
 
-def _log_warnings(run: Run) -> None:
-    while run.warnings:
-        logger.warning(run.warnings.pop(0))
+def log_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        logger.warning(warning)
 
 
 def _warn_of_deltafetch(settings: BaseSettings) -> None:

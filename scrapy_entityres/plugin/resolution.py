@@ -15,17 +15,20 @@ from scrapy_entityres.plugin.classes import JsonList, as_item
 from scrapy_entityres.plugin.engine import EngineHook
 from scrapy_entityres.plugin.gaps import is_trial
 from scrapy_entityres.plugin.loop import in_thread
-from scrapy_entityres.plugin.pipeline import Pipeline, logger
+from scrapy_entityres.plugin.pipeline import Pipeline, log_warnings, logger
 from scrapy_entityres.records.items import fields_of, loaded_class, snapshot
 from scrapy_entityres.records.names import offer_suffix
 from scrapy_entityres.records.observations import Record, StagedItem, Survivor
 from scrapy_entityres.runs.intake.backup import ItemBackup
 from scrapy_entityres.runs.pending import resolve_pending
+from scrapy_entityres.runs.results import RunResult
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.survivors import SurvivorMaker, entities, survivor_maker, unresolved
 from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.postgres import redacted
 from scrapy_entityres.stores.base import field_names_of
+
+_RESOLVING_FAILED = "Resolving failed. Each item comes out as a survivor of its own."
 
 
 class Held(DropItem):
@@ -90,7 +93,7 @@ class EntityResolutionPipeline(Pipeline):
             self._count("late")
             self._late += staged
             return self._alone(item, staged)
-        if not self._run.store.is_persistent:
+        if not self._run.store.is_persistent:  # There is no commit to wait for, and so no backup to keep.
             self._run.store.add(staged)
         elif not await self._commits.submit(staged):
             self._count("not_stored")
@@ -124,15 +127,25 @@ class EntityResolutionPipeline(Pipeline):
         await self._hook.drain()
         self._is_closing = True
         await self._emit_others(self._run)
-        await self._emit(self._survivors(self._run, reason))
-        if not self._stats.get_value("entityres/errors"):
-            self._report(self._run)
-            await self._check_sources(self._run)
-            await self._announce_changes(self._run)
+        result = await self._resolve_and_emit(self._run, reason)
+        if self._stats.get_value("entityres/errors"):
+            log_warnings(result.warnings)
+        else:
+            await self._report(self._run, result)
 
-    async def _resolve_interval(self, run: Run) -> None:
+    async def _resolve_interval(self, run: Run) -> RunResult:
         await self._emit_others(run)
-        await self._emit(self._survivors(run, "finished"))
+        return await self._resolve_and_emit(run, "finished")
+
+    async def _resolve_and_emit(self, run: Run, reason: str) -> RunResult:
+        """Emit a run's survivors. If resolving fails, each item comes out on its own and the result is empty."""
+        backup = self._backups.pop(run.session.number, ItemBackup())
+        result = await in_thread(self._resolve, run, reason)
+        if result is None:
+            await self._emit(self._not_emitted(run, backup, emitted=set()))
+            return RunResult()
+        await self._emit(self._survivors(run, result.entity_ids, backup))
+        return result
 
     async def _emit_others(self, run: Run) -> None:
         """Send on, as they came, the held items that have turned out to be no offers."""
@@ -155,27 +168,37 @@ class EntityResolutionPipeline(Pipeline):
             self._stats.inc_value("entityres/survivors", len(batch))
             await self._hook.emit(list(map(self._as_item, batch)))
 
-    def _survivors(self, run: Run, reason: str) -> Iterator[Survivor]:
-        backup, emitted = self._backups.pop(run.session.number, ItemBackup()), set[int]()
+    def _resolve(self, run: Run, reason: str) -> RunResult | None:
         try:
             if run is self._run:
                 self._end_input(reason)
-            touched = resolve_pending(run)
+            return resolve_pending(run)
+        except Exception:
+            self._log_failure(_RESOLVING_FAILED)
+            return None
+
+    def _survivors(self, run: Run, entity_ids: list[str], backup: ItemBackup) -> Iterator[Survivor]:
+        emitted = set[int]()
+        try:
             maker = survivor_maker(run)
             self._field_names = dict.fromkeys(run.store.field_names())
-            for members in entities(run.store, touched):
+            for members in entities(run.store, entity_ids):
                 emitted.update(_key(record.source, record.id, record.roles) for record in members)
                 yield from self._made(maker, members)
         except Exception:
-            self._log_failure("Resolving failed. Each item comes out as a survivor of its own.")
-            if not run.store.is_persistent or (run.is_resumed and not emitted and _is_readable(run)):
-                yield from unresolved(run)
-                return
-            keyed = ((_key(each.observation.source, each.base_id, each.observation.roles), each) for each in backup)
-            rest = [each for key, each in keyed if key not in emitted]
-            rest = [each for each in rest if each.observation.layout.item_class not in self._withdrawn]
-            maker = SurvivorMaker(run.config, run.profile, self._field_names | field_names_of(rest))
-            yield from maker.unmatched(rest)
+            self._log_failure(_RESOLVING_FAILED)
+            yield from self._not_emitted(run, backup, emitted)
+
+    def _not_emitted(self, run: Run, backup: ItemBackup, emitted: set[int]) -> Iterator[Survivor]:
+        """Give a survivor for each item that has not come out. A database may be lost, so its items have a backup."""
+        if not run.store.is_persistent or (run.is_resumed and not emitted and _is_readable(run)):
+            yield from unresolved(run)
+            return
+        keyed = ((_key(each.observation.source, each.base_id, each.observation.roles), each) for each in backup)
+        rest = [each for key, each in keyed if key not in emitted]
+        rest = [each for each in rest if each.observation.layout.item_class not in self._withdrawn]
+        maker = SurvivorMaker(run.config, run.profile, self._field_names | field_names_of(rest))
+        yield from maker.unmatched(rest)
 
     def _made(self, maker: SurvivorMaker, members: list[Record]) -> list[Survivor]:
         try:
@@ -195,7 +218,8 @@ class EntityResolutionPipeline(Pipeline):
         self._count("errors")
 
     def _alone(self, item: Any, offers: list[StagedItem]) -> Any:
-        run, fields = self._run, snapshot(fields_of(item) or {})
+        run = self._run
+        fields = snapshot(fields_of(item) or {})
         return self._as_item(SurvivorMaker(run.config, run.profile, self._field_names | fields).whole(fields, offers))
 
     def _as_item(self, survivor: Survivor) -> Any:
@@ -214,7 +238,7 @@ class EntityResolutionPipeline(Pipeline):
 
     async def _spider_closed(self, reason: str) -> None:
         try:
-            if self._late and self._run.store.is_persistent:
+            if self._late:
                 self._run.store.add(self._late)
         finally:
             await super()._spider_closed(reason)

@@ -8,7 +8,7 @@ from scrapy import Spider
 
 from scrapy_entityres.plugin.classes import as_item
 from scrapy_entityres.plugin.loop import in_thread
-from scrapy_entityres.plugin.pipeline import Pipeline, logger
+from scrapy_entityres.plugin.pipeline import Pipeline, log_warnings, logger
 from scrapy_entityres.records.items import fields_of, snapshot
 from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.runs.pending import Tag, resolve_pending, tag_items
@@ -37,16 +37,16 @@ class EntityTagPipeline(Pipeline):
         return as_item(type(item), fields | added, tuple(added))
 
     async def _store(self, staged_items: list[StagedItem]) -> Sequence[Tag]:
-        return await in_thread(tag_items, self._run, self._of_this_run(staged_items))
+        tags, warnings = await in_thread(tag_items, self._run, self._of_this_run(staged_items))
+        log_warnings(warnings)
+        return tags
 
     async def _spider_closed(self, reason: str) -> None:
         await self._intervals.stop()
         try:
             self._end_input(reason)
-            await in_thread(resolve_pending, self._run)
-            self._report(self._run)
-            await self._check_sources(self._run)
-            await self._announce_changes(self._run)
+            result = await in_thread(resolve_pending, self._run)
+            await self._report(self._run, result)
         except Exception:
             logger.exception("The entities could not be resolved. The tags stand as they were given.")
         await super()._spider_closed(reason)

@@ -15,6 +15,7 @@ from scrapy_entityres.review.search import Search
 from scrapy_entityres.review.shown import Json, beside, brief
 from scrapy_entityres.runs.resolving.undo import take_back_step
 from scrapy_entityres.runs.run import Run
+from scrapy_entityres.runtime.progress import Warn
 
 _MEMBERS_SHOWN = 30
 _MOST_FOUND = 20
@@ -32,14 +33,15 @@ class _Step(NamedTuple):
 class ReviewSession:
     """A review session remembers what was answered and skipped while the page is served, so that it can be undone."""
 
-    def __init__(self, run: Run, pairs: Sample | ReferenceQueue | None = None) -> None:
+    def __init__(self, run: Run, warn: Warn, pairs: Sample | ReferenceQueue | None = None) -> None:
         """`pairs` takes the place of the usual queue. A sample's answers go to its file and not to the store."""
-        if run.database is None:
-            raise InputError("Reviewing needs a store.")
-        self._run, self._store, self._pairs = run, run.database, pairs
+        self._run = run
+        self._store = run.store.as_database()
+        self._warn = warn
+        self._pairs = pairs
         self._sample = pairs if isinstance(pairs, Sample) else None
         self._has_candidates = isinstance(pairs, ReferenceQueue) and pairs.kind == "unmatched"
-        self._search = Search(run.database, run.config)
+        self._search = Search(self._store, run.config)
         self._skipped: set[tuple[int, int]] = set()
         self._steps: list[_Step] = []
 
@@ -58,7 +60,8 @@ class ReviewSession:
         pairs = [each for each in waiting if each.left == waiting[0].left] if self._has_candidates else waiting[:1]
         records = {each.number: each for each in self._store.records({n for pair in pairs for n in pair[:2]})}
         pair = next((each for each in pairs if records[each.right].name == chosen), pairs[0])
-        one, other, config = records[pair.left], records[pair.right], self._run.config
+        one, other = records[pair.left], records[pair.right]
+        config = self._run.config
         candidates = [brief(records[each.right], config) | {"score": each.score} for each in pairs]
         return state | {
             "sides": [self._side(one, other), self._side(other, one)],
@@ -87,7 +90,8 @@ class ReviewSession:
 
     def refuse(self, name: str, others: Sequence[str]) -> Json:
         """Decide that a product is none of its candidates."""
-        record, names = find_record(self._store, name), [find_record(self._store, each).name for each in others]
+        record = find_record(self._store, name)
+        names = [find_record(self._store, each).name for each in others]
         refusals = [Decision("different", record.name, each) for each in names]
         self._decide(refusals, "answer", f"none of the candidates for {_told(record)}")
         return self.question()
@@ -118,7 +122,8 @@ class ReviewSession:
         found: dict[str, list[int]] = {}
         for number, membership in sorted(self._store.memberships(self._search.records(query)[:5000]).items()):
             found.setdefault(membership.entity_id, []).append(number)
-        shown, sizes = [], []
+        shown = []
+        sizes = []
         for entity_id, own in list(found.items())[:_MOST_FOUND]:
             members = list(dict.fromkeys([*own, *sorted(self._store.members([entity_id]))]))
             shown.append(self._briefs(members[:_MEMBERS_SHOWN]))
@@ -142,7 +147,8 @@ class ReviewSession:
         def undo() -> None:
             with store.exclusive():  # `entityres undo` may have taken them back meanwhile.
                 if standing := [each for each in store.journal.decisions() if each.number in made]:
-                    take_back_step(self._run, standing)
+                    for warning in take_back_step(self._run, standing):
+                        self._warn(warning)
 
         self._steps.append(_Step(kind, told, undo))
 

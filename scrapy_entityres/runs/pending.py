@@ -1,22 +1,20 @@
 """Staged items are upserted into records, and those records get their entities."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
 from scrapy_entityres.records.observations import StagedItem
-from scrapy_entityres.runs.delisting import Delistings, judge_run
+from scrapy_entityres.resolver import Counts
+from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.intake.upsert import identity
-from scrapy_entityres.runs.naming.following import follow_offers
-from scrapy_entityres.runs.naming.source_names import join_aliases, look_alike_sources, look_alike_warnings
-from scrapy_entityres.runs.resolving.store_resolver import Resolved
+from scrapy_entityres.runs.results import RunResult, StepResult
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runtime.progress import Progress, quiet
-from scrapy_entityres.stores.sql import SqlStore
-from scrapy_entityres.stores.times import has_impossible_times, mend_impossible_times
+from scrapy_entityres.stores.base import Store
 from scrapy_entityres.text.times import latest_possible
 
 
@@ -34,101 +32,109 @@ def resolve_pending(
     progress: Progress = quiet,
     is_for_report: bool = False,
     executor: Executor | None = None,
-) -> list[str]:
-    """Upsert and match all that waits in the store, and return the entities that this run touched.
+) -> RunResult:
+    """Upsert and match all that waits in the store. The result names the entities that this run touched.
 
     With `adopt`, what other processes left waiting counts as touched, and so does every entity that changed. A
     report writes no survivors, so with `is_for_report` all of that is left for the next run that adopts.
     """
-    start, store = time.perf_counter(), run.store
-    upserted: list[Sequence[int]] = []
+    start = time.perf_counter()
+    store = run.store
+    # The work starts again if the connection drops, but the steps that were committed by then don't happen twice.
+    steps: list[StepResult] = []
 
-    def work() -> tuple[Resolved, set[str]]:
+    def work() -> tuple[Counts, set[str]]:
         with store.exclusive():
             progress("storing", 0)
-            is_partial = _upsert_staged(run, upserted, adopt) or run.outcome not in (None, "finished")
-            _mend_times(run)
-            _record_decisions(run)
+            waiting = store.waiting_runs()
+            for step in _upsert_runs(run, waiting, adopt):
+                steps.append(step)
+            is_partial = not store.journal.are_finished(waiting) or run.outcome not in (None, "finished")
+            steps.append(_mend_times(store))
+            run.record_given_decisions()
             resolved = run.resolver.resolve(full, progress, is_partial, executor)
-            run.warnings += resolved.warnings
-            resolved.changed |= run.decider.uphold(run.resolver.revision("decision"))
-            if run.database and is_for_report:
-                run.database.leave_for_next_run([*chain(*upserted), *store.members(resolved.changed)])
-            elif run.database and adopt:
-                upserted.append(run.database.take_what_was_left())
-            own = store.touched(run.session)
-            is_all = full or len(own) == store.size()
-            return resolved, set(store.entity_ids(None if is_all else chain(own, *upserted) if adopt else own))
+            steps.append(StepResult(warnings=resolved.warnings))
+            changed = resolved.changed | run.decider.uphold(run.resolver.revision("decision"))
+            if is_for_report:
+                store.leave_for_next_run([*_records_of(steps), *store.members(changed)])
+            elif adopt:
+                steps.append(StepResult(store.take_what_was_left()))
+            if adopt:
+                return resolved.counts, changed | _touched(run, full, adopted=_records_of(steps))
+            return resolved.counts, _touched(run, full)
 
-    resolved, touched = store.persist(work)
-    run.counts = replace(resolved.counts, seconds=round(time.perf_counter() - start, 3))
-    return sorted(touched | resolved.changed if adopt else touched)
+    try:
+        counts, touched = store.persist(work)
+    except Exception as error:
+        # No later run would repeat these warnings, so they go with the traceback.
+        for warning in _warnings_of(steps):
+            error.add_note(warning)
+        raise
+    return RunResult(
+        entity_ids=sorted(touched),
+        counts=replace(counts, seconds=round(time.perf_counter() - start, 3)),
+        notes=[note for step in steps for note in step.notes],
+        warnings=_warnings_of(steps),
+    )
 
 
-def tag_items(run: Run, staged_items: Sequence[StagedItem]) -> list[Tag]:
-    """Add items, match them at once, and return their entities and their records' names."""
-    store, naming = run.store, run.profile.naming
+def tag_items(run: Run, staged_items: Sequence[StagedItem]) -> tuple[list[Tag], list[str]]:
+    """Add items and match them at once. Return a tag for each, and any warnings."""
+    store = run.store
+    naming = run.profile.naming
 
-    def work() -> list[Tag]:
+    def work() -> tuple[list[Tag], list[str]]:
         with store.exclusive():
-            run.store.add(staged_items)
-            run.upserter.delistings = Delistings.of(store)
-            own = {}
+            store.add(staged_items)
+            delistings = Delistings.of(store)
+            record_of = {}
             for batch in store.staged_items(run.session.run):
-                for staged, record in zip(batch, run.upserter.upsert(batch), strict=True):
-                    own[identity(staged, naming)] = record
-            _record_decisions(run)
-            run.warnings += run.resolver.resolve_provisionally().warnings
+                for staged, record in zip(batch, run.upserter.upsert(batch, delistings), strict=True):
+                    record_of[identity(staged, naming)] = record
+            run.record_given_decisions()
+            resolved = run.resolver.resolve_provisionally()
             run.decider.uphold(run.resolver.revision("decision"))
-            records = [own[identity(staged, naming)] for staged in staged_items]
+            records = [record_of[identity(staged, naming)] for staged in staged_items]
             memberships = store.memberships({record.number for record in records})
-        return [Tag(memberships[record.number].entity_id, record.name) for record in records]
+        tags = [Tag(memberships[record.number].entity_id, record.name) for record in records]
+        return tags, resolved.warnings
 
     return store.persist(work)
 
 
-def _upsert_staged(run: Run, upserted: list[Sequence[int]], adopt: bool) -> bool:
-    """Upsert the staged items, add their records to `upserted`, and tell whether any came from an unfinished run.
+def _upsert_runs(run: Run, waiting: list[int], adopt: bool) -> Iterator[StepResult]:
+    """Upsert the staged items, and give each step's result once it is committed.
 
     It goes run by run, so that an offer which one run delists comes back in the next.
     """
-    database, waiting = run.database, run.store.waiting_runs()
-    if database is None:
-        upserted += map(run.upserter.upsert_run, waiting)
-        run.warnings += look_alike_warnings(run.ingester.sources, run.ingester.sources)
-        return False
     # A crawl that was killed never ends, and whoever takes its items over says that it delists nothing.
-    unjudged = database.journal.unjudged_runs(waiting if adopt else [])
-    upserted.append(join_aliases(run, database))
+    unjudged = run.store.journal.unjudged_runs(waiting if adopt else [])
+    yield from run.history.before_upserts()
     for number in sorted({*waiting, *unjudged, run.session.run}):
-        run.upserter.delistings = Delistings.of(database)
-        upserted.append(run.upserter.upsert_run(number))
-        upserted.append(_follow(run, database, number))
-        run.warnings += look_alike_sources(database, number)
-        if number in unjudged:
-            notes, warnings = judge_run(database, number, run.config.stale_days)
-            run.notes += notes
-            run.warnings += warnings
-    return any(session.outcome != "finished" for number in waiting for session in database.journal.sessions(number))
+        yield StepResult(run.upserter.upsert_run(number))
+        yield from run.history.after_upsert(number, is_unjudged=number in unjudged)
 
 
-def _follow(run: Run, database: SqlStore, number: int) -> list[int]:
-    """Follow the offers that have other names in a run, unless it may yet bring them under their old ones."""
-    others = (each for each in database.journal.sessions(number) if each.session != run.session.number)
-    if not run.profile.has_prices or any(each.outcome in (None, "paused") for each in others):
-        return []
-    if followed := follow_offers(database, run.config, run.profile, number):
-        run.notes.append(f"{len(followed):,} offers go on under another URL or title, with their history.")
-    return followed
+def _mend_times(store: Store) -> StepResult:
+    latest = latest_possible()
+    if not store.has_impossible_times(latest):
+        return StepResult()
+    count = store.mend_impossible_times(latest)
+    warning = f"{count:,} stored records had a seen_at in the future, and now have the time of its run."
+    return StepResult(warnings=[warning])
 
 
-def _mend_times(run: Run) -> None:
-    if run.database and has_impossible_times(run.database.db, latest := latest_possible()):
-        count = mend_impossible_times(run.database.db, latest)
-        run.warnings.append(f"{count:,} stored records had a seen_at in the future, and now have the time of its run.")
+def _touched(run: Run, full: bool, adopted: Iterable[int] = ()) -> set[str]:
+    """Give the entities of the session's own records and of the adopted ones, or with `full` all of them."""
+    store = run.store
+    own = store.touched(run.session)
+    is_all = full or len(own) == store.size()
+    return set(store.entity_ids(None if is_all else chain(own, adopted)))
 
 
-def _record_decisions(run: Run) -> None:
-    if run.new_decisions:
-        run.decider.record(run.new_decisions)
-        run.new_decisions = []
+def _records_of(steps: Iterable[StepResult]) -> Iterator[int]:
+    return chain.from_iterable(step.records for step in steps)
+
+
+def _warnings_of(steps: Iterable[StepResult]) -> list[str]:
+    return [warning for step in steps for warning in step.warnings]

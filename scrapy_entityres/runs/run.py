@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import nullcontext, suppress
-from functools import partial
 from types import TracebackType
 from typing import Self
 
@@ -12,10 +11,9 @@ from scrapy_entityres.files.read.decisions import read_decisions
 from scrapy_entityres.matching.clustering.decisions import Decisions
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.observations import StagedItem
-from scrapy_entityres.resolver import Counts
+from scrapy_entityres.runs.history import History, NoHistory, StoredHistory
 from scrapy_entityres.runs.intake.ingest import Ingester
 from scrapy_entityres.runs.intake.upsert import Upserter
-from scrapy_entityres.runs.naming.reuse import free_reused_names
 from scrapy_entityres.runs.resolving.decisions import Decider, new_decisions
 from scrapy_entityres.runs.resolving.store_resolver import StoreResolver
 from scrapy_entityres.runs.saved_settings import with_remembered
@@ -28,13 +26,18 @@ from scrapy_entityres.text.times import now
 
 
 class Run:
-    """A run holds the open store, the settings and the profile, and collects what there is to tell the user.
+    """A run holds the open store, the settings, the profile, and the parts that work on the store.
 
-    Items enter through `runs.intake.loading`, get their entities in `runs.pending`, and leave through `runs.survivors`.
+    Items enter through `runs.intake.loading`, get their entities in `runs.pending`, and leave through
+    `runs.survivors`. Each of those returns what it found, and leaves nothing on the run.
     """
 
-    def __init__(self, config: Config, resume: int | None = None) -> None:
-        """`resume` is the number of a paused write session to carry on."""
+    def __init__(self, config: Config, resume: int | None = None, item_classes: dict[str, type] | None = None) -> None:
+        """Open the store and a write session.
+
+        `resume` is the number of a paused write session to carry on. `item_classes` is where the classes of the items
+        are noted, if several runs of one crawl share them.
+        """
         # A bad setting is refused before a store is made.
         if make_profile(config).needs_pictures or config.images:
             check_installed()
@@ -44,14 +47,13 @@ class Run:
         known = Decisions()
         for decision in given:
             known.add(decision)
-        self.database = open_store(config.store) if config.store is not None else None
-        """The store, if it is a database. Only such a one keeps history, delists offers and can undo."""
-        self.store: Store = self.database or MemoryStore()
+        database = None if config.store is None else open_store(config.store)
+        self.store: Store = database or MemoryStore()
         store = self.store
         try:
             self.config = with_remembered(config, store)
             self._reads_ahead = not (config.executor or store.size())
-            self.new_decisions = new_decisions(store, given)
+            self._new_decisions = new_decisions(store, given)
             resumed = store.journal.session(resume) if resume else None
             self.session = resumed or store.journal.open_session(config.run, config.saved(), now(), config.complete)
         except BaseException:
@@ -61,15 +63,11 @@ class Run:
         if resumed:
             store.journal.set_outcome(resumed, None)
         self.profile = make_profile(self.config)
-        self.ingester = Ingester(self.config, self.profile, self.session)
-        self.counts = Counts()
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
-        self.has_errors = False
-        """Whether some input is known to be missing."""
-        has_offers = self.profile.has_prices
-        free_names = partial(free_reused_names, self.database, self.config) if has_offers and self.database else None
-        self.upserter = Upserter(store, self.profile, free_names)
+        self.ingester = Ingester(self.config, self.profile, self.session, item_classes)
+        self.history: History = (
+            StoredHistory(database, self.session, self.profile, self.config) if database else NoHistory(self.ingester)
+        )
+        self.upserter = Upserter(store, self.profile, self.history.reused_names)
         self.resolver = StoreResolver(store, self.session, self.profile, self.config)
         self.decider = Decider(store, self.session, self.resolver, self.config.reference)
         self.outcome: str | None = None
@@ -87,12 +85,22 @@ class Run:
         if self._reads_ahead:
             self.profile.read_ahead(each.observation for each in staged_items)
 
-    def end_input(self, outcome: str) -> None:
-        """Say how the input ended. What goes wrong after that doesn't make it less complete."""
-        if self.outcome is None:
-            self.outcome = "errors" if self.has_errors and outcome == "finished" else outcome
-            self.warnings += self.ingester.price_check.warnings()
-            self.store.journal.set_outcome(self.session, self.outcome)
+    def record_given_decisions(self) -> None:
+        """Record the new decisions of the settings' file, once. The caller holds the store's lock."""
+        if self._new_decisions:
+            self.decider.record(self._new_decisions)
+            self._new_decisions = []
+
+    def end_input(self, outcome: str, has_errors: bool = False) -> list[str]:
+        """Record how the input ended, and return the warnings about it. Only the first call counts.
+
+        `has_errors` says that some input is known to be missing. What goes wrong later doesn't make it less complete.
+        """
+        if self.outcome is not None:
+            return []
+        self.outcome = "errors" if has_errors and outcome == "finished" else outcome
+        self.store.journal.set_outcome(self.session, self.outcome)
+        return self.ingester.price_check.warnings()
 
     def end(self, outcome: str) -> None:
         try:

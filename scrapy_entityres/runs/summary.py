@@ -1,9 +1,10 @@
 """This module words the summary that is shown at the end of a run."""
 
 from scrapy_entityres.resolver import Counts
+from scrapy_entityres.stores.base import Store
 
 
-def summarize(counts: Counts, is_persistent: bool) -> str:
+def summarize(counts: Counts, store: Store) -> str:
     if not counts.records:
         return "Nothing new to match."
     lines = [
@@ -16,6 +17,6 @@ def summarize(counts: Counts, is_persistent: bool) -> str:
         f"  merged           {counts.merged:,}",
         f"  in review        {counts.in_review:,}",
     ]
-    if counts.sources == 1 and not is_persistent:
+    if counts.sources == 1 and not store.is_persistent:
         lines.append("This run saw one source only. To match across spiders or runs, set ENTITYRES_STORE.")
     return "\n".join(lines)

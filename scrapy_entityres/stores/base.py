@@ -3,12 +3,16 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
+from scrapy_entityres.errors import InputError
 from scrapy_entityres.records.batches import Batch, Batches
 from scrapy_entityres.records.journal import Coverage, Decision, ReviewPair, WriteSession
 from scrapy_entityres.records.observations import Membership, Record, StagedItem
 from scrapy_entityres.stores.state import StoreState
+
+if TYPE_CHECKING:
+    from scrapy_entityres.stores.sql import SqlStore
 
 T = TypeVar("T")
 
@@ -78,6 +82,12 @@ class Journal(Protocol):
     def settings(self) -> list[dict[str, Any]]:
         """The distinct settings that sessions used, the most recent last."""
 
+    def are_finished(self, runs: Iterable[int]) -> bool:
+        """Tell whether the input of every session that is kept of these runs ended normally."""
+
+    def unjudged_runs(self, unfinished: Sequence[int] = ()) -> list[int]:
+        """Give the runs that were said to be complete, and have not been checked for that since a session ended."""
+
     def complete_crawls(self) -> list[Coverage]:
         """Give the crawls that were accepted as listing all that their source sells."""
 
@@ -91,9 +101,16 @@ class Store(Protocol):
     """A store keeps staged items, records and entities. It is asked in batches, never for everything at once."""
 
     is_persistent: bool
+    """Whether the store outlasts the run."""
+    items_a_batch: int = BATCH
+    """How many staged items it is best to add at once."""
     journal: Journal
 
     def close(self) -> None: ...
+
+    def as_database(self) -> "SqlStore":
+        """Give this store with its history, for work that means nothing without one, such as undoing a decision."""
+        raise InputError("A run in memory keeps no history. Name a store.")
 
     def exclusive(self) -> AbstractContextManager[object]:
         """Wait for the lock on upserting and resolving. Others may still add. The lock dies with its process."""
@@ -160,6 +177,22 @@ class Store(Protocol):
 
     def touched(self, session: WriteSession) -> Sequence[int]:
         """The records that a session's items went to, whoever upserted them."""
+
+    def leave_for_next_run(self, records: Iterable[int]) -> None:
+        """Note records whose survivors have not been written yet."""
+        return
+
+    def take_what_was_left(self) -> list[int]:
+        """Give the records that were left for the next run, and forget them."""
+        return []
+
+    def has_impossible_times(self, latest: str) -> bool:
+        """Tell whether a stored time is after `latest`. Only the first release stored such times."""
+        return False
+
+    def mend_impossible_times(self, latest: str) -> int:
+        """Give each time after `latest` that of its run, and count the records that had one."""
+        return 0
 
     # Entities
 

@@ -1,6 +1,6 @@
 """This module keeps runs, what each one covered, and people's decisions in SQL tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scrapy_entityres.records.journal import Coverage, Decision, WriteSession
@@ -59,6 +59,9 @@ class SqlJournal:
         sql = """SELECT w.number, run, name, started_at, outcome, settings
                  FROM writers w JOIN runs r ON r.number = run WHERE run = coalesce(?, run) ORDER BY w.number"""
         return list(map(SessionRow._make, self._db.rows(sql, run)))
+
+    def are_finished(self, runs: Iterable[int]) -> bool:
+        return all(session.outcome == "finished" for run in runs for session in self.sessions(run))
 
     def settings(self) -> list[dict[str, Any]]:
         numbers = self._db.column("SELECT settings FROM writers GROUP BY settings ORDER BY max(number)")

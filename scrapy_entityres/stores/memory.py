@@ -45,6 +45,12 @@ class MemoryJournal:
     def settings(self) -> list[dict[str, Any]]:
         return []
 
+    def are_finished(self, runs: Iterable[int]) -> bool:
+        return True
+
+    def unjudged_runs(self, unfinished: Sequence[int] = ()) -> list[int]:
+        return []
+
     def complete_crawls(self) -> list[Coverage]:
         return []
 
@@ -62,6 +68,7 @@ class MemoryStore(Store):
     """
 
     is_persistent = False
+    items_a_batch = 200  # This many items stay in the CPU's cache until they are encoded.
 
     def __init__(self) -> None:
         self.journal = MemoryJournal()

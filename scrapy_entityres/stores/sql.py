@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import TypeVar, Unpack, cast
+from typing import Self, TypeVar, Unpack, cast
 
 from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.journal import Coverage, ReviewPair, WriteSession
@@ -18,6 +18,7 @@ from scrapy_entityres.stores.ledger import Ledger
 from scrapy_entityres.stores.names import Names
 from scrapy_entityres.stores.observations import Observations
 from scrapy_entityres.stores.state import StoreState
+from scrapy_entityres.stores.times import has_impossible_times, mend_impossible_times
 from scrapy_entityres.text.fingerprints.digests import key_number
 
 T = TypeVar("T")
@@ -41,6 +42,9 @@ class SqlStore(Store):
 
     def close(self) -> None:
         self.db.close()
+
+    def as_database(self) -> Self:
+        return self
 
     def exclusive(self) -> AbstractContextManager[object]:
         return self.db.exclusive()
@@ -115,13 +119,18 @@ class SqlStore(Store):
         return found
 
     def leave_for_next_run(self, records: Iterable[int]) -> None:
-        """Note records whose survivors have not been written yet."""
         with self.db.transaction():
             rows = [(_NO_SESSION, record) for record in sorted({*records, *self.take_what_was_left()})]
             self.db.insert("touched", "writer, record", rows)
 
     def take_what_was_left(self) -> list[int]:
         return self.db.column("DELETE FROM touched WHERE writer = ? RETURNING record", _NO_SESSION)
+
+    def has_impossible_times(self, latest: str) -> bool:
+        return has_impossible_times(self.db, latest)
+
+    def mend_impossible_times(self, latest: str) -> int:
+        return mend_impossible_times(self.db, latest)
 
     def update_entities(self, session: WriteSession, change: EntityUpdate) -> None:
         db = self.db

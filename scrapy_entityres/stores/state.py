@@ -3,7 +3,7 @@
 A database keeps each key as a row of JSON, so the keys and their shapes are a part of the store's format.
 """
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 
 class SavedStatistics(TypedDict):
@@ -13,8 +13,8 @@ class SavedStatistics(TypedDict):
     """How many listings there were."""
     sources: dict[str, Any]
     """What the profile learned about the sources, as in `CorpusStatistics.learned`."""
-    model: str
-    """The digest of the model that learned them. A store of the first release may lack it."""
+    model: NotRequired[str]
+    """The digest of the model that learned them. A store of format 1 lacks it."""
 
 
 class StoreState(TypedDict, total=False):

@@ -25,7 +25,8 @@ def varied(seed):
 def memberships(rows, share_ahead):
     with Run(Config()) as run:
         for number, row in enumerate(rows):
-            run.store.add(staged := run.ingester.admit(row, "input"))
+            staged, _ = run.ingester.admit(row, "input")
+            run.store.add(staged)
             if number < share_ahead * len(rows):
                 run.read_ahead(staged)
         resolve_pending(run)

@@ -112,7 +112,9 @@ def test_tags_lead_to_their_entities_after_the_offers_have_moved(report):
     for pattern in ("/p/{n}", "/products/{slug}", "/shop/{slug}"):
         with Run(Config(store="s.db")) as run:
             for row in pages(pattern)[:8]:
-                tags += tag_items(run, run.ingester.admit(row, "shop"))
+                staged, _ = run.ingester.admit(row, "shop")
+                own_tags, _ = tag_items(run, staged)
+                tags += own_tags
             resolve_pending(run)
     members = {row["source_id"]: row["entity_id"] for row in report("export", "--members")}
     aliases = {row["alias"]: row["entity_id"] for row in report("export", "--aliases")}

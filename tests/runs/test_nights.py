@@ -67,7 +67,7 @@ def test_a_file_with_a_bad_row_delists_nothing(entityres, changes, tmp_path):
 def test_a_run_that_was_killed_delists_nothing_and_that_is_said_once(entityres, changes):
     resolve(shop(10), store="s.db")
     killed = Run(Config(store="s.db", complete=True))
-    load(killed, enumerate(shop(9)), "shop", str, print)
+    load(killed, enumerate(shop(9)), "shop", str, print, print)
     killed.store.close()
     assert "nothing is delisted, since a part of the run has not ended" in entityres("export", "--store", "s.db")[2]
     assert (changes(), entityres("export", "--store", "s.db")[2]) == ([], "")

@@ -76,7 +76,8 @@ def failing(rows):
 
 
 def test_changes_and_status_report_exactly_what_was_planted(report, monkeypatch):
-    monkeypatch.setattr("scrapy_entityres.runs.intake.loading.BATCH", 2)  # A failing crawl has then stored some items.
+    # A failing crawl has then stored some items.
+    monkeypatch.setattr("scrapy_entityres.stores.base.Store.items_a_batch", 2)
     rng, goods = random.Random(int(os.environ.get("SEED", 0))), invented(24, shops=10)
     shops = [Shop(number, {}, {}) for number in range(10)]
     for row in goods:

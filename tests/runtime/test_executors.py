@@ -140,9 +140,10 @@ def shuffled(number):
 )
 def test_no_corner_is_quadratic(row, entities):
     with Run(Config()) as run:
-        load(run, ((n, {"id": n} | row(n)) for n in range(2000)), "input", str, print)
-        assert len(resolve_pending(run)) == entities
-    assert run.counts.candidate_pairs <= 30 * 2000
+        load(run, ((n, {"id": n} | row(n)) for n in range(2000)), "input", str, print, print)
+        result = resolve_pending(run)
+    assert len(result.entity_ids) == entities
+    assert result.counts.candidate_pairs <= 30 * 2000
 
 
 def test_workers_write_the_same_survivors(entityres, tmp_path, request):

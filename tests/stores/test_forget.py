@@ -116,7 +116,7 @@ def test_one_source_s_part_of_an_earlier_run_goes(run, address):
 def test_a_run_that_waits_goes_unmatched(run, address):
     before = load_night(address, 1)
     with Run(Config(store=address, run="bad")) as waiting:
-        load(waiting, enumerate(offers(z="Whisk")), "z", str, print)
+        load(waiting, enumerate(offers(z="Whisk")), "z", str, print, print)
     assert "1 waiting item" in run("forget", "--run", "bad", "--yes")
     assert run("export") == before
 

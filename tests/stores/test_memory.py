@@ -33,7 +33,7 @@ def test_items_wait_on_disk_or_else_in_memory(monkeypatch, has_room):
     rows += [row | {"price": "1 €"} for row in random.Random(0).sample(rows, 20)]
     expected = resolve(rows)
     monkeypatch.setattr(spool, "_MOST_IN_MEMORY", 1000)
-    monkeypatch.setattr("scrapy_entityres.runs.intake.loading.BATCH", 7)
+    monkeypatch.setattr("scrapy_entityres.stores.memory.MemoryStore.items_a_batch", 7)
     if not has_room:
         monkeypatch.setattr(spool.tempfile, "TemporaryFile", lambda buffering: open("/dev/full", "r+b", 0))  # noqa: PTH123, SIM115
     assert resolve(rows) == expected

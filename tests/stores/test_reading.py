@@ -35,7 +35,7 @@ def address(request, tmp_path):
 def collect(address, rows):
     """Store items without matching them, as `EntityCollectPipeline` does."""
     with Run(Config(store=address)) as run:
-        load(run, enumerate(rows), "shop", str, print)
+        load(run, enumerate(rows), "shop", str, print, print)
 
 
 def released(address, version=1):

@@ -71,7 +71,9 @@ def test_an_unchanged_item_is_upserted_without_being_read_again(kind, request, t
     resolve([row | {"seen_at": "2026-03-01"} for row in rows], store=address)
     upsert, read = Upserter.upsert, []
     monkeypatch.setattr(
-        Upserter, "upsert", lambda self, items: read.extend(e.base_id for e in items) or upsert(self, items)
+        Upserter,
+        "upsert",
+        lambda self, items, *rest: read.extend(e.base_id for e in items) or upsert(self, items, *rest),
     )
     rows[1]["price"] = 6
     offers = [each["offers"][0] for each in resolve([row | {"seen_at": "2026-03-03"} for row in rows], store=address)]

@@ -36,7 +36,7 @@ def load(address):
 def everything(address):
     with Run(Config(store=address)) as opened:
         survivors = map(survivor_maker(opened).make, entities(opened.store, opened.store.entity_ids()))
-        return [each.fields for each in survivors], opened.database.aliases()
+        return [each.fields for each in survivors], opened.store.as_database().aliases()
 
 
 @every_store
@@ -148,10 +148,9 @@ def test_a_few_changes_are_matched_among_their_neighbours_alone(load, address, m
 def test_a_rename_leaves_the_other_entities_alone_and_the_rest_of_a_killed_crawl_does_not(tmp_path):
     def matched(store, rows, outcome):
         with Run(Config(store=str(tmp_path / store))) as opened:
-            load_items(opened, enumerate(rows), "input", str, print)
+            load_items(opened, enumerate(rows), "input", str, print, print)
             opened.end_input(outcome)
-            resolve_pending(opened)
-        return opened.counts.records
+            return resolve_pending(opened).counts.records
 
     rows = invented(100)
     for outcome in ("finished", "failed"):

@@ -29,18 +29,23 @@ from scrapy_entityres.text.fingerprints.pictures import Unreadable
 from scrapy_entityres.text.placeholders import is_placeholder
 from scrapy_entityres.text.times import AmbiguousDate, TimeReader, latest_possible
 
+Faults = dict[str, str]
+"""This says what is wrong with an item that was still let in. Each key names the stat that counts the fault."""
+
 
 class ImpossibleTime(Exception):
     """An item's time is in the future, and the run's other items may yet show which one to give it."""
 
 
 class Ingester:
-    """An ingester stages the items of one write session, and notes their faults."""
+    """An ingester stages the items of one write session, and finds their faults."""
 
-    def __init__(self, config: Config, profile: Profile, session: WriteSession) -> None:
+    def __init__(
+        self, config: Config, profile: Profile, session: WriteSession, classes: dict[str, type] | None = None
+    ) -> None:
         self._session = session
         self._config = config
-        self._naming = naming = profile.naming
+        self._naming = profile.naming
         self.mappings = Mappings(config, profile)
         self._has_offers = profile.has_prices
         self.price_check = PriceCheck(config)
@@ -48,13 +53,12 @@ class Ingester:
         self._plain_shapes = Memo(self._plain_shape, 1000)
         self._sources = Memo[str, str](lambda name: _source_name(config.main_name(name)))
         self._date_order = config.date_order
-        self._latest, self._newest = latest_possible(), ""
+        self._latest = latest_possible()
+        self._newest = ""
         self.times = TimeReader(config.date_order)
-        self.faults: dict[str, str] = {}
-        """What was wrong with the last item that didn't keep it out, by kind, for the caller to take."""
         self._pictures = Pictures(config) if profile.needs_pictures or config.images else None
-        self._repeats = Counter[tuple[str, str]]() if naming.numbers_repeats else None
-        self.classes: dict[str, type] = {}
+        self._repeats = Counter[tuple[str, str]]() if profile.naming.numbers_repeats else None
+        self.classes = {} if classes is None else classes
         """The item classes that came by, which can't all be found by name."""
 
     @property
@@ -66,32 +70,35 @@ class Ingester:
             self._pictures.start_file(folder)
         self.times = TimeReader(self._date_order)
 
-    def admit(self, item: Any, default_source: str, may_wait: bool = False) -> list[StagedItem]:
-        """Stage an item, or each of its offers. A value that is no item gives none, and one past a limit `BadItem`.
+    def admit(self, item: Any, default_source: str, may_wait: bool = False) -> tuple[list[StagedItem], Faults]:
+        """Stage an item, or each of its offers, and also return its faults.
 
+        A value that is no item gives no staged items, and an item past a limit raises `BadItem`.
         With `may_wait`, an ambiguous date raises `AmbiguousDate`, since a later item may show the order, and a time
         in the future raises `ImpossibleTime`.
         """
+        faults: Faults = {}
         fields = fields_of(item)
         if fields is None:
-            return []
+            return [], faults
         plain = self._plain_shapes[type(item), tuple(fields)]
         if plain and is_flat(fields):
             layout, lookups = plain
             roles = look_up(fields, lookups)
-            source, (base_id, kind) = source_of(roles, default_source), self._naming.base_id(roles)
-            offer = self._named(fields, roles, layout, source, base_id, kind, may_wait)
-            self._check(offer.observation)
-            return [offer]
+            source = source_of(roles, default_source)
+            base_id, kind = self._naming.base_id(roles)
+            offer = self._named(fields, roles, layout, source, base_id, kind, may_wait, faults)
+            self._check(offer.observation, faults)
+            return [offer], faults
         fields = snapshot(fields)
         mapped = self.mappings.for_item(fields, default_source)
         layout = self._layout(type(item), mapped)
         if not self._has_offers:
-            return [self._stage(fields, layout, default_source, may_wait)]
-        staged = [self._stage(each, layout, default_source, may_wait) for each in split_offers(fields, mapped)]
+            return [self._stage(fields, layout, default_source, may_wait, faults)], faults
+        staged = [self._stage(each, layout, default_source, may_wait, faults) for each in split_offers(fields, mapped)]
         for each in staged:
-            self._check(each.observation)
-        return staged
+            self._check(each.observation, faults)
+        return staged, faults
 
     def _layout(self, kind: type, mapped: Mapped) -> Layout:
         layout = self._layouts.get((kind, mapped))
@@ -114,19 +121,29 @@ class Ingester:
             return None
         return self._layout(kind, mapped), plan.lookups
 
-    def _stage(self, fields: dict[str, Any], layout: Layout, default_source: str, may_wait: bool) -> StagedItem:
+    def _stage(
+        self, fields: dict[str, Any], layout: Layout, default_source: str, may_wait: bool, faults: Faults
+    ) -> StagedItem:
         roles = read_roles(fields, layout.fields)
         if self._pictures and "image" in roles:
             try:
                 if picture := self._pictures.read(roles["image"]):
                     roles["picture"] = fields[PICTURE] = picture
             except Unreadable as error:
-                self.faults["unread_images"] = f'the image "{printable(roles["image"][:200])}" {error}'
+                faults["unread_images"] = f'the image "{printable(roles["image"][:200])}" {error}'
         name = name_of(fields, roles, layout.fields, default_source, self._naming)
-        return self._named(fields, roles, layout, *name, may_wait)
+        return self._named(fields, roles, layout, *name, may_wait, faults)
 
     def _named(
-        self, fields: dict[str, Any], roles: Roles, layout: Layout, given: str, base_id: str, kind: str, may_wait: bool
+        self,
+        fields: dict[str, Any],
+        roles: Roles,
+        layout: Layout,
+        given: str,
+        base_id: str,
+        kind: str,
+        may_wait: bool,
+        faults: Faults,
     ) -> StagedItem:
         """Stage an item under the source and the base id that it asks for."""
         source = self._sources[given]
@@ -134,17 +151,17 @@ class Ingester:
             base_id = under_main_name(base_id, given, source)
         if kind == "url" and (ignored := self._config.source(source).ignore_params):
             base_id = without_parameters(base_id, ignored)
-        seen_at = self._time(roles["seen_at"], may_wait) if "seen_at" in roles else self._session.started_at
+        seen_at = self._time(roles["seen_at"], may_wait, faults) if "seen_at" in roles else self._session.started_at
         observation = Observation(source, fields, roles, layout, self._session.run, seen_at, seen_at)
         if self._repeats is not None and kind == "hash":  # A log may say the same thing twice, and both count.
             self._repeats[source, base_id] += 1
             base_id = f"{base_id}-{self._repeats[source, base_id]}"
         return StagedItem(base_id, kind, self._session.number, observation)
 
-    def _check(self, offer: Observation) -> None:
+    def _check(self, offer: Observation, faults: Faults) -> None:
         self.price_check.add(offer)
         if "sale_price" in offer.roles and is_sale_running(offer.roles, offer.seen_at) is None:
-            self.faults["unread_sale_dates"] = (
+            faults["unread_sale_dates"] = (
                 "the sale's dates can't be read, or may have their day or their month first, so the sale price is "
                 "ignored. Write them as 2026-03-25"
             )
@@ -157,28 +174,31 @@ class Ingester:
         }
         mapped = self.mappings.for_item(plain, default_source)
         roles = read_roles(plain, mapped)
-        time, layout = self._session.started_at, Layout(class_name(item), mapped)
+        time = self._session.started_at
+        layout = Layout(class_name(item), mapped)
         source, base_id, kind = name_of(plain, roles, mapped, default_source, self._naming)
         observation = Observation(
             storable(source[:LONGEST_SOURCE]), fields, roles, layout, self._session.run, time, time
         )
         return StagedItem(digest(place, 8) if kind == "hash" else base_id, kind, self._session.number, observation)
 
-    def _time(self, value: Any, may_wait: bool) -> str:
+    def _time(self, value: Any, may_wait: bool, faults: Faults) -> str:
         try:
-            time, advice = self.times.read(value), "is not a time such as 2026-03-25T02:00:00Z"
+            time = self.times.read(value)
+            advice = "is not a time such as 2026-03-25T02:00:00Z"
         except AmbiguousDate:
-            time, advice = None, "may have its day or its month first (set ENTITYRES_DATE_ORDER to dmy or mdy)"
+            time = None
+            advice = "may have its day or its month first (set ENTITYRES_DATE_ORDER to dmy or mdy)"
             if may_wait:
                 raise AmbiguousDate(f'the seen_at "{printable(str(value)[:40])}" {advice}') from None
         if time is None and not is_placeholder(str(value)):
-            self.faults["unread_times"] = (
+            faults["unread_times"] = (
                 f'the seen_at "{printable(str(value)[:40])}" {advice}, so the time of the run is taken'
             )
         if time and time > self._latest and time > latest_possible():  # The clock moves on during a long crawl.
             if may_wait:
                 raise ImpossibleTime
-            self.faults["impossible_times"] = f"the seen_at {time} is in the future, so the run's newest time is taken"
+            faults["impossible_times"] = f"the seen_at {time} is in the future, so the run's newest time is taken"
             return self._newest or self._session.started_at
         self._newest = max(self._newest, time or "")
         return time or self._session.started_at

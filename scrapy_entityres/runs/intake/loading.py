@@ -10,26 +10,24 @@ from scrapy_entityres.runs.intake.ingest import ImpossibleTime, Ingester
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.runtime.progress import Warn
-from scrapy_entityres.stores.base import BATCH
 from scrapy_entityres.text.times import AmbiguousDate
 
 Reject = Callable[[str, str, Any], None]
 """Given the place of a bad item, the reason and the item."""
 
 _FAULTS_SHOWN = 10
-# This many items stay in the CPU's cache until they are encoded. A database needs larger batches.
-_IN_CACHE = 200
 
 
-def load(run: Run, items: Iterable[tuple[int, Any]], source: str, place: Callable[[int], str], reject: Reject) -> int:
-    """Add numbered items and count them. One that says too little to be matched still becomes a record."""
+def load(
+    run: Run, items: Iterable[tuple[int, Any]], source: str, place: Callable[[int], str], reject: Reject, warn: Warn
+) -> int:
+    """Add numbered items and count them. One that says too little to be matched still becomes a record.
 
-    def refuse(where: str, reason: str, item: Any) -> None:
-        run.has_errors = True
-        reject(where, reason, item)
-
-    count, size = 0, BATCH if run.store.is_persistent else min(BATCH, _IN_CACHE)
-    for batch in batched(_admit_all(run.ingester, items, source, place, refuse, run.warnings.append), size):
+    A caller whose `reject` was called has lost some input, and says so to `Run.end_input`.
+    """
+    count = 0
+    staged_items = _admit_all(run.ingester, items, source, place, reject, warn)
+    for batch in batched(staged_items, run.store.items_a_batch):
         run.store.add(batch)
         count += len(batch)
     return count
@@ -44,11 +42,13 @@ def _admit_all(
     warn: Warn,
 ) -> Iterator[StagedItem]:
     """An item whose date could be either way round, or is in the future, waits until the others have been read."""
-    waiting, future, faults = list[tuple[int, Any]](), list[tuple[int, Any]](), Counter[str]()
+    waiting: list[tuple[int, Any]] = []
+    future: list[tuple[int, Any]] = []
+    fault_counts = Counter[str]()
     for rows in (items, waiting, future):
         for number, item in rows:
             try:
-                staged = ingester.admit(item, default_source, may_wait=rows is not future)
+                staged, faults = ingester.admit(item, default_source, may_wait=rows is not future)
             except ImpossibleTime:
                 future.append((number, item))
                 continue
@@ -62,12 +62,12 @@ def _admit_all(
                 continue
             if not staged:
                 raise InputError(f"{place(number)} is a {type(item).__name__}, not a mapping or an item.")
-            while ingester.faults:
-                kind, fault = ingester.faults.popitem()
-                faults[kind] += 1
-                if faults[kind] <= _FAULTS_SHOWN:
+            while faults:
+                kind, fault = faults.popitem()
+                fault_counts[kind] += 1
+                if fault_counts[kind] <= _FAULTS_SHOWN:
                     warn(f"{place(number)}: {fault}.")
             yield from staged
-    for kind, count in faults.items():
+    for kind, count in fault_counts.items():
         if count > _FAULTS_SHOWN:
             warn(f"There are {count - _FAULTS_SHOWN:,} more {kind.replace('_', ' ')}.")

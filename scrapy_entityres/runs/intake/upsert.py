@@ -17,28 +17,28 @@ from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.naming.offer_names import name_offers
 from scrapy_entityres.stores.base import Store
 
-FreeNames = Callable[[Mapping[str, Sequence[Observation]], dict[str, Record]], None]
-"""Given the observations and the records by name, this takes out the records whose names have gone to others."""
+FreeNames = Callable[[Mapping[str, Sequence[Observation]], Mapping[str, Record]], list[str]]
+"""Given the new observations and the known records by name, this frees and returns the names that others now have."""
 
 
 class Upserter:
     """An upserter moves staged items into records, and marks as pending those that need matching."""
 
-    def __init__(self, store: Store, profile: Profile, free_names: FreeNames | None = None) -> None:
+    def __init__(self, store: Store, profile: Profile, free_names: FreeNames) -> None:
         self._store = store
         self._naming = profile.naming
         self._identifying = (*profile.matched_roles, "sku", "url")
         self._free_names = free_names
-        self.delistings = Delistings(())
 
     def upsert_run(self, run: int) -> Sequence[int]:
         """Upsert a run's staged items, and return the numbers of their records."""
         store = self._store
-        quick = store.extend_repeated(run, self.delistings.after) if store.size() else store.adopt_staged(run)
-        rest = (record.number for batch in store.staged_items(run) for record in self.upsert(batch))
+        delistings = Delistings.of(store)
+        quick = store.extend_repeated(run, delistings.after) if store.size() else store.adopt_staged(run)
+        rest = (record.number for batch in store.staged_items(run) for record in self.upsert(batch, delistings))
         return array("q", chain(quick, rest))
 
-    def upsert(self, staged_items: Sequence[StagedItem]) -> list[Record]:
+    def upsert(self, staged_items: Sequence[StagedItem], delistings: Delistings) -> list[Record]:
         """Upsert a batch, and return each item's record."""
         names = [f"{staged.observation.source}:{staged.base_id}" for staged in staged_items]
         known = self._store.named(set(names))
@@ -47,8 +47,8 @@ class Upserter:
         additions: dict[str, list[Observation]] = defaultdict(list)
         for name, staged in zip(names, staged_items, strict=True):
             additions[name].append(staged.observation)
-        if self._free_names:
-            self._free_names(additions, known)
+        for name in self._free_names(additions, known):
+            del known[name]
         older = []
         for name, observations in additions.items():
             source = observations[0].source
@@ -58,7 +58,7 @@ class Upserter:
                 continue
             if record is None:
                 record = known[name] = Record(source, name[len(source) + 1 :], [])
-            if history := self._observe(record, observations):
+            if history := self._observe(record, observations, delistings):
                 older.append(Record(source, record.id, history))
         records_of = [known[name] for name in names]
         self._store.upsert(staged_items, records_of, older)
@@ -93,12 +93,14 @@ class Upserter:
             if place in contested or name in known:
                 names[place] = name
 
-    def _observe(self, record: Record, observations: list[Observation]) -> list[Observation]:
+    def _observe(self, record: Record, observations: list[Observation], delistings: Delistings) -> list[Observation]:
         """Bring a record up to date, and return the observations that are not of its latest crawl."""
-        before, earlier = record.roles, record.observations
+        before = record.roles
+        earlier = record.observations
         history: list[Observation] = []
-        if record.observations and self._comes_back(record, max(observations, key=_age)):
-            history, record.observations = record.observations, []
+        if record.observations and _comes_back(record, max(observations, key=_age), delistings):
+            history = record.observations
+            record.observations = []
         elif len(record.observations) == len(observations) == 1 and _repeats(record.observations[0], observations[0]):
             record.observations[0].seen_at, record.observations[0].run = _age(observations[0])
             return history
@@ -111,17 +113,19 @@ class Upserter:
         )
         return history
 
-    def _comes_back(self, record: Record, seen: Observation) -> bool:
-        """Whether a record was delisted between two sightings, so that one observation can't span both."""
-        last = record.observations[-1]
-        crawl = self.delistings.after(record.number, last.source, last.seen_at, last.run)
-        return crawl is not None and crawl.run != seen.run and crawl.newest <= seen.seen_at
+
+def _comes_back(record: Record, seen: Observation, delistings: Delistings) -> bool:
+    """Tell whether a record was delisted between two sightings, so that one observation can't span both."""
+    last = record.observations[-1]
+    crawl = delistings.after(record.number, last.source, last.seen_at, last.run)
+    return crawl is not None and crawl.run != seen.run and crawl.newest <= seen.seen_at
 
 
 def _add_observations(record: Record, observations: list[Observation]) -> list[Observation]:
     """Give a record the observations of its latest crawl, and return the others."""
     if len(record.observations) == len(observations) == 1 and _replaces(record.observations[0], observations[0]):
-        history, record.observations = record.observations, observations
+        history = record.observations
+        record.observations = observations
         return history
     history = []
     current = {_content(each): each for each in record.observations}
@@ -133,7 +137,8 @@ def _add_observations(record: Record, observations: list[Observation]) -> list[O
             history += [] if same and same.first_seen <= seen.seen_at else [seen]
             continue
         if same:
-            same.run, same.seen_at = max(same.run, seen.run), max(same.seen_at, seen.seen_at)
+            same.run = max(same.run, seen.run)
+            same.seen_at = max(same.seen_at, seen.seen_at)
         current[content] = current.pop(content, seen)
         while not of_one_crawl(next(iter(current.values())), current[content]):
             history.append(current.pop(next(iter(current))))

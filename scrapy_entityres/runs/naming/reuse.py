@@ -13,27 +13,33 @@ _MANY = 3
 
 
 def free_reused_names(
-    store: SqlStore, config: Config, additions: Mapping[str, Sequence[Observation]], known: dict[str, Record]
-) -> None:
-    """Rename each record whose name has come with another product, and take it out of `known`.
+    store: SqlStore, config: Config, additions: Mapping[str, Sequence[Observation]], known: Mapping[str, Record]
+) -> list[str]:
+    """Rename each record whose name has come with another product, and return the names that are now free.
 
-    It keeps its entity, history and decisions, and counts as delisted from then on.
+    The record keeps its entity, history and decisions, and counts as delisted from then on.
     """
     retitled = {name: seen for name, seen in additions.items() if name in known and _is_retitled(known[name], seen)}
     titles = Counter(title for name, seen in retitled.items() for title in _titles(known[name], seen))
-    names, times, run = {}, {}, 0
+    freed = []
+    new_names = {}
+    times = {}
+    run = 0
     for name, observations in retitled.items():
-        record, titled = known[name], [each for each in observations if "title" in each.roles]
+        record = known[name]
+        titled = [each for each in observations if "title" in each.roles]
         old = _last_priced(store, config, record)
         new = [Sighting(Record(record.source, "", [each]), config) for each in titled]
         is_common = any(titles[title] >= _MANY for title in _titles(record, observations))
         if new and not is_common and all(is_another_product(old, each) for each in new):
-            names[record.number] = f"{name}{REPLACED}{record.number}"
-            times[record.number], run = min(each.seen_at for each in observations), observations[0].run
-            del known[name]
-    if names:
+            new_names[record.number] = f"{name}{REPLACED}{record.number}"
+            times[record.number] = min(each.seen_at for each in observations)
+            run = observations[0].run
+            freed.append(name)
+    if freed:
         with store.db.transaction():
-            store.names.rename(names, run, times)
+            store.names.rename(new_names, run, times)
+    return freed
 
 
 def _last_priced(store: SqlStore, config: Config, record: Record) -> Sighting:

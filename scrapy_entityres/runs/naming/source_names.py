@@ -3,12 +3,14 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
+from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.matching.clustering.decisions import Decisions
+from scrapy_entityres.records.journal import WriteSession
 from scrapy_entityres.runs.intake.mappings import under_main_name
-from scrapy_entityres.runs.run import Run
+from scrapy_entityres.runs.results import StepResult
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import now
 
@@ -51,20 +53,20 @@ def _warning(names: list[str]) -> str:
     )
 
 
-def join_aliases(run: Run, store: SqlStore) -> list[int]:
-    """Move what the store holds under an alias to its source, and give the records that it went to."""
-    if not any(source.aliases for source in run.config.sources.values()):
-        return []
-    store.names.readdress_staged(run.config.main_name, under_main_name)
-    moved: list[int] = []
+def join_aliases(store: SqlStore, session: WriteSession, config: Config) -> Iterator[StepResult]:
+    """Move what the store holds under each alias to its source. Each result has the records that it went to."""
+    if not any(source.aliases for source in config.sources.values()):
+        return
+    store.names.readdress_staged(config.main_name, under_main_name)
     for alias in dict.fromkeys(each.source for each in store.journal.coverage()):
-        if (source := run.config.main_name(alias)) != alias:
-            with store.db.transaction():
-                moved += _join_alias(store, alias, source, run.session.run)
-                _settle_contradictions(run, store)
-                store.remember(recipe=None)  # What was learned of the two as separate shops no longer holds.
-            run.notes.append(f"{alias} is now a part of {source}.")
-    return moved
+        source = config.main_name(alias)
+        if source == alias:
+            continue
+        with store.db.transaction():
+            moved = _join_alias(store, alias, source, session.run)
+            warnings = _settle_contradictions(store, session)
+            store.remember(recipe=None)  # What was learned of the two as separate shops no longer holds.
+        yield StepResult(moved, [f"{alias} is now a part of {source}."], warnings)
 
 
 def _join_alias(store: SqlStore, alias: str, source: str, run: int) -> list[int]:
@@ -78,12 +80,14 @@ def _join_alias(store: SqlStore, alias: str, source: str, run: int) -> list[int]
     return [joined.get(number, number) for number in names]
 
 
-def _settle_contradictions(run: Run, store: SqlStore) -> None:
+def _settle_contradictions(store: SqlStore, session: WriteSession) -> list[str]:
     """Two records that are now one may have had opposite decisions. The later one stands."""
     known = Decisions()
+    warnings = []
     for decision in reversed(store.journal.decisions()):
         try:
             known.add(decision)
         except InputError:
-            store.journal.take_back(run.session, decision, now())
-            run.warnings.append(f"Took back {' '.join(decision[:3])}, which a later decision now contradicts.")
+            store.journal.take_back(session, decision, now())
+            warnings.append(f"Took back {' '.join(decision[:3])}, which a later decision now contradicts.")
+    return warnings

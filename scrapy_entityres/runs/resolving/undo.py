@@ -13,15 +13,18 @@ from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import now
 
 
-def take_back(run: Run, pair: Sequence[str] = ()) -> list[Decision]:
-    """Take back the decision on two records, or else the last step: one decision, or all those of one split."""
-    store = _database(run)
+def take_back(run: Run, pair: Sequence[str] = ()) -> tuple[list[Decision], list[str]]:
+    """Take back the decision on two records, or else the last step: one decision, or all those of one split.
+
+    Return the decisions that were taken back, and any warnings.
+    """
+    store = run.store.as_database()
     standing = [each for each in store.journal.decisions() if not pair or {each.left, each.right} == set(pair)]
     if not standing:
         raise InputError(f"There is no decision{' on ' + ' and '.join(pair) if pair else ''} to take back.")
     step = standing[-1:] if pair else _last_step(store, standing)
-    take_back_step(run, step)
-    return step
+    warnings = take_back_step(run, step)
+    return step, warnings
 
 
 def _last_step(store: SqlStore, standing: Sequence[Decision]) -> list[Decision]:
@@ -33,10 +36,11 @@ def _last_step(store: SqlStore, standing: Sequence[Decision]) -> list[Decision]:
     return list(standing[-size:])
 
 
-def take_back_step(run: Run, step: Sequence[Decision]) -> None:
-    """Take back standing decisions that were made together, and return the entities to how they were before."""
-    store = _database(run)
-    decision, revisions = step[0], store.ledger.revisions()
+def take_back_step(run: Run, step: Sequence[Decision]) -> list[str]:
+    """Take back standing decisions that were made together, put the entities back, and return any warnings."""
+    store = run.store.as_database()
+    decision = step[0]
+    revisions = store.ledger.revisions()
     own = [
         number
         for number, _, revision in revisions
@@ -54,10 +58,12 @@ def take_back_step(run: Run, step: Sequence[Decision]) -> None:
         for each in step:
             store.journal.take_back(run.session, each, now())
         run.resolver.move(store.ledger.after(own[0] - 1, unmoved) if unmoved else {}, revision)
+    warnings = []
     if not is_last or len(unmoved) < len(given):
         named = (number for number, _ in store.entities_of({name for each in step for name in each[1:3]}).values())
-        run.warnings += run.resolver.reopen({*given, *named}, revision._replace(decision=None)).warnings
+        warnings = run.resolver.reopen({*given, *named}, revision._replace(decision=None)).warnings
     run.decider.uphold(revision)
+    return warnings
 
 
 def roll_back(run: Run, target: int) -> int:
@@ -65,7 +71,7 @@ def roll_back(run: Run, target: int) -> int:
 
     A record that came after that run stands alone until the next run, which matches everything afresh.
     """
-    store = _database(run)
+    store = run.store.as_database()
     sessions = {part.session for part in store.journal.sessions() if part.run <= target}
     revisions = store.ledger.revisions()
     last = max((each for each in revisions if each[1] in sessions), default=None)
@@ -80,9 +86,3 @@ def roll_back(run: Run, target: int) -> int:
     revision = run.resolver.revision("rollback")
     tuning = store.ledger.tuning(last[0]) if last else None
     return len(run.resolver.move(then, revision, recipe=None, tuning=tuning) | run.decider.uphold(revision))
-
-
-def _database(run: Run) -> SqlStore:
-    if run.database is None:
-        raise InputError("A run in memory keeps no history, so nothing can be taken back.")
-    return run.database

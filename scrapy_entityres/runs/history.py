@@ -1,0 +1,81 @@
+"""Some steps of a run compare its items with those of earlier runs. A store in memory has none, and so skips them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Protocol
+
+from scrapy_entityres.config import Config
+from scrapy_entityres.profiles.base import Profile
+from scrapy_entityres.records.journal import WriteSession
+from scrapy_entityres.records.observations import Observation, Record
+from scrapy_entityres.runs.delisting import judge_run
+from scrapy_entityres.runs.intake.ingest import Ingester
+from scrapy_entityres.runs.naming.following import follow_offers
+from scrapy_entityres.runs.naming.reuse import free_reused_names
+from scrapy_entityres.runs.naming.source_names import join_aliases, look_alike_sources, look_alike_warnings
+from scrapy_entityres.runs.results import StepResult
+from scrapy_entityres.stores.sql import SqlStore
+
+
+class History(Protocol):
+    """A history does the steps that need earlier runs. The caller holds the store's lock."""
+
+    def before_upserts(self) -> Iterator[StepResult]:
+        """Move what is stored under a source's alias to that source."""
+
+    def reused_names(self, additions: Mapping[str, Sequence[Observation]], known: Mapping[str, Record]) -> list[str]:
+        """Rename the known records whose names have come with other products, and give the names that are now free."""
+
+    def after_upsert(self, run: int, is_unjudged: bool) -> Iterator[StepResult]:
+        """Follow a run's renamed offers and check its sources' names. If it is unjudged, delist what it lacks."""
+
+
+class NoHistory:
+    """This stands in for the history of a store in memory, which knows only the items of its one run."""
+
+    def __init__(self, ingester: Ingester) -> None:
+        self._ingester = ingester
+
+    def before_upserts(self) -> Iterator[StepResult]:
+        return iter(())
+
+    def reused_names(self, additions: Mapping[str, Sequence[Observation]], known: Mapping[str, Record]) -> list[str]:
+        return []
+
+    def after_upsert(self, run: int, is_unjudged: bool) -> Iterator[StepResult]:
+        sources = self._ingester.sources
+        yield StepResult(warnings=look_alike_warnings(sources, new=sources))
+
+
+class StoredHistory:
+    """This is the history that a database keeps."""
+
+    def __init__(self, store: SqlStore, session: WriteSession, profile: Profile, config: Config) -> None:
+        self._store = store
+        self._session = session
+        self._profile = profile
+        self._config = config
+
+    def before_upserts(self) -> Iterator[StepResult]:
+        return join_aliases(self._store, self._session, self._config)
+
+    def reused_names(self, additions: Mapping[str, Sequence[Observation]], known: Mapping[str, Record]) -> list[str]:
+        if not self._profile.has_prices:
+            return []
+        return free_reused_names(self._store, self._config, additions, known)
+
+    def after_upsert(self, run: int, is_unjudged: bool) -> Iterator[StepResult]:
+        if followed := self._follow(run):
+            note = f"{len(followed):,} offers go on under another URL or title, with their history."
+            yield StepResult(followed, notes=[note])
+        yield StepResult(warnings=look_alike_sources(self._store, run))
+        if is_unjudged:
+            notes, warnings = judge_run(self._store, run, self._config.stale_days)
+            yield StepResult(notes=notes, warnings=warnings)
+
+    def _follow(self, run: int) -> list[int]:
+        """Follow the offers that have other names in a run, unless it may yet bring them under their old ones."""
+        others = [each for each in self._store.journal.sessions(run) if each.session != self._session.number]
+        is_under_way = any(each.outcome in (None, "paused") for each in others)
+        if is_under_way or not self._profile.has_prices:
+            return []
+        return follow_offers(self._store, self._config, self._profile, run)
