@@ -10,16 +10,13 @@ from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
-from scrapy_entityres.records.items import SCALARS
-from scrapy_entityres.records.roles import OFFERS, Mapped, read_roles, role_fields
-from scrapy_entityres.records.shop_items.plans import plan_for
 from scrapy_entityres.runtime.arrays import batched
-from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.stores.base import BATCH, IsDelisted
-from scrapy_entityres.stores.codec import decode, encode
+from scrapy_entityres.stores.codec import decode
 from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.journal import SqlJournal
 from scrapy_entityres.stores.observations import Observations
+from scrapy_entityres.stores.repeats import EncodedRepeats
 
 _NAME = "a.source || ':' || a.handle"
 _NEW_NUMBER = "? + row_number() OVER (ORDER BY number)"
@@ -33,20 +30,23 @@ _WITH_LATEST = f"""
     LEFT JOIN observations o ON o.record = r.number AND place IS NOT NULL
     WHERE a.number IN ?
 """
-_SALE_DATES = ("sale_dates", "sale_start", "sale_end")
 
 
 class BulkUpserter:
     """This takes only items that are alone under their names in their run. The caller holds the store's lock."""
 
     def __init__(self, db: Database, journal: SqlJournal, observations: Observations) -> None:
-        self._db, self._journal, self._observations = db, journal, observations
-        self._shapes = Memo(_study, 1000)
+        self._db = db
+        self._journal = journal
+        self._observations = observations
 
     def adopt(self, run: int, last_record: int) -> Sequence[int]:
-        db, first = self._db, last_record + 1
+        """Make a record of each item, numbered from after `last_record`, and give the new records."""
+        db = self._db
+        first = last_record + 1
         for numbers in self._lone_items(run):
-            rest, given = "FROM arrivals a WHERE number IN ?", (last_record, numbers)
+            rest = "FROM arrivals a WHERE number IN ?"
+            given = (last_record, numbers)
             shapes = dict.fromkeys(
                 tuple(decode(text)) for text in db.column(f"SELECT fields {rest} ORDER BY number", numbers)
             )
@@ -63,22 +63,22 @@ class BulkUpserter:
         return range(first, last_record + 1)
 
     def extend(self, run: int, is_delisted: IsDelisted) -> Sequence[int]:
-        """An offer that was delisted meanwhile starts a new observation, and so is left for the usual upsert."""
-        db, records = self._db, array("q")
+        """Extend the observations that the items repeat, and give their records.
+
+        An offer that was delisted meanwhile starts a new observation, and so is left for the usual upsert.
+        """
+        db = self._db
+        records = array("q")
         names = tuple(map(decode, db.column("SELECT name FROM field_names ORDER BY number")))
-        has_no_sales = Memo[int, bool](lambda layout: not _study((self._observations.layouts[layout].fields, names))[1])
-
-        def repeats(layout: int, text: str, stored: str) -> bool:
-            """The commonest case is told without decoding: the same text, with nothing nested in it."""
-            stored = text if stored == _SAME else stored
-            is_flat = text == stored and text.count("{") == 1 and "[" not in text
-            return (is_flat and has_no_sales[layout]) or self._repeats(layout, text, stored)
-
+        repeats = EncodedRepeats(lambda layout: self._observations.layouts[layout].fields, names)
         for numbers in self._lone_items(run):
             rows = self._observations.whole([row for row in db.rows(_WITH_LATEST, numbers) if row[3]])
-            sightings_of, found = Counter(map(itemgetter(0), rows)), []
+            sightings_of = Counter(map(itemgetter(0), rows))
+            found = []
             for item, session, record, own, is_next, layout, source, time, last_seen, last_run, text, stored in rows:
-                is_repeat = is_next and sightings_of[item] == 1 and repeats(layout, text, stored)
+                if not is_next or sightings_of[item] != 1:
+                    continue
+                is_repeat = repeats.is_repeat(layout, text, text if stored == _SAME else stored)
                 if is_repeat and not is_delisted(record, source, last_seen, last_run):
                     found.append((item, session, record, own, time))
             if found:
@@ -87,7 +87,8 @@ class BulkUpserter:
 
     def _extend(self, run: int, *columns: Sequence[Any]) -> Sequence[int]:
         """Note that observations were seen again. The items of a file or a crawl mostly share one session and time."""
-        db, (items, sessions, records, observations, times) = self._db, columns
+        db = self._db
+        items, sessions, records, observations, times = columns
         with db.transaction():
             if len(set(times)) == 1:
                 sql = "UPDATE observations SET last_run = ?, last_seen = ? WHERE number IN ?"
@@ -97,17 +98,6 @@ class BulkUpserter:
             self._observations.touch(zip(sessions, records, strict=True))
             self._unstage(list(items))
         return records
-
-    def _repeats(self, layout: int, text: str, stored: str) -> bool:
-        """An item whose sale has dates may show another price tonight, though its fields are the same."""
-        fields, mapped = decode(text), self._observations.layouts[layout].fields
-        times, may_have_dates, nested = self._shapes[mapped, tuple(fields)]
-        if text != stored and (not times or encode(decode(stored) | {name: fields[name] for name in times}) != text):
-            return False
-        if text != stored and any(type(fields[name]) not in SCALARS for name in times):  # It holds more than the time.
-            return False
-        may_have_dates = may_have_dates or any(type(fields[name]) not in SCALARS for name in nested)
-        return not may_have_dates or read_roles(fields, mapped).keys().isdisjoint(_SALE_DATES)
 
     def _lone_items(self, run: int) -> Iterator[list[int]]:
         sql = f"SELECT min(number) FROM arrivals a WHERE run = ? GROUP BY {_NAME} HAVING count(*) = 1"
@@ -119,13 +109,3 @@ class BulkUpserter:
         )
         self._journal.extend_coverage(self._db.rows(sql, numbers))
         self._db.rows("DELETE FROM arrivals WHERE number IN ?", numbers)
-
-
-def _study(shape: tuple[Mapped, tuple[str, ...]]) -> tuple[set[str], bool, list[str]]:
-    """Give the fields for `seen_at`, whether any may hold a sale's dates, and those that may if they are nested."""
-    mapped, names = shape
-    times = role_fields(names, mapped, ["seen_at"])
-    if OFFERS not in mapped:
-        return times, False, []
-    plan = plan_for(names, mapped)
-    return times, bool(role_fields(names, mapped, _SALE_DATES) or plan.lists or plan.specifications), plan.nested

@@ -76,7 +76,8 @@ class MemoryStore(Store):
         self._unspooled: dict[int, StagedItem] = {}
         """These are the items that hold more than basic types, by their places."""
         self._shapes: dict[tuple[Layout, tuple[str, ...]], int] = {}
-        self._shape_of, self._name_hashes = array("i"), array("q")
+        self._shape_of = array("i")
+        self._name_hashes = array("q")
         """These two are by place."""
         self._staged = array("q")
         self._adopted = array("q")
@@ -101,7 +102,9 @@ class MemoryStore(Store):
         return nullcontext()
 
     def add(self, staged_items: Sequence[StagedItem]) -> None:
-        rows, shapes, first = list[Any](), self._shapes, len(self._shape_of)
+        rows: list[Any] = []
+        shapes = self._shapes
+        first = len(self._shape_of)
         for place, staged in enumerate(staged_items, first):
             base_id, kind, _, seen, _ = staged
             shape = shapes.setdefault((seen.layout, tuple(seen.fields)), len(shapes))
@@ -113,7 +116,8 @@ class MemoryStore(Store):
             except ValueError:  # A role may hold a decimal that was worked out from the fields.
                 rows.append(None)
             if rows[-1] is None:
-                rows[-1], self._unspooled[place] = b"", staged._replace(number=place)
+                rows[-1] = b""
+                self._unspooled[place] = staged._replace(number=place)
         self._spool.add(rows)
         self._staged.extend(range(first, len(self._shape_of)))
 
@@ -134,8 +138,10 @@ class MemoryStore(Store):
         places = np.array(self._staged, np.int64)
         _, name, counts = np.unique(np.array(self._name_hashes)[places], return_inverse=True, return_counts=True)
         alone = counts[name] == 1
-        self._adopted, self._staged = array("q", places[alone].tobytes()), array("q", places[~alone].tobytes())
-        self._memberships, self._pending = [None] * len(self._adopted), bytearray([1]) * len(self._adopted)
+        self._adopted = array("q", places[alone].tobytes())
+        self._staged = array("q", places[~alone].tobytes())
+        self._memberships = [None] * len(self._adopted)
+        self._pending = bytearray([1]) * len(self._adopted)
         self._upserted_shapes.update(np.unique(np.array(self._shape_of)[places[alone]]).tolist())
         self._by_hash = None
         return range(1, len(self._adopted) + 1)
@@ -172,7 +178,9 @@ class MemoryStore(Store):
         for number in (each for each in numbers if each not in whole) if self._unspooled else ():
             if staged := self._unspooled.get(self._adopted[number - 1]):
                 whole[number] = Record(staged.observation.source, staged.base_id, [staged.observation], number=number)
-        adopted, memberships, pending = self._adopted, self._memberships, self._pending
+        adopted = self._adopted
+        memberships = self._memberships
+        pending = self._pending
         rows: list[Any] = self._spool.read([adopted[number - 1] for number in numbers if number not in whole])
         if whole:
             encoded = iter(rows)
@@ -198,7 +206,9 @@ class MemoryStore(Store):
     def update_entities(self, session: WriteSession, change: EntityUpdate) -> None:
         left: dict[str, set[int]] = defaultdict(set)
         for number, membership in change.memberships.items():
-            old, self._memberships[number - 1], self._pending[number - 1] = self._memberships[number - 1], membership, 0
+            old = self._memberships[number - 1]
+            self._memberships[number - 1] = membership
+            self._pending[number - 1] = 0
             if not old or old.entity_id != membership.entity_id:
                 self._members[membership.entity_id].append(number)
                 if old:
@@ -206,11 +216,13 @@ class MemoryStore(Store):
         for entity_id, numbers in left.items():
             self._members[entity_id] = [number for number in self._members[entity_id] if number not in numbers]
         for number in change.memberships.keys() & self._changed.keys() if self._changed else ():
-            self._changed[number].membership, self._changed[number].pending = change.memberships[number], False
+            self._changed[number].membership = change.memberships[number]
+            self._changed[number].pending = False
         self._retired.difference_update(change.revived)
         self._retired.update(change.aliases)
         if change.is_full:
-            self._postings, self._words = {}, dict(change.words)
+            self._postings = {}
+            self._words = dict(change.words)
         for key, records in change.keys:
             self._postings[key] = add_postings(self._postings.get(key), records)
         self._state |= change.state
@@ -254,7 +266,8 @@ class MemoryStore(Store):
         return [layout for layout, _ in self._shapes]
 
     def _items(self, places: Sequence[int]) -> list[StagedItem]:
-        layouts, items = self._layouts(), []
+        layouts = self._layouts()
+        items = []
         for place, row in zip(places, self._spool.read(places), strict=True):
             if not row:
                 items.append(self._unspooled[place])
@@ -276,5 +289,6 @@ def _decode(rows: list[Record | bytes], states: list[tuple[int, int, Any]], layo
             seen = Observation(source, fields, roles, layouts[shape], _RUN, time, time)
             yield Record(source, base_id, [seen], membership, bool(is_pending), number)
         else:
-            row.membership, row.pending = membership, bool(is_pending)
+            row.membership = membership
+            row.pending = bool(is_pending)
             yield row

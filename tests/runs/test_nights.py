@@ -64,6 +64,15 @@ def test_a_file_with_a_bad_row_delists_nothing(entityres, changes, tmp_path):
     assert "nothing is delisted, since some pages or items failed" in err
 
 
+def test_a_warning_is_not_lost_if_matching_then_fails(monkeypatch):
+    resolve(shop(10), store="s.db", complete=True)
+    monkeypatch.delattr("scrapy_entityres.runs.resolving.store_resolver.StoreResolver.resolve")
+    with pytest.raises(AttributeError) as failure:
+        resolve(shop(2), store="s.db", complete=True)
+    [warning] = failure.value.__notes__
+    assert "nothing is delisted, since it came back much smaller" in warning
+
+
 def test_a_run_that_was_killed_delists_nothing_and_that_is_said_once(entityres, changes):
     resolve(shop(10), store="s.db")
     killed = Run(Config(store="s.db", complete=True))

@@ -7,15 +7,14 @@ from itertools import chain
 
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.crawls import of_one_crawl
-from scrapy_entityres.records.items import SCALARS
 from scrapy_entityres.records.names import Naming, is_alike, offer_suffix
 from scrapy_entityres.records.observations import Observation, Record, StagedItem
 from scrapy_entityres.records.reference import competitor_urls
-from scrapy_entityres.records.roles import role_fields
-from scrapy_entityres.records.shop_items.sales import is_sale_running
+from scrapy_entityres.records.repeats import content
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.naming.offer_names import name_offers
 from scrapy_entityres.stores.base import Store
+from scrapy_entityres.stores.repeats import is_plain_repeat, is_repriced
 
 FreeNames = Callable[[Mapping[str, Sequence[Observation]], Mapping[str, Record]], list[str]]
 """Given the new observations and the known records by name, this frees and returns the names that others now have."""
@@ -101,8 +100,9 @@ class Upserter:
         if record.observations and _comes_back(record, max(observations, key=_age), delistings):
             history = record.observations
             record.observations = []
-        elif len(record.observations) == len(observations) == 1 and _repeats(record.observations[0], observations[0]):
-            record.observations[0].seen_at, record.observations[0].run = _age(observations[0])
+        elif len(earlier) == len(observations) == 1 and is_plain_repeat(earlier[0], observations[0]):
+            earlier[0].seen_at = observations[0].seen_at
+            earlier[0].run = observations[0].run
             return history
         history += _add_observations(record, observations)
         record.pending = (
@@ -123,15 +123,15 @@ def _comes_back(record: Record, seen: Observation, delistings: Delistings) -> bo
 
 def _add_observations(record: Record, observations: list[Observation]) -> list[Observation]:
     """Give a record the observations of its latest crawl, and return the others."""
-    if len(record.observations) == len(observations) == 1 and _replaces(record.observations[0], observations[0]):
+    if len(record.observations) == len(observations) == 1 and is_repriced(record.observations[0], observations[0]):
         history = record.observations
         record.observations = observations
         return history
     history = []
-    current = {_content(each): each for each in record.observations}
+    current = {content(each): each for each in record.observations}
     for seen in sorted(observations, key=_age):
-        content = _content(seen)
-        same = current.get(content)
+        key = content(seen)
+        same = current.get(key)
         newest = next(reversed(current.values()), None)
         if newest and _age(seen) < _age(newest) and not of_one_crawl(seen, newest):
             history += [] if same and same.first_seen <= seen.seen_at else [seen]
@@ -139,50 +139,16 @@ def _add_observations(record: Record, observations: list[Observation]) -> list[O
         if same:
             same.run = max(same.run, seen.run)
             same.seen_at = max(same.seen_at, seen.seen_at)
-        current[content] = current.pop(content, seen)
-        while not of_one_crawl(next(iter(current.values())), current[content]):
+        current[key] = current.pop(key, seen)
+        while not of_one_crawl(next(iter(current.values())), current[key]):
             history.append(current.pop(next(iter(current))))
-    order = sorted(current, key=lambda content: (current[content].seen_at, len(current[content].roles), content))
-    record.observations = [current[content] for content in order]
+    order = sorted(current, key=lambda key: (current[key].seen_at, len(current[key].roles), key))
+    record.observations = [current[key] for key in order]
     return history
-
-
-def _replaces(last: Observation, seen: Observation) -> bool:
-    """Tell quickly whether an item is a later crawl's and has another price, which is the commonest change."""
-    price, new = last.roles.get("price"), seen.roles.get("price")
-    is_repriced = type(price) is type(new) is str and price != new and last.layout == seen.layout
-    return is_repriced and last.run < seen.run and last.seen_at <= seen.seen_at
-
-
-def _repeats(last: Observation, seen: Observation) -> bool:
-    """Tell quickly whether an item only repeats the last observation, which is the commonest case."""
-    if last.run > seen.run or last.seen_at > seen.seen_at or last.layout != seen.layout:
-        return False
-    if "sale_price" in seen.roles and _is_on_sale(last) != _is_on_sale(seen):
-        return False
-    times = dict.fromkeys(_time_fields(seen))
-    return SCALARS.issuperset(map(type, seen.fields.values())) and last.fields | times == seen.fields | times
-
-
-def _is_on_sale(seen: Observation) -> bool | None:
-    """An unchanged item shows another price once its sale has started or ended."""
-    return "sale_price" in seen.roles and is_sale_running(seen.roles, seen.seen_at)
-
-
-def _time_fields(seen: Observation) -> set[str]:
-    return role_fields(seen.fields, seen.layout.fields, ["seen_at"]) if seen.is_dated else set()
 
 
 def _age(observation: Observation) -> tuple[str, int]:
     return observation.seen_at, observation.run
-
-
-def _content(observation: Observation) -> str:
-    """What an observation says, apart from when."""
-    fields, times = observation.fields, _time_fields(observation)
-    values = ((name, sorted(value, key=repr) if isinstance(value, set) else value) for name, value in fields.items())
-    stated = sorted((str(name), repr(value)) for name, value in values if name not in times)
-    return f"{stated!r}{observation.layout.fields!r}{_is_on_sale(observation)}"
 
 
 def identity(staged: StagedItem, naming: Naming) -> tuple[str, str, str]:

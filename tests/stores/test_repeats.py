@@ -1,0 +1,45 @@
+"""The shortcuts for an unchanged item agree with the rule."""
+
+import pytest
+
+from scrapy_entityres.config import Config
+from scrapy_entityres.profiles import make_profile
+from scrapy_entityres.records.journal import WriteSession
+from scrapy_entityres.records.repeats import content
+from scrapy_entityres.runs.intake.ingest import Ingester
+from scrapy_entityres.stores.codec import encode
+from scrapy_entityres.stores.repeats import EncodedRepeats, is_plain_repeat, is_repriced
+
+WHISK = {"id": "1", "title": "Whisk W100", "price": "€5"}
+
+
+def seen_on(day, fields):
+    ingester = Ingester(Config(), make_profile(Config()), WriteSession(day, day, f"2026-03-0{day}T02:00:00Z"))
+    [staged], _ = ingester.admit(WHISK | fields, "shop")
+    return staged.observation
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_repeat", "shortcuts"),
+    [
+        ({}, {}, True, {"plain", "encoded"}),
+        ({"seen_at": "2026-03-01"}, {"seen_at": "2026-03-03"}, True, {"plain", "encoded"}),
+        ({"tags": ["steel"]}, {"tags": ["steel"]}, True, {"encoded"}),
+        ({"sale_price": "€4", "sale_end": "2026-03-09"}, None, True, {"plain"}),
+        ({"sale_price": "€4", "sale_end": "2026-03-02"}, None, False, set()),
+        ({}, {"price": "€6"}, False, {"repriced"}),
+        ({}, {"colour": "red"}, False, set()),
+        ({"tags": ["steel"]}, {"tags": ["wood"]}, False, set()),
+    ],
+)
+def test_a_shortcut_that_is_sure_agrees_with_the_rule(before, after, is_repeat, shortcuts):
+    last = seen_on(1, before)
+    seen = seen_on(3, before if after is None else after)
+    encoded = EncodedRepeats(lambda layout: last.layout.fields, tuple(last.fields))
+    answers = {
+        "plain": is_plain_repeat(last, seen),
+        "encoded": encoded.is_repeat(1, encode(seen.fields), encode(last.fields)),
+        "repriced": is_repriced(last, seen),
+    }
+    assert (content(last) == content(seen)) == is_repeat
+    assert {name for name, is_sure in answers.items() if is_sure} == shortcuts
