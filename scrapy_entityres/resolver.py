@@ -59,7 +59,7 @@ def resolve_listings(
     progress("blocking", 0)
     candidates = find_candidates(listings.texts, profile.blockers, executor)
     progress("scoring", 0)
-    scores, statistics = scorer.score(candidates.pairs, revise, progress, executor)
+    scores, statistics = _score(scorer, candidates.pairs, revise, progress, executor)
 
     progress("clustering", 0)
     new = Scores(*(column[is_open[scores.left] | is_open[scores.right]] for column in scores))
@@ -68,6 +68,14 @@ def resolve_listings(
     counts = _count(listings, exact, labels, candidates.pairs)
     counts.blocks, counts.in_review = candidates.blocks, len(review_pairs.values)
     return Resolution(labels, *_reasons(new, labels, clusters.reasons), review_pairs, counts, statistics)
+
+
+@stage
+def _score(
+    scorer: Scorer, pairs: Array, revise: Revise | None, progress: Progress, executor: Executor | None
+) -> tuple[Scores, CorpusStatistics]:
+    assessment = scorer.assess(pairs, progress, executor)
+    return assessment.scores(revise), assessment.statistics
 
 
 def link_exact(

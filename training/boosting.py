@@ -8,17 +8,18 @@ import numpy as np
 
 from scrapy_entityres.products.scoring.network import Inputs, Network
 from scrapy_entityres.products.scoring.trees import TYPES, Trees
+from training import SEED
 from training.networks import Examples
 
 _TREES = 130
 _LEAVES = 16
 _PARAMETERS = {"objective": "cross_entropy", "learning_rate": 0.14, "num_leaves": _LEAVES, "min_data_in_leaf": 200,
                "feature_fraction": 0.3, "max_bin": 31, "deterministic": True, "num_threads": 1,
-               "verbose": -1}  # fmt: skip
+               "force_col_wise": True, "seed": SEED, "verbose": -1}  # fmt: skip
 
 
 def with_trees(network: Network, examples: Sequence[Examples]) -> Network:
-    rng, mean = np.random.default_rng(0), np.concatenate([each.weights for each in examples]).mean()
+    rng, mean = np.random.default_rng(SEED), np.concatenate([each.weights for each in examples]).mean()
     inputs, same, weights = [], [], []
     for each in examples:
         # Light examples are drawn seldom and then count for more, which makes the fit faster.

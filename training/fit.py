@@ -10,9 +10,11 @@ from scrapy_entityres.products.scoring.context import Context
 from scrapy_entityres.products.scoring.network import Inputs, Model, Network
 from scrapy_entityres.products.scoring.pairs import HOPELESS
 from scrapy_entityres.runtime.arrays import Array
+from training import SEED
 from training.boosting import with_trees
 from training.networks import Examples, Recipe, examples_of, train
-from training.runs import GROUPS, INVENTED, TrainingRun
+from training.runs import TrainingRun
+from training.sets import GROUPS, INVENTED
 
 _PAIR = Recipe(steps=4000, noise=0.3, is_monotone=True)
 _CONTEXT = Recipe(steps=5000, noise=0.18, is_monotone=False)
@@ -28,30 +30,36 @@ _MATCH_WEIGHT = 1.6
 _SHARPNESS = 0.8
 
 
-def fit(runs: Sequence[TrainingRun]) -> Model:
-    """Fit a model to the runs.
+def fit(runs: Sequence[TrainingRun], effort: float = 1) -> Model:
+    """Fit a model to the runs, with a share `effort` of the usual steps.
 
     The context network must learn how far to trust a pair network on shops that it has never seen. So each group's
     runs are scored for it by a pair network that was fitted without that group.
     """
+    pair_recipe, context_recipe = (each._replace(steps=int(each.steps * effort)) for each in (_PAIR, _CONTEXT))
     examples = [_pair_examples(run) for run in runs]
-    rng, scored = np.random.default_rng(0), []
+    rng = np.random.default_rng(SEED)
+    scored = []
     for group, invented in zip(GROUPS, INVENTED, strict=True):
         families = (*group, invented)
-        network = train([own for own, run in zip(examples, runs, strict=True) if run.family not in families], _PAIR)
+        if not any(run.family in families for run in runs):
+            continue
+        network = train(
+            [own for own, run in zip(examples, runs, strict=True) if run.family not in families], pair_recipe
+        )
         scored += [scored_by(run, network, rng.normal(0, _SHIFT)) for run in runs if run.family in families]
-    pair = train(examples, _PAIR)
+    pair = train(examples, pair_recipe)
     odds = [run.pairs.log_odds for run in scored]
     contexts = [run.scorer.context(run.pairs, run.pairs.log_odds) for run in scored]
-    first = train(list(map(_context_examples, scored, contexts, odds)), _CONTEXT)
+    first = train(list(map(_context_examples, scored, contexts, odds)), context_recipe)
     examples = []
     for run, context in zip(scored, contexts, strict=True):
-        own = run.scorer.revised(run.pairs, context, first) + rng.normal(0, _SHIFT)
+        own = context.log_odds(first) + rng.normal(0, _SHIFT)
         kept = np.flatnonzero(own > HOPELESS)
         rest = _selected(run, kept)
         found = _context_examples(rest, run.scorer.context(rest.pairs, own[kept]), own[kept])
         examples.append(found._replace(weights=found.weights * (1 + (_MATCH_WEIGHT - 1) * found.same)))
-    return Model(pair, first, _scaled(with_trees(train(examples, _CONTEXT), examples), _SHARPNESS))
+    return Model(pair, first, _scaled(with_trees(train(examples, context_recipe), examples), _SHARPNESS))
 
 
 def _scaled(network: Network, factor: float) -> Network:
@@ -74,7 +82,7 @@ def _pair_examples(run: TrainingRun) -> Examples:
 def scored_by(run: TrainingRun, network: Network, shift: float) -> TrainingRun:
     """Give the run without the pairs that a pair network finds hopeless."""
     odds = network.log_odds(Inputs(run.pairs.features())) + np.float32(shift)
-    return _selected(replace(run, pairs=replace(run.pairs, log_odds=odds)), np.flatnonzero(odds > HOPELESS))
+    return _selected(run.with_odds(odds), np.flatnonzero(odds > HOPELESS))
 
 
 def _selected(run: TrainingRun, rows: Array) -> TrainingRun:
@@ -85,6 +93,6 @@ def _sample(run: TrainingRun, difficulty: Array) -> tuple[Array, Array]:
     """Draw some of a run's pairs, the matches and the difficult ones most often, with weights that make up for that."""
     chance = np.clip(run.same + 3 * difficulty, 0.1, 1)
     chance *= min(_MOST_EXAMPLES_A_RUN / (chance.sum() + 1), 1)
-    rows = np.flatnonzero(np.random.default_rng(0).random(len(chance)) < chance)
+    rows = np.flatnonzero(np.random.default_rng(SEED).random(len(chance)) < chance)
     matches = max(run.same.sum(), len(run.catalogue) / 20, _LEAST_MATCHES)
     return rows, (run.trust / chance)[rows] * run.weight / matches

@@ -9,9 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from scrapy_entityres.products.scoring.features import CATALOGUE
 from scrapy_entityres.products.scoring.network import Inputs, Layers, Network
 from scrapy_entityres.runtime.arrays import Array, Ragged
-from training.directions import direction
+from training import SEED
 
 _BATCH = 512
 _WORDS_A_BATCH = 5120
@@ -52,7 +53,7 @@ def train(examples: Sequence[Examples], recipe: Recipe) -> Network:
     names, word_names = examples[0].names
     pairs, words, word_counts, same, weights = map(np.concatenate, zip(*(each[1:] for each in examples), strict=True))
     sides = Ragged.sized(word_counts, words)
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     boost = 1 + (_MATCH_BOOST - 1) * same
     chances = (weights * boost).astype(np.float64)
     draws = rng.choice(len(same), (recipe.steps, _BATCH), p=chances / chances.sum())
@@ -65,7 +66,9 @@ def train(examples: Sequence[Examples], recipe: Recipe) -> Network:
 
     pooled = 3 * _WORD_HIDDEN[-1] if word_names else 0
     parameters = layers(len(names) + pooled, *_HIDDEN, 1), layers(len(word_names), *_WORD_HIDDEN) if word_names else []
-    signs = _signs([direction(name) for name in names] + [0] * pooled, recipe.is_monotone)
+    signs = _signs(
+        [CATALOGUE[name].direction if recipe.is_monotone else 0 for name in names] + [0] * pooled, recipe.is_monotone
+    )
     for (matrix, _), sign in zip(parameters[0], signs, strict=True):
         matrix[sign != 0] = (np.abs(matrix) * sign / 2)[sign != 0]
     optimiser = optax.adamw(optax.warmup_cosine_decay_schedule(0, _RATE, 100, recipe.steps), weight_decay=_DECAY)
@@ -95,7 +98,7 @@ def train(examples: Sequence[Examples], recipe: Recipe) -> Network:
     own, by_word = ([[np.array(part) for part in layer] for layer in each] for each in parameters)
     own[0][1] -= (mean / scale) @ own[0][0][: len(names)]
     own[0][0][: len(names)] /= scale[:, None]
-    return Network(names, _rounded(own), word_names, _rounded(by_word))
+    return Network(names, mean.round(3), _rounded(own), word_names, _rounded(by_word))
 
 
 def to_json(network: Network) -> dict[str, Any]:
@@ -106,6 +109,7 @@ def to_json(network: Network) -> dict[str, Any]:
         (each.astype(float).round(6) if each.dtype.kind == "f" else each).tolist() for each in network.trees
     ]
     return network._asdict() | {
+        "usual": network.usual.astype(np.float64).round(3).tolist(),
         "layers": lists(network.layers),
         "word_layers": lists(network.word_layers),
         "trees": trees,

@@ -1,8 +1,7 @@
-"""A training run is a labelled sample whose candidate pairs have been compared. The comparisons are cached."""
+"""A training run is a labelled sample whose candidate pairs have been compared."""
 
-import pickle
 import random
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -11,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from labelled import CROSS_SOURCE, SETTINGS, Labelled, read_rows, read_set
 
-import scrapy_entityres
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.products.listings.catalogue import Catalogue
@@ -22,32 +20,17 @@ from scrapy_entityres.profiles.product import ProductProfile
 from scrapy_entityres.records.observations import Layout, Observation, Record
 from scrapy_entityres.records.roles import read_roles
 from scrapy_entityres.runtime.arrays import Array, Ragged, locate, numbered, pair_codes
-from scrapy_entityres.text.fingerprints.digests import digest
 from scrapy_entityres.text.fingerprints.spellings import incidence
 from training.dealers import invented_dealers
 from training.invented import invented_clerks, invented_grocers, invented_shops, invented_spares
+from training.sets import INVENTED, TITLES
 from training.shapes import COPY, shapes
 
-# The sets that may be fitted, in the groups that are left out together. Each group has sets of several kinds.
-GROUPS = (
-    ("grocery_il", "wdc_cameras", "abt_buy", "lego_de"),
-    ("grocery_ee", "till_au", "amazon_google", "wdc_shoes"),
-    ("grocery_se", "wdc_products_more", "computers_fr", "promap_en"),
-    ("convenience_ko", "grocery_pl", "walmart_amazon", "wdc_computers"),
-)
-# Their terms don't allow a fit.
-NEVER_FITTED = ("pricerunner", "pharmacy_eg")
-# The families of invented runs, with their weights. A labelled set weighs 1.
-INVENTED = {"shops": 0.6, "grocers": 1.0, "dealers": 1.2, "clerks": 0.8}
-FAMILIES = (*(name for group in GROUPS for name in group), *INVENTED)
-# These modules work on the cached features, so an experiment with them needs no new cache.
-AFTER_CACHE = ("__main__", "fit", "networks", "boosting", "network", "trees", "directions", "tables", "context",
-                "competition", "scorer", "source_statistics", "word_statistics", "match_statistics")  # fmt: skip
 _FROM_TITLES = {"shops": invented_shops, "grocers": invented_grocers, "clerks": invented_clerks}
 # A pair that nobody labelled is usually, but not always, two products. That is less sure where only some pairs
 # are labelled at all.
 _UNLABELLED_WEIGHT = 0.3
-_NO_MODEL = Model(*[Network((), ())] * 3)
+_NO_MODEL = Model(*[Network((), np.zeros(0), ())] * 3)
 
 
 @dataclass
@@ -66,13 +49,9 @@ class TrainingRun:
     def scorer(self) -> ProductScorer:
         return ProductScorer(self.catalogue, None, _NO_MODEL)
 
-
-def code_digest(skipped: Collection[str] = ()) -> str:
-    """Give a digest of the code that a fit depends on, less some modules, to name what is cached after."""
-    package = Path(scrapy_entityres.__file__).parent
-    folders = [package / "products", package / "matching", package / "text", Path(__file__).parent]
-    files = sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".py", ".toml"))
-    return digest("".join(path.read_text("utf-8") for path in files if path.stem not in skipped), 8)
+    def with_odds(self, log_odds: Array) -> "TrainingRun":
+        """Give the run as if a pair network had given these log odds."""
+        return replace(self, pairs=replace(self.pairs, log_odds=log_odds))
 
 
 def whole_run(labelled: Labelled) -> TrainingRun:
@@ -80,21 +59,14 @@ def whole_run(labelled: Labelled) -> TrainingRun:
     return _compare(labelled.name, replace(labelled, rows=rows), 1, _origins(labelled))
 
 
-def cached_runs(data: Path, family: str, folder: Path) -> list[TrainingRun]:
-    path = folder / f"{family}.pickle"
-    if not path.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(pickle.dumps(list(_build(data, family))))
-    runs: list[TrainingRun] = pickle.loads(path.read_bytes())
-    return runs
-
-
-def _build(data: Path, family: str) -> Iterator[TrainingRun]:
-    rng, origins = random.Random(family), {}
+def runs_of(data: Path, family: str) -> Iterator[TrainingRun]:
+    """Give the runs of a labelled set, or of a family of invented shops."""
+    rng = random.Random(family)
+    origins = {}
     if family == "dealers":
-        samples = chain(invented_dealers(rng), invented_spares(read_rows(data / "titles_large"), rng))
+        samples = chain(invented_dealers(rng), invented_spares(read_rows(data / TITLES), rng))
     elif family in INVENTED:
-        samples = _FROM_TITLES[family](read_rows(data / "titles_large"), rng)
+        samples = _FROM_TITLES[family](read_rows(data / TITLES), rng)
     else:
         whole = read_set(data / family)
         samples, origins = iter(shapes(whole, rng)), _origins(whole)

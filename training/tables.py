@@ -15,9 +15,7 @@ from scrapy_entityres import resolve
 from scrapy_entityres.products.conflicts import FIRM, differences, is_vetoed
 from scrapy_entityres.products.scoring.network import Model
 from scrapy_entityres.products.scoring.scorer import ProductScorer
-from scrapy_entityres.runtime.arrays import pack
-from scrapy_entityres.runtime.progress import quiet
-from training.fit import scored_by
+from scrapy_entityres.runtime.arrays import pair_codes
 from training.runs import whole_run
 
 _STRICT = 0.9
@@ -47,11 +45,9 @@ def measure(folder: Path, model: Model) -> Measured:
     for row in np.flatnonzero(is_vetoed(run.pairs.differences) & (run.trust == 1)):
         names = {each.name for each in differences(run.catalogue, run.pairs.left[row], run.pairs.right[row])}
         vetoes.update((name, bool(run.same[row] > 0.5)) for name in names & FIRM or ["any other, in like titles"])
-    run = scored_by(run, model.pair, 0)
-    scores = ProductScorer(run.catalogue, None, model).judge(run.pairs, None, quiet)[0]
-    codes = pack(run.pairs.left, run.pairs.right)
-    order = np.argsort(codes)
-    rows = order[np.searchsorted(codes[order], pack(scores.left, scores.right))]
+    codes = pair_codes(run.pairs.left, run.pairs.right)
+    scores = ProductScorer(run.catalogue, None, model).assess(codes).scores(None)
+    rows = np.searchsorted(codes, pair_codes(scores.left, scores.right))
     counted = (run.trust[rows] == 1) & ~scores.held
     bands = [run.same[rows[counted & (scores.values >= low) & (scores.values < high)]] for low, high in _BANDS]
     return Measured(usual, strict, [float(band.mean()) if len(band) >= 20 else np.nan for band in bands], vetoes)
@@ -61,6 +57,7 @@ def as_text(results: Mapping[str, Measured]) -> str:
     lines = [f"| Set, left out | Precision | Recall | F1 | Precision at {_STRICT} | Recall at {_STRICT} |"]
     for name, each in results.items():
         lines.append(f"| {name} | {' | '.join(f'{value:.3f}' for value in (*each.usual, *each.strict[:2]))} |")
+    lines.append(f"| mean | | | {np.mean([each.usual.f1 for each in results.values()]):.4f} | | |")
     lines += ["", "| Score | Share that match, in the median set | In the lowest | In the highest |"]
     for (low, high), shares in zip(_BANDS, np.array([each.bands for each in results.values()]).T, strict=True):
         spread = (f"{value:.2f}" for value in np.nanpercentile(shares, (50, 0, 100)))

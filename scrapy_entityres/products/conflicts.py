@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.differences import Difference, title_differences
 from scrapy_entityres.products.listings.catalogue import PairColumns
 from scrapy_entityres.products.listings.shared_ids import lacking
@@ -23,22 +23,38 @@ FIRM = frozenset({"gtin", "price", "condition", "unstated condition", "capacity"
 # told apart by. The exception is a pack count that one side leaves out, as some shops do throughout.
 _MOST_OTHER_WORDS = 2
 
-# The model's features. Each has a bit, which is set if the pair differs in any of its kinds.
-_FEATURES = {
-    "firm": tuple(sorted(FIRM)),
-    "length": ("length",),
-    "measure": ("power", "voltage", "battery", "frequency", "resolution", "strength", "dose", "speed", "duration"),
-    "maker": ("brand",),
-    "part_number": ("unlike mpn",),
-    "kind": ("tier", "edition", "variant", "accessory", "direction"),
-    "unstated_pack": ("unstated pack",),
-    "unstated_model": ("unstated tier", "unstated generation", "unstated part"),
-    "unstated_accessory": ("unstated accessory", "unstated target"),
-    "unstated_extra": ("unstated extra", "unstated bundle"),
-    "unstated_variant": ("unstated variant", "unstated without"),
-}  # fmt: skip
+
+class Kinds(NamedTuple):
+    """These are some kinds of difference that the model sees as one, and a sentence that says so."""
+
+    kinds: tuple[str, ...]
+    phrase: str
+
+
+DIFFERENCES = {
+    "firm": Kinds(tuple(sorted(FIRM)), "The two differ in a way that always vetoes a match"),
+    "length": Kinds(("length",), "The two state different lengths"),
+    "measure": Kinds(
+        ("power", "voltage", "battery", "frequency", "resolution", "strength", "dose", "speed", "duration"),
+        "The two differ in a measure such as power or strength",
+    ),
+    "maker": Kinds(("brand",), "The two have different brand fields"),
+    "part_number": Kinds(("unlike mpn",), "The two have part numbers of different shapes"),
+    "kind": Kinds(
+        ("tier", "edition", "variant", "accessory", "direction"),
+        "The two state different tiers, editions, variants, accessories or directions",
+    ),
+    "unstated_pack": Kinds(("unstated pack",), "Only one states a pack count"),
+    "unstated_model": Kinds(
+        ("unstated tier", "unstated generation", "unstated part"), "Only one states a tier, a generation or a volume"
+    ),
+    "unstated_accessory": Kinds(("unstated accessory", "unstated target"), "Only one is an accessory"),
+    "unstated_extra": Kinds(("unstated extra", "unstated bundle"), "Only one names an extra or a bundle"),
+    "unstated_variant": Kinds(("unstated variant", "unstated without"), "Only one names a variant or a left-out part"),
+}
+"""A pair has a bit for each entry, which is set if it differs in any of the entry's kinds."""
 _VETO = 1
-_BITS = {kind: 2 << place for place, kinds in enumerate(_FEATURES.values()) for kind in kinds}
+_BITS = {kind: 2 << place for place, each in enumerate(DIFFERENCES.values()) for kind in each.kinds}
 _SAME_PRICE = 0.3
 _SAME_NAME = 0.9
 
@@ -48,8 +64,10 @@ def is_vetoed(bits: Array) -> Array:
     return vetoed
 
 
-def bit_features(bits: Array) -> Features:
-    return {f"{name}_differs": bits & _BITS[kinds[0]] > 0 for name, kinds in _FEATURES.items()}
+def differs_in(bits: Array, name: str) -> Array:
+    """Tell which pairs differ in an entry of `DIFFERENCES`."""
+    differs: Array = bits & _BITS[DIFFERENCES[name].kinds[0]] > 0
+    return differs
 
 
 class Conflicts:
@@ -74,7 +92,7 @@ class Conflicts:
         ours, theirs = (sum("~" not in word for word in lacking(a, b)) for a, b in ((one, other), (other, one)))
         if difference.is_stated:
             return ours + theirs <= _MOST_OTHER_WORDS
-        # In "Card Mark 2 - MSMT4G" the code covers what stands before it.
+        # In "Nova 12 mini ZN4410X" the code names the whole model, so "Nova 12 ZN4410X" may leave the tier out.
         stating, silent = (one, other) if difference.left else (other, one)
         code = stating.words[-1] if stating.words and difference.kind in ("generation", "tier", "extra") else ""
         if len(code) > 5 and is_code(code) and code in silent.words:
@@ -84,7 +102,7 @@ class Conflicts:
         return added <= _MOST_OTHER_WORDS + 1 and not own
 
     def bits(self, left: Array, right: Array) -> Array:
-        """Give each pair's differences as one number, for `is_vetoed` and `bit_features`."""
+        """Give each pair's differences as one number, for `is_vetoed` and `differs_in`."""
         found = np.zeros(len(left), np.int32)
         unlike = np.flatnonzero(self.variants[left] != self.variants[right])
         left, right = left[unlike], right[unlike]

@@ -9,7 +9,7 @@ from scrapy_entityres.products.conflicts import differences
 from scrapy_entityres.products.differences import Difference
 from scrapy_entityres.products.exact_keys import exact_keys
 from scrapy_entityres.products.listings.catalogue import Catalogue
-from scrapy_entityres.products.scoring.pairs import PairScorer
+from scrapy_entityres.products.scoring.pair_model import PairScorer
 from scrapy_entityres.products.titles.parser import stems
 from scrapy_entityres.products.vocabulary import BASE_UNITS
 from scrapy_entityres.runtime.arrays import Array

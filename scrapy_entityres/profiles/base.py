@@ -17,13 +17,33 @@ from scrapy_entityres.runtime.arrays import Array
 from scrapy_entityres.runtime.progress import Progress, quiet
 
 
+class Assessment(Protocol):
+    """An assessment holds the candidate pairs that a scorer has compared. A row is the number of one of them."""
+
+    @property
+    def left(self) -> Array: ...
+
+    @property
+    def right(self) -> Array: ...
+
+    @property
+    def statistics(self) -> CorpusStatistics:
+        """These are the statistics behind the scores."""
+
+    def scores(self, revise: Revise | None) -> Scores: ...
+
+    def why_held(self, row: int) -> str | None:
+        """Say which rule holds a pair for review, if one does."""
+
+    def influences(self, row: int) -> list[str]:
+        """Say what moved a pair's score most."""
+
+
 class Scorer(Protocol):
     """A scorer judges pairs of the listings that it was made for. No call changes what a later one gives."""
 
-    def score(
-        self, pairs: Array, revise: Revise | None, progress: Progress, executor: Executor | None = None
-    ) -> tuple[Scores, CorpusStatistics]:
-        """Give the pairs' scores, and the statistics behind them."""
+    def assess(self, pairs: Array, progress: Progress = quiet, executor: Executor | None = None) -> Assessment:
+        """Compare the pairs with these codes. Hopeless ones may be left out."""
 
     def rules(self) -> Rules:
         """Give the rules for one clustering."""

@@ -10,12 +10,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import count, groupby
-from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from scrapy_entityres import text
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import Blocker, Texts, make_blocker
 from scrapy_entityres.matching.listings import Listings, Members, group_records, stand_alone
@@ -28,15 +26,25 @@ from scrapy_entityres.records.observations import Observation, Record
 from scrapy_entityres.records.roles import Mapped, role_fields
 from scrapy_entityres.runtime.arrays import Array, Ragged, distinct, numbered, ranks, unpack
 from scrapy_entityres.runtime.progress import Progress, quiet
-from scrapy_entityres.text.fingerprints.digests import shipped_digest
+from scrapy_entityres.text.fingerprints.digests import model_digest, read_toml
 from scrapy_entityres.text.fingerprints.vectors import idf
 from scrapy_entityres.text.normalize import words_of
+from scrapy_entityres.text.placeholders import PLACEHOLDERS_FILE
 
 F = TypeVar("F")
 """Match fields are what a record is matched by, normalised and sortable. Records with the same are one listing."""
 
 # A cluster is checked for conflicts through this many of its listings.
 _MOST_CHECKED = 8
+# Stores know this model by the digest of its files' whole text, and keep their refits under that name.
+_STORED_AS = {"a2640b3c9cc9fa136cce69b7f220ea6a": "c43102310aaad49ab4b6082e71ed4b7c"}
+
+
+def _model() -> str:
+    """Raise the version when a change in the code would match the same records differently."""
+    names = ("notices.toml", "organizations.toml", "placeholders.toml")
+    found = model_digest("2", [read_toml(PLACEHOLDERS_FILE.with_name(name)) for name in names])
+    return _STORED_AS.get(found, found)
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ class PlainProfile(ABC, Generic[F]):
 
     reason = "text"
     """What `matched_by` says of records with the same match fields."""
-    model = shipped_digest("2", Path(text.__file__).parent)
+    model = _model()
     naming: Naming
     matched_roles: tuple[str, ...]
     added_fields: tuple[str, ...] = ()
@@ -177,23 +185,48 @@ class PlainScorer(ABC, Generic[F]):
         """Tell whether a pair that scores well must be left for review all the same."""
         return False
 
-    def score(
-        self, pairs: Array, revise: Revise | None, progress: Progress, executor: Executor | None = None
-    ) -> tuple[Scores, CorpusStatistics]:
+    def assess(self, pairs: Array, progress: Progress = quiet, executor: Executor | None = None) -> PlainAssessment:
         left, right = unpack(pairs)
         odds, features, learned = self.compare(left, right)
-        values = probability(revise(left, right, odds, features) if revise else odds).astype(np.float32)
-        held = np.zeros(len(pairs), bool)
-        checked = np.flatnonzero(values >= self.least_checked)
-        for pair, one, other in zip(checked.tolist(), left[checked].tolist(), right[checked].tolist(), strict=True):
-            if self.conflict(one, other):
-                values[pair] = 0
-            else:
-                held[pair] = self.needs_review(one, other)
-        return Scores(left, right, values, held), CorpusStatistics(self._size, self._frequency[:, None], learned or {})
+        statistics = CorpusStatistics(self._size, self._frequency[:, None], learned or {})
+        return PlainAssessment(self, left, right, odds, features, statistics)
 
     def rules(self) -> _Rules:
         return _Rules(self.conflict)
+
+
+@dataclass(frozen=True)
+class PlainAssessment:
+    """It holds the compared pairs, and checks the promising ones for conflicts."""
+
+    scorer: PlainScorer[Any]
+    left: Array
+    right: Array
+    log_odds: Array
+    features: Features
+    statistics: CorpusStatistics
+
+    def scores(self, revise: Revise | None) -> Scores:
+        odds = revise(self.left, self.right, self.log_odds, self.features) if revise else self.log_odds
+        values = probability(odds).astype(np.float32)
+        held = np.zeros(len(values), bool)
+        checked = np.flatnonzero(values >= self.scorer.least_checked)
+        for row, one, other in zip(
+            *(each.tolist() for each in (checked, self.left[checked], self.right[checked])), strict=True
+        ):
+            if self.scorer.conflict(one, other):
+                values[row] = 0
+            else:
+                held[row] = self.scorer.needs_review(one, other)
+        return Scores(self.left, self.right, values, held)
+
+    def why_held(self, row: int) -> str | None:
+        if not self.scorer.needs_review(self.left.item(row), self.right.item(row)):
+            return None
+        return "They differ in a word or two, as two things of one range do, so the pair is left for review."
+
+    def influences(self, row: int) -> list[str]:
+        return []
 
 
 class _Rules:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 from scrapy_entityres.config import Config
@@ -14,7 +14,7 @@ from scrapy_entityres.products.identifiers import barcodes
 from scrapy_entityres.products.listings.ahead import TitlesAhead
 from scrapy_entityres.products.listings.catalogue import Catalogue, read_catalogue
 from scrapy_entityres.products.pricing.summary import summarize_offers
-from scrapy_entityres.products.scoring.network import Model, shipped_model
+from scrapy_entityres.products.scoring.network import WEIGHTS, Model, shipped_model
 from scrapy_entityres.products.scoring.scorer import ProductScorer
 from scrapy_entityres.products.titles.parser import title_parser
 from scrapy_entityres.records import names
@@ -23,12 +23,20 @@ from scrapy_entityres.records.observations import Observation, Record
 from scrapy_entityres.records.roles import OFFERS, Mapped, role_fields
 from scrapy_entityres.records.shop_items.fields import has_price
 from scrapy_entityres.runtime.progress import Progress, quiet
-from scrapy_entityres.text.fingerprints.digests import shipped_digest
+from scrapy_entityres.text.fingerprints.digests import model_digest
+from scrapy_entityres.text.placeholders import PLACEHOLDERS
 
 # What else is ignored with a kind of variant, because it is another way to state the same difference.
 _ALSO_IGNORED = {"size": ("length", "volume", "weight", "total"), "pack": ("total",), "bundle": ("extra",)}
-# Raise this when a change in the code would match the same offers differently. The data files count by themselves.
-_VERSION = "2"
+# Raise this when a change in the code would match the same offers differently. Words and weights count by themselves.
+_VERSION = "3"
+
+
+@cache
+def shipped_digest() -> str:
+    """Give a digest of what matching depends on. Comments, and the words for prices and stock, are no part of that."""
+    words = {name: section for name, section in vocabulary.load(()).sections.items() if name != "availability"}
+    return model_digest(_VERSION, [words, sorted(PLACEHOLDERS), WEIGHTS.read_text("utf-8")])
 
 
 class ProductProfile:
@@ -47,7 +55,7 @@ class ProductProfile:
     def __init__(self, config: Config, model: Model | None = None) -> None:
         self._config = config
         self._fitted = model
-        self.model = shipped_digest(_VERSION, Path(vocabulary.__file__).parent)
+        self.model = shipped_digest()
         self._vocabulary = vocabulary.load(config.vocabulary)
         ignored = [kind for name in config.ignore_variants for kind in (name, *_ALSO_IGNORED.get(name, ()))]
         self._parser = title_parser(self._vocabulary, frozenset(ignored))

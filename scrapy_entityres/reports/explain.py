@@ -10,7 +10,6 @@ from scrapy_entityres.records.observations import Record
 from scrapy_entityres.reports.lookup import find_record
 from scrapy_entityres.runs.resolving.working_set import is_outdated, neighbourhood
 from scrapy_entityres.runtime.arrays import distinct, pair_codes
-from scrapy_entityres.runtime.progress import quiet
 from scrapy_entityres.stores.base import Store
 
 _MISSES_SHOWN = 5
@@ -54,10 +53,10 @@ class Explainer:
         asked = asked[asked != first]
         candidates = find_candidates(working.listings.texts, profile.blockers)
         pairs = [candidates.pairs, pair_codes(asked, np.full_like(asked, first))]
-        scores, _ = self._scorer.score(distinct(np.concatenate(pairs)), working.tuning, quiet)
-        rows = list(zip(*(column.tolist() for column in scores), strict=True))
-        self._scores = {frozenset((left, right)): value for left, right, value, _ in rows}
-        self._held = {frozenset((left, right)) for left, right, _, held in rows if held}
+        self._assessment = self._scorer.assess(distinct(np.concatenate(pairs)))
+        self._scores = self._assessment.scores(working.tuning)
+        sides = zip(self._scores.left.tolist(), self._scores.right.tolist(), strict=True)
+        self._rows = {frozenset(pair): row for row, pair in enumerate(sides)}
 
     def of_pair(self, one: Record, other: Record) -> list[str]:
         left, right = self._listing[one.number], self._listing[other.number]
@@ -72,7 +71,13 @@ class Explainer:
                 f"Score {self._score(one, other):.2f} (merge from {profile.match_threshold:g}, "
                 f"review from {profile.review_threshold:g})."
             )
-        return [*lines, "", "Evidence", *(f"  {line}" for line in self.evidence(one, other))]
+        row = self._row(one, other)
+        influences = [] if row is None else self._assessment.influences(row)
+        return [
+            *lines,
+            *_section("Evidence", self.evidence(one, other)),
+            *_section("What moved the score most", influences),
+        ]
 
     def evidence(self, one: Record, other: Record) -> list[str]:
         return self._scorer.explain(self._listing[one.number], self._listing[other.number])
@@ -94,9 +99,14 @@ class Explainer:
             lines += [f"  {_show(miss)}", f"    Score {self._score(record, miss):.2f}. {self._why_apart(record, miss)}"]
         return lines
 
+    def _row(self, one: Record, other: Record) -> int | None:
+        """Give the number of the two records' pair among the scored ones, unless it is hopeless."""
+        return self._rows.get(frozenset(self._listing[each.number] for each in (one, other)))
+
     def _score(self, one: Record, other: Record) -> float:
-        pair = frozenset(self._listing[each.number] for each in (one, other))
-        return float(self._scores.get(pair, len(pair) == 1))
+        row = self._row(one, other)
+        is_one_listing = self._listing[one.number] == self._listing[other.number]
+        return float(is_one_listing if row is None else self._scores.values[row])
 
     def _why_apart(self, one: Record, other: Record) -> str:
         ours, theirs = (
@@ -117,12 +127,17 @@ class Explainer:
             for a, b in ((a, b) for a in ours for b in theirs):
                 if conflict := self._scorer.conflict(self._listing[a.number], self._listing[b.number]):
                     return f"Conflict between {a.name} and {b.name}, which are in their entities: {conflict}."
-            if frozenset(self._listing[each.number] for each in (one, other)) in self._held:
-                return "They differ in a word or two, as two things of one range do, so the pair is left for review."
+            row = self._row(one, other)
+            if row is not None and self._scores.held[row] and (rule := self._assessment.why_held(row)):
+                return rule
             return "The two score well, but their entities as wholes did not, or blocking never paired them."
         if score >= self._profile.review_threshold:
             return "The score is between the two thresholds, so the pair is left for review."
         return "The score is too low."
+
+
+def _section(heading: str, lines: list[str]) -> list[str]:
+    return ["", heading, *(f"  {line}" for line in lines)] if lines else []
 
 
 def _entity(record: Record) -> str:

@@ -131,6 +131,6 @@ def _scores(
     asked, usual = pair_codes(ends[:, 0], ends[:, 1]), find_candidates(listings.texts, profile.blockers).pairs
     usual = usual[np.isin(np.column_stack(unpack(usual)), ends).any(axis=1)]
     scorer = profile.scorer(listings, stored_statistics(store, store.state(), profile, listings))
-    scores, _ = scorer.score(distinct(np.concatenate([asked, usual])), working.tuning, progress)
+    scores = scorer.assess(distinct(np.concatenate([asked, usual])), progress).scores(working.tuning)
     found = dict(zip(pair_codes(scores.left, scores.right).tolist(), scores.values.tolist(), strict=True))
     return [found.get(code, 0.0) for code in asked.tolist()]

@@ -1,5 +1,9 @@
+import re
+
 import pytest
 from offers import offers, write_lines
+
+from scrapy_entityres.products.scoring.features import CATALOGUE
 
 
 @pytest.fixture
@@ -20,6 +24,8 @@ def test_a_merge_shows_its_rule_its_score_and_its_evidence(explain):
     said = explain(rows, "a:1", "b:1")
     for part in ("Merged", "fuzzy matching", "Score ", "In both: tonvik, qh700x", "Only in A: wireless", "10% more"):
         assert part in said
+    named = re.findall(r"^  For: .* \((\w+)\)$", said, re.MULTILINE)
+    assert named and all(CATALOGUE[name].sentence[:-1] in said for name in named)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +34,7 @@ def test_a_merge_shows_its_rule_its_score_and_its_evidence(explain):
         ("Zentra Nova 12 128GB", "Zentra Nova 12 256GB", "Conflict: the capacity differs (128 GB against 256 GB)"),
         ("Zentra Nova 12", "Zentra Nova 12 Refurbished", "the condition differs (new against refurbished)"),
         ("Zentra Nova 12", "Norvik Cast Iron Skillet", "The score is too low"),
-        ("Brenna Fine Wheat Beer Amberly 500 ml", "Brenna Fine Wheat Beer Duskly 500 ml", "left for review"),
+        ("Brenna Fine Wheat Beer Amberly 500 ml", "Brenna Fine Wheat Beer Duskly 500 ml", "rule word_swapped_in_place"),
     ],
 )
 def test_a_miss_says_why(explain, a, b, reason):

@@ -24,7 +24,6 @@ class ParsedTitles:
     vocabulary: Sequence[str]
     attributes: list[tuple[Attribute, ...]]
     texts: TextColumn
-    sorted_words: TextColumn
     descriptions: TextColumn
     _built: dict[int, ParsedTitle] = field(default_factory=dict, init=False)
 
@@ -33,21 +32,23 @@ class ParsedTitles:
         """Join batches, and keep all their titles or the chosen ones. Words are numbered as they first occur."""
         numbers: dict[str, int] = {}
         alike: dict[tuple[Attribute, ...], tuple[Attribute, ...]] = {}
-        parts, attributes, texts = [Ragged.of([])[0]], list[tuple[Attribute, ...]](), (TextWriter(), TextWriter())
+        parts = [Ragged.of([])[0]]
+        attributes: list[tuple[Attribute, ...]] = []
+        writer = TextWriter()
         for read in batches:
             known = [numbers.setdefault(word, len(numbers)) for word in read.vocabulary]
             parts.append(Ragged(read.words.starts, np.array(known, np.int32)[read.words.values]))
             attributes += map(alike.setdefault, read.attributes, read.attributes)
-            texts[0].add(read.texts)
-            texts[1].add(read.sorted_words)
-        words, vocabulary = Ragged.joined(parts), list(numbers)
-        columns = [each.finish() for each in texts]
+            writer.add(read.texts)
+        words = Ragged.joined(parts)
+        vocabulary = list(numbers)
+        texts = writer.finish()
         if chosen is not None:
             words, old = words.select(chosen).renumbered()
-            vocabulary, attributes = objects(vocabulary)[old].tolist(), objects(attributes)[chosen].tolist()
-            columns = [each.select(chosen) for each in columns]
-        words = Ragged(on_disk(words.starts), on_disk(words.values))
-        return cls(words, vocabulary, attributes, columns[0], columns[1], descriptions)
+            vocabulary = objects(vocabulary)[old].tolist()
+            attributes = objects(attributes)[chosen].tolist()
+            texts = texts.select(chosen)
+        return cls(Ragged(on_disk(words.starts), on_disk(words.values)), vocabulary, attributes, texts, descriptions)
 
     def __len__(self) -> int:
         return len(self.attributes)
@@ -74,5 +75,5 @@ class ParsedTitles:
         words, numbers = compacted(rows.values)
         vocabulary = list(map(self.vocabulary.__getitem__, words.tolist()))
         attributes = list(map(self.attributes.__getitem__, chosen.tolist()))
-        texts = (each.select(chosen) for each in (self.texts, self.sorted_words, self.descriptions))
+        texts = (each.select(chosen) for each in (self.texts, self.descriptions))
         return ParsedTitles(Ragged(rows.starts, numbers.astype(np.int32)), vocabulary, attributes, *texts), words

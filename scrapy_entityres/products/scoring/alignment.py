@@ -70,7 +70,7 @@ def _unmatched(words: Words, pair: Array, word: Array, texts: Array, description
     size = len(word)
     classes, lengths = words.classes[word], words.lengths[word]
     # A short word stands inside almost any text by chance, except in a script without spaces.
-    distinctive = (lengths > 3) | ((lengths > 2) & (classes == WordClass.CODE)) | (words.initials[word] > 0xE00)
+    distinctive = (lengths > 3) | ((lengths > 2) & (classes == WordClass.CODE)) | words.is_unspaced[word]
     distinctive &= classes != WordClass.QUANTITY
     inside, described = np.zeros(size, bool), np.zeros(size, bool)
     inside[distinctive] = found_in(texts[pair[distinctive]], words.spellings[word[distinctive]])

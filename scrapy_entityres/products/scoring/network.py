@@ -36,6 +36,8 @@ class Network(NamedTuple):
     """
 
     features: tuple[str, ...]
+    usual: Array
+    """The mean of each feature in the fit."""
     layers: Layers
     word_features: tuple[str, ...] = ()
     word_layers: Layers = ()
@@ -43,7 +45,9 @@ class Network(NamedTuple):
     """If there are any, they read the same inputs as the layers, and the result is the mean of the two."""
 
     def log_odds(self, inputs: Inputs) -> Array:
-        values = self.read(inputs)
+        return self.log_odds_of(self.read(inputs))
+
+    def log_odds_of(self, values: Array) -> Array:
         odds = _forward(self.layers, values)[:, 0]
         # Rounding hides the last bits, which depend on how a matrix product is split into blocks.
         return np.round((odds + self.trees.log_odds(values)) / 2 if self.trees else odds, 3)
@@ -86,7 +90,12 @@ def _network(saved: Mapping[str, Any]) -> Network:
 
     trees = saved["trees"] and Trees(*map(np.array, saved["trees"], TYPES))
     return Network(
-        tuple(saved["features"]), layers("layers"), tuple(saved["word_features"]), layers("word_layers"), trees
+        tuple(saved["features"]),
+        np.array(saved["usual"], np.float32),
+        layers("layers"),
+        tuple(saved["word_features"]),
+        layers("word_layers"),
+        trees,
     )
 
 

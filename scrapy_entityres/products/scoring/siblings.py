@@ -1,89 +1,97 @@
 """Siblings are two products of one range, whose titles are alike in all but a word or two.
 
-"Wheat Beer Pale" and "Wheat Beer Dark" score high on every measure of similarity. No list can hold all such words,
-so such a pair goes to review unless the run gives a reason to think that the words don't matter.
+"Wheat Beer Pale" and "Wheat Beer Dark" score high on every measure of similarity, and no list can hold all such words.
+Each rule here names a kind of pair that is held for review whatever the model says. The first line of its docstring
+is what `explain` says of it. docs/accuracy.md gives what each is worth.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
-from scrapy_entityres.products.scoring.network import Inputs
-from scrapy_entityres.runtime.arrays import Array, sum_by
+from scrapy_entityres.products.scoring.pair_facts import PairFacts
+from scrapy_entityres.runtime.arrays import Array
 
-# A word is dispensable once this many matches have lacked it, and they are this share of its matches.
-_DROPS = 2.5
-_DROP_SHARE = 0.25
-# So is one that this many matches swap for the other side's word.
-_SWAPS = 1.5
-# Neither counts if this share of the word's listings have a sibling in their own shop that lacks it.
-_CONTRAST = 0.4
-# These three are in the units of the model's features: a code of five characters, a word of two, and titles whose
-# common start and end cover this share of the shorter.
-_STRONG_CODE, _SHORT, _SAME_ENDS = 0.5, 0.4, 0.6
-# This is a code of six characters.
-_LONG_CODE = 0.59
-# Between sources of 150 listings or fewer, competing candidates and word statistics say too little to
-# overrule a swapped word.
-_SMALL_SOURCES = 0.4
-# There, a word that one side adds may name another product, so the pair scores 0.67 at most.
-_UNEXPLAINED = 0.7
 # A run vouches for titles that leave the pack count out if this share of its matches do so.
 _USUAL_SHARE = 0.015
-_SAME_PRICE, _OTHER_PRICE = 0.2, 0.5
+# These are ratios of the dearer price to the cheaper one.
+_SAME_PRICE = 1.2
+_OTHER_PRICE = 1.65
 
 
-def sibling_limits(inputs: Inputs, unstated_pack_share: float) -> tuple[Array, Array]:
-    """Give which pairs to hold for review, and the highest log odds that each pair may have."""
-    pair = inputs.pairs
-    has_code, is_small = pair["code_length"] >= _STRONG_CODE, pair["small_sources"] >= _SMALL_SOURCES
-    missing, marks, codes, akin_codes, names = _count_words(inputs, is_small)
-    fewest, most = np.sort(missing, axis=0)
-    names_swapped, codes_swapped = names.min(axis=0) > 0, akin_codes.min(axis=0) > 0
-    suffixed = (marks * codes[::-1]).max(axis=0) > 0  # "12" against "12s"
-    swapped = (marks.min(axis=0) > 0) | ((names_swapped | codes_swapped | suffixed) & ~has_code)
-    in_one_place = swapped & (most <= 1) & (pair["same_ends"] >= _SAME_ENDS)
-
-    mark_added = (fewest == 0) & (names.sum(axis=0) == 1) & (marks.max(axis=0) > 0)
-    numbers_swapped = (pair["both_own_digits"] >= 1) & (
-        pair["both_own_numbers"] < 1
-    )  # One each, of four digits or more
-    doubtful = (swapped & (most <= 2)) | (names_swapped & (most <= 1)) | codes_swapped
-    doubtful |= (mark_added | numbers_swapped) & ~has_code
-
-    # A pack, an accessory or a bundle that only one side names is no other product if the price is the same.
-    gap = pair["price_gap"]
-    is_usual = (unstated_pack_share >= _USUAL_SHARE) & ~is_small & (gap < _OTHER_PRICE)
-    is_added = pair["unstated_accessory_differs"] | (pair["unstated_extra_differs"] & ~has_code)
-    other_goods = (pair["unstated_pack_differs"] & ~is_usual) | (is_added & is_small)
-    other_goods &= (pair["priced"] == 0) | (gap >= _SAME_PRICE)
-
-    # "RPS 379123-001" and "RPS 380622-001" are two parts. Codes that differ only at the end may be one code.
-    one_scheme = np.minimum(pair["short_code_same_scheme"], pair["long_code_same_scheme"]) >= _LONG_CODE
-    other_code = one_scheme & (pair["short_code_same_start"] + pair["long_code_same_start"] == 0)
-    other_goods |= other_code & (pair["code_length"] < _LONG_CODE)
-
-    is_unexplained = is_small & (names.max(axis=0) > 0) & ~has_code
-    ceiling = np.where(is_unexplained, _UNEXPLAINED, np.inf).astype(np.float32)
-    return in_one_place | (is_small & doubtful) | other_goods, ceiling
+def word_swapped_in_place(pair: PairFacts) -> Array:
+    """The titles are the same but for one word or number, as "Wheat Beer Pale" and "Wheat Beer Dark" are."""
+    return _is_swap(pair) & (pair.most_missing <= 1) & (pair.same_ends >= 0.6)
 
 
-def _count_words(inputs: Inputs, is_small: Array) -> list[Array]:
-    """Count each side's missing words, and the telling ones that are marks, codes, like codes and names.
+def words_swapped_in_small_shops(pair: PairFacts) -> Array:
+    """Each title has a word or two of its own, and the shops are too small to show that those don't matter."""
+    one_name_each = pair.names.in_both & (pair.most_missing <= 1)
+    return pair.has_small_shops & (
+        (_is_swap(pair) & (pair.most_missing <= 2)) | one_name_each | pair.like_codes.in_both
+    )
 
-    A mark is a letter or two, a number, or a word for a tier or an edition. A name is any word but a code or
-    a quantity.
+
+def mark_added_in_small_shops(pair: PairFacts) -> Array:
+    """One title adds only a letter, a number or a tier, and the shops are too small to show that it doesn't matter."""
+    adds_one_mark = ~pair.missing.in_both & (pair.names.total == 1) & pair.marks.in_either
+    return pair.has_small_shops & adds_one_mark & ~pair.shares_code
+
+
+def numbers_swapped_in_small_shops(pair: PairFacts) -> Array:
+    """Each title has a long number of its own, and the shops are too small to show that those don't matter."""
+    return pair.has_small_shops & pair.swaps_one_long_number & ~pair.shares_code
+
+
+def pack_on_one_side(pair: PairFacts) -> Array:
+    """Only one title states a pack count, and the prices don't show that both are that pack."""
+    is_usual = (pair.share_of_matches_with("unstated_pack") >= _USUAL_SHARE) & ~pair.has_small_shops
+    is_vouched_for = is_usual & ~(pair.price_ratio >= _OTHER_PRICE)
+    return pair.differs_in("unstated_pack") & ~is_vouched_for & ~(pair.price_ratio < _SAME_PRICE)
+
+
+def extra_on_one_side_in_small_shops(pair: PairFacts) -> Array:
+    """Only one title names an accessory or an extra, and the prices don't show that both include it."""
+    is_added = pair.differs_in("unstated_accessory") | (pair.differs_in("unstated_extra") & ~pair.shares_code)
+    return pair.has_small_shops & is_added & ~(pair.price_ratio < _SAME_PRICE)
+
+
+def codes_of_one_scheme(pair: PairFacts) -> Array:
+    """Each title has its own code of the same shape, such as 379123-001 and 380622-001.
+
+    Codes that differ only at their ends may be one code, and are left to the model.
     """
-    word, size = inputs.words, len(is_small)
-    side = np.repeat(np.arange(2 * size), np.diff(inputs.starts))
-    is_small, is_missing = is_small[side // 2], word["near"] == 0
-    is_mark = word["letter"] | word["number"] | (word["word"] & ~word["unspaced"] & (word["length"] < _SHORT))
-    is_mark |= word["attribute"] & is_small
-    is_dispensable = (word["dropped"] >= np.log1p(_DROPS) / 2) & (word["drop_rate"] >= _DROP_SHARE)
-    is_dispensable |= word["swapped"] >= np.log1p(_SWAPS)
-    is_dispensable &= (word["contrast"] < _CONTRAST) & (~is_small | (word["word"] & ~is_mark))
-    is_telling = is_missing & ~word["generic"] & ~is_dispensable
-    is_code = is_telling & word["code"]
-    is_name = is_telling & ~word["code"] & ~word["quantity"]
-    kinds = is_missing, is_telling & is_mark, is_code, is_code & (word["likeness"] >= 0.5), is_name
-    # In a script without spaces, a word is compared as several pairs of characters.
-    weight = np.where(word["unspaced"], np.where(is_small, 0.25, 1), 1)
-    return [sum_by(side, weight * kind, 2 * size).reshape(size, 2).T for kind in kinds]
+    return (pair.same_scheme_length >= 6) & ~pair.codes_share_start & (pair.shared_code_length < 6)
+
+
+RULES: list[Callable[[PairFacts], Array]] = [
+    word_swapped_in_place,
+    codes_of_one_scheme,
+    pack_on_one_side,
+    words_swapped_in_small_shops,
+    mark_added_in_small_shops,
+    numbers_swapped_in_small_shops,
+    extra_on_one_side_in_small_shops,
+]
+
+
+def holds(pair: PairFacts) -> dict[str, Array]:
+    """Give the pairs that each rule holds, by the rule's name."""
+    return {rule.__name__: rule(pair) for rule in RULES}
+
+
+def say_rule(name: str) -> str:
+    rule = next(each for each in RULES if each.__name__ == name)
+    sentence = (rule.__doc__ or "").partition("\n")[0]
+    return f"The rule {name} holds the pair for review. {sentence}"
+
+
+def has_unexplained_word(pair: PairFacts) -> Array:
+    """Between small shops, a word that only one side has may name another product, so a match stays doubtful."""
+    return pair.has_small_shops & pair.names.in_either & ~pair.shares_code
+
+
+def _is_swap(pair: PairFacts) -> Array:
+    """Tell which pairs have a telling word on each side. A shared model code excuses all but marks."""
+    is_suffixed = np.any(pair.marks.by_side * pair.codes.by_side[::-1] > 0, axis=0)  # "12" against "12s"
+    return pair.marks.in_both | ((pair.names.in_both | pair.like_codes.in_both | is_suffixed) & ~pair.shares_code)

@@ -3,7 +3,7 @@
 Each view comes from the partition that holds its listing. Views are kept at half precision, on disk if they are many.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,30 +43,47 @@ class PartViews(NamedTuple):
     own listing sees it and as the other listing does."""
 
 
-class Views:
+class ViewsWriter:
+    """It joins the views of the partitions as they come."""
+
+    def __init__(self, size: int) -> None:
+        self._rows, self._word_rows = np.empty((2, 2, size), np.int32)
+        self._writers = ArrayWriter(), ArrayWriter(), ArrayWriter()
+        self._names: list[list[str]] = []
+
+    def add(self, part: PartViews) -> None:
+        by_pair, by_word, _ = self._writers
+        word_rows = by_word.size + np.cumsum(part.word_counts) - part.word_counts
+        for side, own in enumerate(map(np.flatnonzero, part.is_own)):
+            self._rows[side, part.pairs[own]] = by_pair.size + side * len(part.pairs) + own
+            self._word_rows[side, part.pairs[own]] = word_rows[own]
+        for writer, table in zip(self._writers, part.tables, strict=True):
+            writer.add(table.rows)
+        self._names = [table.names for table in part.tables]
+
+    def finish(self) -> "Views":
+        tables = [Table(names, writer.finish()) for names, writer in zip(self._names, self._writers, strict=True)]
+        return Views(tables, self._rows, self._word_rows)
+
+
+class Views(NamedTuple):
     """These are the views of all pairs."""
 
-    def __init__(self, size: int, parts: Iterable[PartViews]) -> None:
-        self._rows, self._word_rows = np.empty((2, 2, size), np.int32)
-        by_pair, by_word, _ = writers = ArrayWriter(), ArrayWriter(), ArrayWriter()
-        for pairs, is_own, word_counts, tables in parts:
-            word_rows = by_word.size + np.cumsum(word_counts) - word_counts
-            for end, own in enumerate(map(np.flatnonzero, is_own)):
-                self._rows[end, pairs[own]] = by_pair.size + end * len(pairs) + own
-                self._word_rows[end, pairs[own]] = word_rows[own]
-            for writer, table in zip(writers, tables, strict=True):
-                writer.add(table.rows)
-        self._tables = [Table(table.names, writer.finish()) for writer, table in zip(writers, tables, strict=True)]
+    tables: Sequence[Table]
+    rows: Array
+    """For each side of each pair, the row of its view in the first table."""
+    word_rows: Array
+    """For each side of each pair, the row of its view of the pair's first word in the other tables."""
 
     def of_pairs(self, pairs: Array) -> Features:
         """Give the lower and the higher of the two views of each feature."""
-        ours, theirs = (self._tables[0].read(rows[pairs]) for rows in self._rows)
+        ours, theirs = (self.tables[0].read(rows[pairs]) for rows in self.rows)
         low = {f"{name}_low": np.minimum(ours[name], theirs[name]) for name in ours}
         return low | {f"{name}_high": np.maximum(ours[name], theirs[name]) for name in ours}
 
     def of_words(self, pairs: Array, unshared: Ragged) -> Features:
         """`unshared` holds the words of these pairs alone."""
-        first = self._word_rows[:, pairs] - unshared.starts[:-1:2]
-        places, lengths = np.arange(len(unshared.values)), unshared.lengths
-        own, other = (places + np.repeat(each.T.ravel(), lengths) for each in (first, first[::-1]))
-        return self._tables[1].read(own) | self._tables[2].read(other)
+        first = self.word_rows[:, pairs] - unshared.starts[:-1:2]
+        places = np.arange(len(unshared.values))
+        own, other = (places + np.repeat(each.T.ravel(), unshared.lengths) for each in (first, first[::-1]))
+        return self.tables[1].read(own) | self.tables[2].read(other)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_entityres.matching.scoring.odds import Features
 from scrapy_entityres.products.scoring.pairs import Pairs
 from scrapy_entityres.products.scoring.words import Words
 from scrapy_entityres.runtime import batch_sizes
@@ -23,13 +22,14 @@ from scrapy_entityres.runtime.arrays import (
     sum_by,
     unpack,
 )
-from scrapy_entityres.runtime.memory import in_slices
+from scrapy_entityres.runtime.memory import in_slices, stage
 
 _PRIOR_WEIGHT = 2.0
 _PRIOR_DROPPED = 0.35
 # Only a pair with at most this many unshared words on each side shows which word stands for which.
 _MOST_SWAPPED = 3
 _MOST_SWAPS = 5000
+_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -49,71 +49,76 @@ class WordStatistics:
     swap_counts: Array
 
     def by_word(self) -> Array:
-        return np.column_stack([self.seen, self.dropped, self.contrasted, self.used_by.astype(np.float64)])
+        estimates = np.column_stack([self.seen, self.dropped, self.contrasted]).astype(np.float64)
+        return np.column_stack([estimates.round(3), self.used_by.astype(np.float64)])
 
     def swaps_to_json(self, spellings: Array) -> list[list[Any]]:
         one, other = (spellings[side].tolist() for side in unpack(self.swaps))
         return [list(row) for row in zip(one, other, self.swap_counts.astype(float).round(2).tolist(), strict=True)]
 
-    def features(self, pairs: Pairs, votes: Array) -> Features:
-        """Describe each unshared word of the pairs. A pair's own `votes` don't count for it."""
-        word, side = pairs.unshared.values, pairs.unshared.owners
-        own = votes.ravel()[side]
-        seen, dropped = np.maximum(self.seen[word] - own, 0), np.maximum(self.dropped[word] - own, 0)
-        drop_rate = np.minimum((dropped + _PRIOR_DROPPED * _PRIOR_WEIGHT) / (seen + _PRIOR_WEIGHT), 1)
-        ours, theirs, share = _swapped(pairs.unshared)
-        counts = look_up(self.swaps, self.swap_counts, pair_codes(word[ours], word[theirs]))
-        counts = np.maximum(counts - np.minimum(*votes.T)[side[ours] // 2] * share, 0)
-        swapped = max_by(np.append(ours, theirs), np.tile(counts, 2), len(word))
-        return {
-            "seen": np.log1p(seen) / 3,
-            "dropped": np.log1p(dropped) / 2,
-            "drop_rate": drop_rate,
-            "surprise": np.log(drop_rate) / -2,
-            "contrast": self.contrasted[word],
-            "swapped": np.log1p(swapped),
-            "swap_rate": swapped / (dropped + 1),
-        }
+    def drops(self, words: Array, own_votes: Array) -> tuple[Array, Array]:
+        """Give how many matches lack each word on one side, and what share of its matches, less a pair's own vote."""
+        seen = np.maximum(self.seen[words] - own_votes, 0)
+        dropped = np.maximum(self.dropped[words] - own_votes, 0)
+        return dropped, np.minimum((dropped + _PRIOR_DROPPED * _PRIOR_WEIGHT) / (seen + _PRIOR_WEIGHT), 1)
+
+    def times_swapped(self, unshared: Ragged, votes: Array) -> Array:
+        """Give how many other matches swap each unshared word for one of the other side's."""
+        words = unshared.values
+        ours, theirs, share = possible_swaps(unshared)
+        counts = look_up(self.swaps, self.swap_counts, pair_codes(words[ours], words[theirs]))
+        own_votes = np.minimum(*votes.T)[unshared.owners[ours] // 2] * share
+        return max_by(np.append(ours, theirs), np.tile(np.maximum(counts - own_votes, 0), 2), len(words))
 
 
 def known_words(by_word: Array, swaps: Sequence[Sequence[Any]], words: Words, used_by: Array) -> WordStatistics:
     """Read what a full resolve stored. `used_by` is what these listings themselves show."""
-    number = dict(zip(words.spellings.tolist(), range(len(words.spellings)), strict=True))
-    rows = np.array([(number[a], number[b], count) for a, b, count in swaps if a in number and b in number]).reshape(
-        -1, 3
-    )
-    codes = pair_codes(rows[:, 0].astype(np.int32), rows[:, 1].astype(np.int32))
+    number = {word: place for place, word in enumerate(words.spellings.tolist())}
+    rows = [(number[a], number[b], count) for a, b, count in swaps if a in number and b in number]
+    one, other, counts = np.array(rows).reshape(-1, 3).T
+    codes = pair_codes(one.astype(np.int32), other.astype(np.int32))
     order = np.argsort(codes)
-    seen, dropped, contrasted = by_word[:, :3].T.astype(np.float32)
-    return WordStatistics(
-        seen, dropped, contrasted, by_word[:, 3].astype(np.int64) | used_by, codes[order], rows[order, 2]
-    )
+    # Where every word is newer than the last full resolve, the store gives no columns.
+    *estimates, users = np.pad(by_word, ((0, 0), (0, _COLUMNS - by_word.shape[1]))).T
+    seen, dropped, contrasted = np.array(estimates, np.float32)
+    return WordStatistics(seen, dropped, contrasted, users.astype(np.int64) | used_by, codes[order], counts[order])
 
 
+@stage
 def learn_words(words: Words, pairs: Pairs, votes: Array, same_source: Array, used_by: Array) -> WordStatistics:
-    size, word = len(words.weights), pairs.unshared.values
-    listings = np.column_stack([pairs.left, pairs.right]).ravel()
-    seen = words.sums(sum_by(listings, votes.ravel(), len(words.rows)))
-    dropped, fewest, most = np.zeros(size), *np.empty((2, len(pairs)), np.int16)
+    by_listing = sum_by(pairs.left, votes[:, 0], len(words.rows)) + sum_by(pairs.right, votes[:, 1], len(words.rows))
+    dropped = np.zeros(len(words.weights))
+    fewest, most = np.empty((2, len(pairs)), np.int16)
     for rows in in_slices(len(pairs), batch_sizes.VALUES):
         unshared = pairs.unshared.span(slice(2 * rows.start, 2 * rows.stop))
         counts = unshared.lengths
-        dropped += np.bincount(unshared.values, np.repeat(votes[rows].ravel(), counts), size)
-        fewest[rows], most[rows] = np.minimum(counts[::2], counts[1::2]), np.maximum(counts[::2], counts[1::2])
-    siblings = np.flatnonzero(same_source & (fewest >= 1) & (most <= 2))
-    side, place = pairs.word_places(siblings)
-    contrasts = unpack(distinct(pack(listings.reshape(-1, 2)[siblings].ravel()[side], word[place])))[1]
-    contrasted = sum_by(contrasts, None, size) / (words.document_frequency + 1)
-    del listings
+        dropped += np.bincount(unshared.values, np.repeat(votes[rows].ravel(), counts), len(dropped))
+        fewest[rows] = np.minimum(counts[::2], counts[1::2])
+        most[rows] = np.maximum(counts[::2], counts[1::2])
+    contrasted = _contrasts(words, pairs, np.flatnonzero(same_source & (fewest >= 1) & (most <= 2)))
+    swaps = _swaps(pairs, votes, (fewest >= 1) & (most <= _MOST_SWAPPED))
+    return WordStatistics(words.sums(by_listing), dropped.astype(np.float32), contrasted, used_by, *swaps)
 
+
+def _contrasts(words: Words, pairs: Pairs, siblings: Array) -> Array:
+    """Give the share of each word's listings that it tells apart from the other side of one of these pairs."""
+    side, place = pairs.word_places(siblings)
+    listings = np.column_stack([pairs.left[siblings], pairs.right[siblings]]).ravel()[side]
+    contrasts = unpack(distinct(pack(listings, pairs.unshared.values[place])))[1]
+    return sum_by(contrasts, None, len(words.weights)) / (words.document_frequency + 1)
+
+
+def _swaps(pairs: Pairs, votes: Array, may_swap: Array) -> tuple[Array, Array]:
+    """Give the codes of the pairs of words that several matches swap, and how many do."""
     least_vote = np.minimum(*votes.T)
-    voting = np.flatnonzero((least_vote > 0.02) & (most <= _MOST_SWAPPED) & (fewest > 0))
+    voting = np.flatnonzero((least_vote > 0.02) & may_swap)
     unshared = pairs.unshared.select(np.column_stack([2 * voting, 2 * voting + 1]).ravel())
-    ours, theirs, share = _swapped(unshared)
+    ours, theirs, share = possible_swaps(unshared)
     swaps, swap = compacted(pair_codes(unshared.values[ours], unshared.values[theirs]))
     totals = sum_by(swap, least_vote[voting][unshared.owners[ours] // 2] * share, len(swaps)).round(2)
-    kept = np.sort(np.argsort(-totals, kind="stable")[: min(_MOST_SWAPS, int((totals > 1).sum()))])
-    return WordStatistics(seen, dropped.astype(np.float32), contrasted, used_by, swaps[kept], totals[kept])
+    count = min(_MOST_SWAPS, int((totals > 1).sum()))
+    kept = np.sort(np.argsort(-totals, kind="stable")[:count])
+    return swaps[kept], totals[kept]
 
 
 def word_votes(pairs: Pairs, chance: Array, listings: int, least: float) -> Array:
@@ -126,7 +131,7 @@ def word_votes(pairs: Pairs, chance: Array, listings: int, least: float) -> Arra
     return np.column_stack([sure / total[pairs.left], sure / total[pairs.right]])
 
 
-def _swapped(unshared: Ragged) -> tuple[Array, Array, Array]:
+def possible_swaps(unshared: Ragged) -> tuple[Array, Array, Array]:
     """Pair each word that only the left side has with each that only the right has, and give each a share of a vote."""
     counts = unshared.lengths.reshape(-1, 2)
     fewest = np.minimum(*counts.T)

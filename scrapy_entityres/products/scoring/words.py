@@ -46,6 +46,7 @@ class Words:
         self.spellings = objects(spellings)
         self.lengths = np.fromiter(map(len, spellings), np.int16, len(spellings))
         self.initials = np.fromiter((ord(word[0]) for word in spellings), np.int32, len(spellings))
+        self.is_unspaced = self.initials > 0xE00
         self.endings = np.fromiter(
             (ord(word[-1]) * 31 + ord(word[-2:][0]) for word in spellings), np.int32, len(spellings)
         )

@@ -21,7 +21,6 @@ class Read(NamedTuple):
     vocabulary: list[str]
     attributes: list[tuple[Attribute, ...]]
     texts: TextColumn
-    sorted_words: TextColumn
 
 
 def title_keys(
@@ -50,7 +49,6 @@ def read_listings(parser: TitleParser, titles: Sequence[str], details: Sequence[
         *Ragged.of([each.words for each in parsed]),
         [alike.setdefault(each.attributes, each.attributes) for each in parsed],
         TextColumn.of([each.text for each in parsed]),
-        TextColumn.of([" ".join(sorted(each.words))[:256] for each in parsed]),
     )
 
 

@@ -86,7 +86,7 @@ def _examples(store: Store, config: Config, pairs: Array, same: Array, progress:
         return log_odds
 
     candidates = find_candidates(whole.texts, profile.blockers).pairs
-    scores, _ = profile.scorer(whole, None).score(candidates, watch, progress)
+    scores = profile.scorer(whole, None).assess(candidates, progress).scores(watch)
     table = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
     places, codes = table.pop("place"), table.pop("pair")
     decided_by_score = distinct(pair_codes(scores.left, scores.right)[(scores.values > 0) & ~scores.held])

@@ -40,7 +40,7 @@ class ThresholdSweep:
         self._listings = np.zeros(store.last_number() + 1, np.int32)
         self._listings[members.numbers] = members.listings
         candidates = find_candidates(working.listings.texts, self.profile.blockers)
-        self._scored = scored = scorer.score(candidates.pairs, working.tuning, progress)[0]
+        self._scored = scored = scorer.assess(candidates.pairs, progress).scores(working.tuning)
         self._labels = []
         for threshold in THRESHOLDS:
             constraints = Constraints((), [members.listings_of_source(config.reference or "")])

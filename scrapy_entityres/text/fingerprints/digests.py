@@ -1,8 +1,10 @@
 """This module gives hashes that are the same in every process and every release."""
 
-from functools import cache
+import json
+import tomllib
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
 
 def digest(text: str, size: int = 10) -> str:
@@ -14,8 +16,10 @@ def key_number(text: str) -> int:
     return int.from_bytes(blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest(), signed=True)
 
 
-@cache
-def shipped_digest(version: str, folder: Path) -> str:
-    """Give a digest of a version of some code, and of the models and vocabularies in its folder."""
-    files = sorted(path for path in folder.rglob("*") if path.suffix in (".json", ".toml"))
-    return digest(version + "".join(path.read_text("utf-8") for path in files), 16)
+def model_digest(version: str, data: Any) -> str:
+    """Give a digest of a version of some code, and of the JSON values that it matches by."""
+    return digest(json.dumps([version, data], sort_keys=True), 16)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text("utf-8"))
