@@ -14,7 +14,7 @@ test -x $(1)/bin/uv || ($(PYTHON) -m venv $(1) && $(1)/bin/python -m pip install
 $(1)/bin/uv pip install --quiet --compile-bytecode --python $(1)/bin/python --editable $(2)
 endef
 
-.PHONY: demo test test-oldest lint
+.PHONY: demo test test-quick test-oldest lint
 
 demo: $(VENV)/.installed
 	$(BIN)/python example_project/demo.py
@@ -23,6 +23,11 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m compileall -q scrapy_entityres
 	$(BIN)/python $(PYTEST)
+
+# About a minute on two cores: every test that is not marked slow.
+test-quick: $(VENV)/.installed-dev
+	$(BIN)/python -m compileall -q scrapy_entityres
+	$(BIN)/python $(PYTEST) -m "not slow"
 
 # The crawl tests on the oldest supported Scrapy.
 test-oldest: $(OLDEST)/.installed
