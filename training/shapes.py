@@ -8,10 +8,12 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from string import ascii_lowercase
 from zlib import crc32
 
 from labelled import Labelled, Row
 
+from scrapy_entityres.products.pricing.prices import Notation, read_terms
 from scrapy_entityres.products.titles.tokens import is_code
 from training.invented import PADDING
 from training.siblings import with_ranges, with_siblings
@@ -43,7 +45,9 @@ def _shapes(whole: Labelled, rng: random.Random) -> Iterator[tuple[Labelled, flo
         yield _without(_part(_matched_only(whole), rng), "source"), 0.05
     yield _without(_part(named, rng), "source", *rng.sample(_OPTIONAL, 2)), 0.06
     yield _without(_part(named, rng), *_OPTIONAL), 0.06
-    yield _thinned(_part(named, rng), rng, 0.5), 0.06
+    yield _repriced(_thinned(_part(named, rng), rng, 0.5), rng), 0.06
+    yield _repriced(_with_keywords(_part(named, rng, 2 * _PART), rng), rng), 0.08
+    yield _with_house_brands(_part(named, rng), rng), 0.04
     yield _without(_part(_matched_only(named), rng), *rng.sample(_OPTIONAL, 1)), 0.06
     yield _dealt_to_shops(_part(named, rng), rng, 20), 0.05
     yield _damaged(_part(named, rng), rng), 0.06
@@ -156,6 +160,50 @@ def _with_part_numbers(labelled: Labelled, rng: random.Random) -> Labelled:
         else:
             rows.append(row)
     return _with_rows(labelled, rows)
+
+
+def _repriced(labelled: Labelled, rng: random.Random) -> Labelled:
+    """Give each shop its own price level and its own scatter around that, as wholesalers and marketplaces have."""
+    habits = defaultdict(lambda: (rng.lognormvariate(0, 0.7), rng.choice([0, 0.1, 0.3, 0.5])))
+    rows = []
+    for row in labelled.rows:
+        level, scatter = habits[row["source"]]
+        price = read_terms(row.get("price"), Notation()).price.amount
+        rows.append(row | {"price": round(float(price) * level * rng.lognormvariate(0, scatter), 2)} if price else row)
+    return _with_rows(labelled, rows)
+
+
+def _with_keywords(labelled: Labelled, rng: random.Random) -> Labelled:
+    """Let one shop's sellers each write their own title, which drops some words and adds many."""
+    shop = rng.choice(labelled.rows)["source"]
+    words = [word for row in labelled.rows for word in row.get("title", "").split()[1:] if word.isalpha()]
+    rows = []
+    for row in labelled.rows:
+        if row["source"] == shop and words:
+            own = [word for word in row.get("title", "").split() if rng.random() < 0.8]
+            for word in rng.choices(words, k=rng.choice([0, 1, 2, 4, 8, 14])):
+                own.insert(rng.randint(len(own) // 2, len(own)), word)
+            row = {name: value for name, value in row.items() if name != "brand"} | {"title": " ".join(own)}
+        rows.append(row)
+    return _with_rows(labelled, rows)
+
+
+def _with_house_brands(labelled: Labelled, rng: random.Random) -> Labelled:
+    """Let each shop sell some of the products under its own brand, which makes them products of its own."""
+    brands = defaultdict(lambda: "".join(rng.sample(ascii_lowercase, 7)))
+    is_own: dict[str, bool] = defaultdict(lambda: rng.random() < 0.15)
+    rows, truth = [], dict(labelled.truth)
+    for row in labelled.rows:
+        words = row.get("title", "").split()
+        if is_own[truth[row["id"]]] and not any(map(is_code, words)):
+            title = " ".join([brands[row["source"]], *words[1:]])
+            row = {name: row[name] for name in ("source", "price", "size") if name in row} | {
+                "title": title,
+                "id": f"sibling {row['id']}",
+            }
+            truth[row["id"]] = f"{truth[row['id'].removeprefix('sibling ')]} of {row['source']}"
+        rows.append(row)
+    return replace(labelled, rows=rows, truth=truth)
 
 
 def _unspaced(labelled: Labelled) -> Labelled:

@@ -1,6 +1,7 @@
 """A difference between two listings is evidence for the model. A few kinds are firm, and veto a match."""
 
 import math
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -55,6 +56,7 @@ DIFFERENCES = {
 """A pair has a bit for each entry, which is set if it differs in any of the entry's kinds."""
 _VETO = 1
 _BITS = {kind: 2 << place for place, each in enumerate(DIFFERENCES.values()) for kind in each.kinds}
+_FOLLOWS_NUMBER = re.compile(r"\d>").search
 _SAME_PRICE = 0.3
 _SAME_NAME = 0.9
 
@@ -97,6 +99,9 @@ class Conflicts:
         code = stating.words[-1] if stating.words and difference.kind in ("generation", "tier", "extra") else ""
         if len(code) > 5 and is_code(code) and code in silent.words:
             return False
+        # "RX 7400 XT" is another chip than "RX 7400", however the rest is worded.
+        if difference.kind == "tier" and any(_FOLLOWS_NUMBER(each) for each in difference.left | difference.right):
+            return True
         # A silent title that has words of its own may say the same thing in those.
         added, own = (ours, theirs) if difference.left else (theirs, ours)
         return added <= _MOST_OTHER_WORDS + 1 and not own

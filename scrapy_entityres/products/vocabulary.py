@@ -13,9 +13,10 @@ DATA = Path(__file__).parent / "data"
 
 # A table maps one value to its spellings; a list holds words that all do the same job.
 TABLES = ("colour", "tier", "condition", "accessory", "binding", "audience", "platform", "edition", "variant",
-          "synonym", "number", "ordinal", "unit", "availability")  # fmt: skip
+          "synonym", "number", "fraction", "ordinal", "unit", "availability")  # fmt: skip
 LISTS = ("noise", "stop", "for", "with", "to", "bundle", "pack", "pack_of", "count", "generation", "volume", "size",
-         "placeholder", "error_page", "company", "without", "kit", "worn", "generic", "shade")  # fmt: skip
+         "placeholder", "error_page", "company", "without", "kit", "worn", "generic", "shade",
+         "lone_unit")  # fmt: skip
 # The base units, with the kind of quantity that each measures.
 BASE_UNITS = {"ml": "volume", "g": "weight", "mm": "length", "mb": "capacity", "w": "power", "v": "voltage",
               "mah": "battery", "mhz": "frequency", "mp": "resolution", "%": "strength", "iu": "dose",
@@ -88,6 +89,8 @@ def _check_value(path: Path, section: str, value: str) -> None:
             read_unit(value)
         elif section in ("number", "ordinal"):
             int(value)
+        elif section == "fraction":
+            float(value)
     except ValueError:
         wanted = f'a factor and one of {", ".join(BASE_UNITS)}, as in "1000 ml"' if section == "unit" else "a number"
         raise SettingError(f'{path}: "{value}" in [{section}] must be {wanted}.') from None

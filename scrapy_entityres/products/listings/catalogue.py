@@ -41,9 +41,6 @@ class PairColumns:
     texts: Texts
     parsed: ParsedTitles
     details: list[Details]
-    log_prices: Array
-    currencies: Array
-    """A number for each currency, and 0 where none is known."""
     details_parser: DetailsParser
 
     def excerpt(self, chosen: Array) -> tuple[PairColumns, Array]:
@@ -53,8 +50,6 @@ class PairColumns:
             Texts((), parsed.words, parsed.vocabulary),
             parsed,
             list(map(self.details.__getitem__, chosen.tolist())),
-            self.log_prices[chosen],
-            self.currencies[chosen],
             self.details_parser,
         )
         return excerpt, words
@@ -65,8 +60,11 @@ class Catalogue(PairColumns, Listings):
     """A catalogue is the listings of a resolve of products."""
 
     sources: Ragged
+    log_prices: Array
+    currencies: Array
+    """A number for each currency, and 0 where none is known."""
     pictures: list[str]
-    """These two are by listing. The pictures are empty if no listing has one."""
+    """These four are by listing. The pictures are empty if no listing has one."""
     places: SourceKeys
     skus: TextColumn
     urls: TextColumn

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from scrapy_entityres.products.listings.catalogue import Catalogue
-from scrapy_entityres.products.scoring.match_statistics import MatchStatistics, level_gaps
+from scrapy_entityres.products.scoring.match_statistics import MatchStatistics
 from scrapy_entityres.products.scoring.pairs import Pairs
+from scrapy_entityres.products.scoring.price_levels import PairPrices
 from scrapy_entityres.products.scoring.source_statistics import ListingShops, SourceStatistics
 from scrapy_entityres.products.scoring.word_statistics import WordStatistics
 from scrapy_entityres.products.scoring.words import Words
@@ -43,8 +44,13 @@ class Batch:
         return np.maximum(self.shops.size[self.pairs.left], self.shops.size[self.pairs.right])
 
     @cached_property
+    def prices(self) -> PairPrices:
+        return PairPrices(self.catalogue, self.pairs.left, self.pairs.right)
+
+    @cached_property
     def level_gap(self) -> Array:
-        return level_gaps(self.catalogue, self.pairs, self.statistics.matches.price_levels)
+        """This is the size of the gap between the log prices, once the shops' levels are allowed for."""
+        return np.abs(self.statistics.matches.prices.gaps(self.prices))
 
     @cached_property
     def unshared(self) -> "UnsharedWords":
@@ -73,3 +79,4 @@ class UnsharedWords:
         self.times_dropped, self.drop_rate = statistics.drops(word, batch.votes.ravel()[self.side])
         self.times_swapped = statistics.times_swapped(pairs.unshared, batch.votes)
         self.contrast = statistics.contrasted[word]
+        self.brand_share = statistics.brand_share[word]

@@ -179,5 +179,5 @@ def _votes(catalogue: Catalogue, pairs: Pairs, odds: Array, found: _Competition)
 def _learn(catalogue: Catalogue, words: Words, pairs: Pairs, votes: Array, found: _Competition) -> RunStatistics:
     sources = learn_sources(found.tallies)
     used_by = sources.users_of_words(catalogue.sources, words)
-    by_word = learn_words(words, pairs, votes, found.same_source, used_by)
+    by_word = learn_words(catalogue, words, pairs, votes, found.same_source, used_by)
     return RunStatistics(sources, by_word, learn_matches(catalogue, pairs, votes))

@@ -19,6 +19,8 @@ _DROPS = 2.5
 _DROP_SHARE = 0.25
 # So is one that this many matches swap for the other side's word.
 _SWAPS = 1.5
+# A word is a brand if this share of its listings start with it, or have it as their brand. That takes five or more.
+_BRAND_SHARE = 0.7
 # Neither counts if this share of the word's listings have a sibling in their own shop that lacks it.
 _CONTRAST = 0.4
 
@@ -51,8 +53,8 @@ class PairFacts:
         self._batch = batch
         column = batch.pairs.column
         self.has_small_shops = batch.larger_shop <= _SMALL_SHOP
-        self.price_ratio = np.where(column("priced") > 0, np.exp(column("price_gap")), np.nan)
-        """The dearer price by the cheaper. Without two prices it is NaN, for which every comparison is false."""
+        self.price_ratio = np.where(batch.prices.is_priced, np.exp(batch.level_gap), np.nan)
+        """The dearer price by the cheaper, at equal price levels. Without two prices it is NaN, and compares as false."""
         self.same_ends = column("same_ends")
         """The share of the shorter title that is the start or the end of both."""
 
@@ -87,6 +89,13 @@ class PairFacts:
         """The telling codes that have half of their characters in common with a word of the other title."""
         self.names = count(is_telling & ~is_code & (words.classes != WordClass.QUANTITY))
         """The telling words that are neither codes nor quantities."""
+        is_word = words.classes == WordClass.WORD
+        self.names_in_place = count(
+            is_telling & is_word & (words.traits["in_place"] > 0) & (words.traits["position"] > 0)
+        )
+        """The telling plain words that stand where the other title has a word of its own."""
+        self.house_brands = count(is_missing & is_word & words.is_foreign & (words.brand_share >= _BRAND_SHARE))
+        """The missing words that are brands, and that the other shop never writes."""
 
     def differs_in(self, kind: str) -> Array:
         return differs_in(self._batch.pairs.differences, kind)

@@ -17,7 +17,7 @@ from scrapy_entityres.products.scoring.network import Network
 from scrapy_entityres.products.scoring.pairs import Pairs, as_table, in_batches, joined
 from scrapy_entityres.products.scoring.words import Words, words_of_catalogue
 from scrapy_entityres.runtime import batch_sizes
-from scrapy_entityres.runtime.arrays import Array, Ragged, compacted, pack, unpack
+from scrapy_entityres.runtime.arrays import Array, Ragged, compacted, grouped, pack, unpack
 from scrapy_entityres.runtime.executors import Job, in_order
 from scrapy_entityres.runtime.memory import stage
 from scrapy_entityres.runtime.progress import Progress, quiet
@@ -103,19 +103,15 @@ class PairScorer:
 
     def _unshared(self, sides: Sequence[Array], tokens: Sequence[UnmatchedTokens]) -> tuple[Ragged, Array]:
         """Give the words that only one side has, whatever the spacing, and their traits."""
-        rows, words, traits = [], [], []
-        for side, (listings, own) in enumerate(zip(sides, tokens, strict=True)):
-            kept = ~own.joined
-            position = self.words.positions(listings[own.pair[kept]], own.word[kept])
-            rows.append(2 * own.pair[kept] + side)
-            words.append(own.word[kept])
-            traits.append(
-                as_table([own.near[kept], own.inside[kept], own.described[kept], own.likeness[kept], position])
-            )
-        row = np.concatenate(rows)
+        found = [_own_words(self.words, listings, own) for listings, own in zip(sides, tokens, strict=True)]
+        pair, word, before, *traits = map(np.concatenate, zip(*found, strict=True))
+        side = np.repeat((0, 1), [len(each[0]) for each in found])
+        slot = grouped(pair, before + 1)[2]
+        is_in_place = np.bincount(slot, side + 1.0)[slot] == 3  # The slot has one word of each side.
+        row = 2 * pair + side
         order = np.argsort(row, kind="stable")
-        unshared = Ragged.sized(np.bincount(row, minlength=2 * len(sides[0])), np.concatenate(words)[order])
-        return unshared, np.concatenate(traits)[order]
+        unshared = Ragged.sized(np.bincount(row, minlength=2 * len(sides[0])), word[order])
+        return unshared, as_table([*traits, is_in_place])[order]
 
     def _excerpt(self, codes: Array) -> tuple[_Excerpt, Array]:
         """Give the listings that these pairs have, and the pairs' codes among those."""
@@ -123,6 +119,15 @@ class PairScorer:
         columns, words = self._catalogue.excerpt(listings)
         excerpt = _Excerpt(columns, self.words.weights[words], self.gram_rarities, listings, words)
         return excerpt, pack(*np.split(places, 2))
+
+
+def _own_words(words: Words, listings: Array, tokens: UnmatchedTokens) -> tuple[Array, ...]:
+    """Give the pair of each word that only one side has, the word, the word before it, and its traits."""
+    kept = ~tokens.joined
+    pair, word = tokens.pair[kept], tokens.word[kept]
+    places = words.places(listings[pair], word)
+    traits = (each[kept] for each in (tokens.near, tokens.inside, tokens.described, tokens.likeness))
+    return pair, word, words.before(listings[pair], places), *traits, places / (places + np.float32(4))
 
 
 def _score_excerpt(excerpt: _Excerpt, codes: Array, network: Network | None) -> Pairs:

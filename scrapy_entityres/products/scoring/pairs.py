@@ -14,7 +14,7 @@ from scrapy_entityres.runtime.memory import in_slices, stage
 
 HOPELESS = -5.5
 """A pair with lower log odds is dropped, whatever else the run shows."""
-TRAITS = ("near", "inside", "described", "likeness", "position")
+TRAITS = ("near", "inside", "described", "likeness", "position", "in_place")
 """This is what is kept about each word that only one side of a pair has."""
 # Features are kept in steps of this size, one byte each, which keeps millions of pairs small.
 _STEP = np.float32(1 / 50)

@@ -64,10 +64,22 @@ def codes_of_one_scheme(pair: PairFacts) -> Array:
     return (pair.same_scheme_length >= 6) & ~pair.codes_share_start & (pair.shared_code_length < 6)
 
 
+def house_brands(pair: PairFacts) -> Array:
+    """Each title has a brand that the other shop never sells, as two grocers' own-label eggs do."""
+    return pair.house_brands.in_both & ~pair.shares_code
+
+
+def line_swapped_in_small_shops(pair: PairFacts) -> Array:
+    """The titles have different words in the same place, and the shops are too small to show that those don't matter."""
+    return pair.has_small_shops & pair.names_in_place.in_both & ~pair.shares_code
+
+
 RULES: list[Callable[[PairFacts], Array]] = [
     word_swapped_in_place,
     codes_of_one_scheme,
     pack_on_one_side,
+    house_brands,
+    line_swapped_in_small_shops,
     words_swapped_in_small_shops,
     mark_added_in_small_shops,
     numbers_swapped_in_small_shops,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from scrapy_entityres.products.listings.catalogue import Catalogue
 from scrapy_entityres.products.scoring.pairs import Pairs
 from scrapy_entityres.products.scoring.words import Words
 from scrapy_entityres.runtime import batch_sizes
@@ -16,6 +17,7 @@ from scrapy_entityres.runtime.arrays import (
     distinct,
     look_up,
     max_by,
+    numbered,
     pack,
     pair_codes,
     spans,
@@ -29,12 +31,14 @@ _PRIOR_DROPPED = 0.35
 # Only a pair with at most this many unshared words on each side shows which word stands for which.
 _MOST_SWAPPED = 3
 _MOST_SWAPS = 5000
-_COLUMNS = 4
+_COLUMNS = 5
+# A word starts from this many imagined listings in which it is no brand.
+_BRAND_PRIOR = 2
 
 
 @dataclass(frozen=True)
 class WordStatistics:
-    """The first four fields have a number for each word."""
+    """The first five fields have a number for each word."""
 
     seen: Array
     """How often a listing with the word had a match."""
@@ -42,6 +46,8 @@ class WordStatistics:
     """How often that match lacked the word."""
     contrasted: Array
     """The share of its listings that have a sibling: one of the same shop, with little but this word changed."""
+    brand_share: Array
+    """The share of its listings that start with it, or that have it as their brand."""
     used_by: Array
     """The bits of the sources that use it."""
     swaps: Array
@@ -49,7 +55,7 @@ class WordStatistics:
     swap_counts: Array
 
     def by_word(self) -> Array:
-        estimates = np.column_stack([self.seen, self.dropped, self.contrasted]).astype(np.float64)
+        estimates = np.column_stack([self.seen, self.dropped, self.contrasted, self.brand_share]).astype(np.float64)
         return np.column_stack([estimates.round(3), self.used_by.astype(np.float64)])
 
     def swaps_to_json(self, spellings: Array) -> list[list[Any]]:
@@ -80,12 +86,16 @@ def known_words(by_word: Array, swaps: Sequence[Sequence[Any]], words: Words, us
     order = np.argsort(codes)
     # Where every word is newer than the last full resolve, the store gives no columns.
     *estimates, users = np.pad(by_word, ((0, 0), (0, _COLUMNS - by_word.shape[1]))).T
-    seen, dropped, contrasted = np.array(estimates, np.float32)
-    return WordStatistics(seen, dropped, contrasted, users.astype(np.int64) | used_by, codes[order], counts[order])
+    seen, dropped, contrasted, brand_share = np.array(estimates, np.float32)
+    return WordStatistics(
+        seen, dropped, contrasted, brand_share, users.astype(np.int64) | used_by, codes[order], counts[order]
+    )
 
 
 @stage
-def learn_words(words: Words, pairs: Pairs, votes: Array, same_source: Array, used_by: Array) -> WordStatistics:
+def learn_words(
+    catalogue: Catalogue, words: Words, pairs: Pairs, votes: Array, same_source: Array, used_by: Array
+) -> WordStatistics:
     by_listing = sum_by(pairs.left, votes[:, 0], len(words.rows)) + sum_by(pairs.right, votes[:, 1], len(words.rows))
     dropped = np.zeros(len(words.weights))
     fewest, most = np.empty((2, len(pairs)), np.int16)
@@ -97,7 +107,22 @@ def learn_words(words: Words, pairs: Pairs, votes: Array, same_source: Array, us
         most[rows] = np.maximum(counts[::2], counts[1::2])
     contrasted = _contrasts(words, pairs, np.flatnonzero(same_source & (fewest >= 1) & (most <= 2)))
     swaps = _swaps(pairs, votes, (fewest >= 1) & (most <= _MOST_SWAPPED))
-    return WordStatistics(words.sums(by_listing), dropped.astype(np.float32), contrasted, used_by, *swaps)
+    brand_share = _brand_shares(catalogue, words)
+    return WordStatistics(words.sums(by_listing), dropped.astype(np.float32), contrasted, brand_share, used_by, *swaps)
+
+
+def _brand_shares(catalogue: Catalogue, words: Words) -> Array:
+    """A listing's brand is the first word of its brand field or, where it has none, of its title."""
+    rows = words.rows
+    brands = np.where(rows.lengths > 0, np.append(rows.values, -1)[rows.starts[:-1]], -1)
+    fields, names = numbered([each.brand for each in catalogue.details])
+    first_words = [next(iter(catalogue.details_parser.field[name].words), "") for name in names]
+    if wanted := set(first_words) - {""}:
+        number = {word: place for place, word in enumerate(words.spellings.tolist()) if word in wanted}
+        stated = np.array([number.get(word, -1) for word in first_words])[fields]
+        brands = np.where(stated < 0, brands, stated)
+    counts = np.minimum(sum_by(brands[brands >= 0], None, len(words.weights)), words.document_frequency)
+    return (counts / (words.document_frequency + _BRAND_PRIOR)).astype(np.float32)
 
 
 def _contrasts(words: Words, pairs: Pairs, siblings: Array) -> Array:

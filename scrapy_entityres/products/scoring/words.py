@@ -83,12 +83,13 @@ class Words:
             np.add.at(sums, part.values, np.repeat(by_listing[rows], part.lengths))
         return sums
 
-    def positions(self, listings: Array, words: Array) -> Array:
-        """Give how far into its listing's title each word stands, from 0 for the first word towards 1."""
-        if not len(words):
-            return np.zeros(0, np.float32)
-        places: Array = np.asarray(self._places[listings, words]).ravel()
-        return places / (places + np.float32(4))
+    def places(self, listings: Array, words: Array) -> Array:
+        """Give how many words stand before each word in its listing's title."""
+        return np.asarray(self._places[listings, words]).ravel() if len(words) else np.zeros(0, np.int8)
+
+    def before(self, listings: Array, places: Array) -> Array:
+        """Give the word before each place, or -1 at the start of a title."""
+        return np.where(places > 0, self.rows.values[self.rows.starts[listings] + places - 1], -1)
 
 
 def words_of_catalogue(catalogue: PairColumns) -> Words:

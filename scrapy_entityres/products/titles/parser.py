@@ -15,7 +15,8 @@ Attribute = tuple[str, str]
 Phrases = dict[str, list[tuple[list[str], str, str]]]
 
 _AFTER_NUMBER = ("unit", "pack", "count", "generation", "volume")
-_ANYWHERE = ("synonym", "number", "ordinal", "stop", "noise", "company", "for", "with", "without", "kit", "to",
+_ANYWHERE = ("synonym", "number", "fraction", "lone_unit", "ordinal",
+             "stop", "noise", "company", "for", "with", "without", "kit", "to",
              "size", "generation", "volume", "pack_of", "bundle", "accessory", "edition", "platform",
              "audience", "binding", "tier", "colour", "condition", "variant")  # fmt: skip
 _ROMAN = {numeral: str(value) for value, numeral in enumerate(
@@ -27,6 +28,15 @@ _GARMENTS = {"xxs": "xxs", "xs": "xs", "s": "s", "m": "m", "l": "l", "xl": "xl",
 # How many words into a title the name of the model and the name of the article are looked for.
 _NAME_WITHIN = 4
 _ARTICLE_WITHIN = 9
+# What may follow each kind of number that is written as a word.
+_SPELT_NUMBERS = {
+    "number": ("pack", "generation", "volume", "unit"),
+    "ordinal": ("pack", "generation", "volume"),
+    "fraction": ("unit",),
+    "lone_unit": (),
+}
+# Pharmacies in the Baltic countries and eastern Europe write a count of tablets as "N60".
+_COUNT_MARK = re.compile(r"n([1-9]\d{0,2})")
 _MARKS = frozenset({"(", "|", "#", "+", "%"})
 _UMLAUT = re.compile("(?<=[aou])e")
 _CUT_OFF = re.compile(r"\s?[^\W\d]{0,30} ?\. ?\. ?\.\s*$")
@@ -53,7 +63,7 @@ class TitleParser:
         self.ignored = ignored
         self.tokenizer = Tokenizer(
             units=(fold(clean(word)).partition(" ")[0] for name in _AFTER_NUMBER for word in sections[name]),
-            markers=["#", "gen", "mk", "vol", "ver", "uk", "eu", "us"],
+            markers=["#", "gen", "mk", "vol", "ver", "pk", "uk", "eu", "us"],
             known=(fold(clean(word)) for name in _ANYWHERE + _AFTER_NUMBER for word in sections[name]),
         )
         self.anywhere = self._phrases(vocabulary, _ANYWHERE)
@@ -133,7 +143,18 @@ class _Parse:
                 unread = self._read_number(token, at + 1)
             else:
                 unread = self._read_phrase(at)
+        self._read_count_mark()
         return ParsedTitle(tuple(dict.fromkeys(words)), tuple(sorted(self.attributes)), "".join(text))
+
+    def _read_count_mark(self) -> None:
+        """Read a closing "N60" as a count if the title names what is counted, or a strength. "N95 mask" is a code."""
+        mark = self.words and self.words[-1][0] == "n" and _COUNT_MARK.fullmatch(self.words[-1])
+        if not mark:
+            return
+        names_counted = any(self._match(self.parser.after_number, at)[0] == "count" for at in range(len(self.tokens)))
+        if names_counted or any(kind in ("weight", "dose") for kind, _ in self.attributes):
+            self.words.pop()
+            self._state_count("count", mark[1], "")
 
     def _peek(self, at: int) -> str:
         return self.tokens[at] if 0 <= at < len(self.tokens) else ""
@@ -230,6 +251,8 @@ class _Parse:
             if count and int(count) > 1:
                 self._state_count("pack", count, "")
                 self._state("total", f"{amount * int(count):.6g}", "")
+            elif count and kind == "capacity":  # "1 x 32 GB" is one module, and not a kit of two.
+                self._state("pack", "1", "")
         return at
 
     def _state_count(self, kind: str, number: str, text: str) -> None:
@@ -257,10 +280,8 @@ class _Parse:
         elif section == "to":
             if at and self._peek(end):
                 self._state("direction", f"{self.tokens[at - 1]}>{' '.join(self.tokens[end : end + 2])}", "")
-        elif section in ("number", "ordinal"):
-            if self._match(self.parser.after_number, end)[0] in ("pack", "generation", "volume"):
-                return self._read_number(value, end)
-            self._keep(at, end)
+        elif section in _SPELT_NUMBERS:
+            return self._read_spelt_number(section, value, at, end)
         elif section in ("generation", "volume", "pack_of", "size"):
             return self._read_marked(section, at, end)
         elif section == "synonym":
@@ -282,6 +303,16 @@ class _Parse:
         elif value != "new":
             self._state(section, value or section, value.replace(" ", "") or section, text)
         return end
+
+    def _read_spelt_number(self, section: str, value: str, at: int, end: int) -> int:
+        """Read "six pack", "half gallon" or "gallon". Before any other word, "six" or "half" is a word too."""
+        if section == "lone_unit":
+            return self._read_number("1", at)
+        following = self._match(self.parser.after_number, end)[0]
+        is_spelt_out = len(self._peek(end)) > 2  # "One M" and "Five V" are names.
+        if following in _SPELT_NUMBERS[section] and (following != "unit" or is_spelt_out):
+            return self._read_number(value, end)
+        return self._keep(at, end)
 
     def _read_tier(self, tier: str, text: str) -> None:
         """A tier follows a model's name. Far into a title, "mini" and "ultra" are only adjectives."""
@@ -307,7 +338,9 @@ class _Parse:
             if following in _GARMENTS or (NUMBER.fullmatch(following) and len(following) < 5 and not is_measure):
                 size = _GARMENTS.get(following, following)
                 system = self.tokens[at] if self.tokens[at] in ("uk", "us", "eu") else ""
-                self._state("size", f"{system}>{size}", size, following)
+                # A size that is repeated in a second system, as in "UK 8 / EU 42", adds no word.
+                is_repeat = system and any(kind == "size" for kind, _ in self.attributes)
+                self._state("size", f"{system}>{size}", "" if is_repeat else size, following)
                 return end + 1
             return end
         if count and not is_measure and self._peek(end + 1) != "x":

@@ -20,6 +20,8 @@ _CHUNK = re.compile(
 _ATOM = re.compile(r"\d+(?:[.,]\d+)*(?:/\d{1,2}(?!\d))?|[^\d\-/._,]+")
 _SEPARATORS = re.compile(r"[-/_]|(?<!\d)\.|\.(?!\d)")
 _ELISION = re.compile(r"^[ld]'(?=[^\W\d]{3})")
+_CUBIC_CENTIMETRES = re.compile(r"([\d.,]+)cm3")
+_WITH_AMOUNT = re.compile(r"c/\d{1,3}(?!\d)").match
 _ORDINAL = re.compile(r"(\d{1,2})-?(?:st|nd|rd|th|eme|ere|e|го|е|ое)")
 _LOOK_ALIKES = str.maketrans("авекмнорстухαβεζηικμνορτυχ", "abekmhopctyxabezhikmnoptyx")
 _LOOKS_LATIN = re.compile("[a-z0-9авекмнорстухαβεζηικμνορτυχ]+").fullmatch
@@ -77,6 +79,8 @@ class Tokenizer:
         word = _ELISION.sub("", fold(word).replace("''", '"')).replace("'", "")
         if word == "w/":
             return ("with",)
+        if _WITH_AMOUNT(word):  # "c/30" is Spanish and Portuguese for "with 30".
+            return self._split_word(word[2:])
         tokens: list[str] = []
         word = _BARE_FRACTION.sub("0.", word)
         if not _PAST_CYRILLIC(word):
@@ -129,6 +133,8 @@ class Tokenizer:
         """The pieces of "330ml", "6x0,33l", "12-pack", "vol.2" or "2nd", or None for anything else."""
         if match := _ORDINAL.fullmatch(chunk):
             return [match[1], "th"] if chunk[-1] != "e" or "m" in chunk or "r" in chunk else None
+        if match := _CUBIC_CENTIMETRES.fullmatch(chunk):
+            return self._as_measure(f"{match[1]}ml")
         if chunk in ("2g", "3g", "4g", "5g"):  # Mobile networks far more often than weights.
             return None
         atoms = ["x" if atom in _TIMES else _SIGNS.get(atom, atom) for atom in _ATOM.findall(chunk)]

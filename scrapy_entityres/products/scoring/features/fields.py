@@ -1,4 +1,4 @@
-"""These features come from a pair's whole titles, prices, brands and part numbers."""
+"""These features come from a pair's whole titles, brands and part numbers."""
 
 from typing import Any
 
@@ -15,14 +15,12 @@ _NAMES = {"brand": Choice("brand", "brand"), "mpn": Choice("mpn", "part number")
 
 
 class ListingFields:
-    """It holds each listing's title without its spaces, its price, its brand and its part number."""
+    """It holds each listing's title without its spaces, its brand and its part number."""
 
     def __init__(self, catalogue: PairColumns) -> None:
         parsed_field = catalogue.details_parser.field
         self.texts = objects(catalogue.parsed.texts[:])
         self.lengths = np.fromiter(map(len, self.texts), np.float32, len(self.texts))
-        self.log_prices = catalogue.log_prices
-        self.currencies = catalogue.currencies
         self.names = {
             "brand": objects([parsed_field[each.brand].text if each.brand else "" for each in catalogue.details]),
             "mpn": objects([each.mpn for each in catalogue.details]),
@@ -37,11 +35,6 @@ class FieldComparison:
         self.texts = fields.texts[left], fields.texts[right]
         self._shorter = np.maximum(np.minimum(fields.lengths[left], fields.lengths[right]), 1)
         self.same_start = self.share_in_common(Prefix.similarity)
-
-        gap = np.abs(fields.log_prices[left] - fields.log_prices[right])
-        ours, theirs = fields.currencies[left], fields.currencies[right]
-        self.is_priced = ~np.isnan(gap) & ((ours == theirs) | (ours == 0) | (theirs == 0))
-        self.price_gap = np.where(self.is_priced, gap, 0)
 
         self.is_stated_twice: dict[str, Array] = {}
         self.is_named_by_other: dict[str, Array] = {}
@@ -63,7 +56,7 @@ def _is_named(values: Array, texts: Array) -> Array:
     return found
 
 
-GROUP = FeatureGroup[FieldComparison]("Whole titles, prices, brands and part numbers")
+GROUP = FeatureGroup[FieldComparison]("Whole titles, brands and part numbers")
 
 
 @GROUP.feature(FOR)
@@ -82,30 +75,6 @@ def same_start(pairs: FieldComparison) -> Array:
 def same_ends(pairs: FieldComparison) -> Array:
     """The share of the shorter title that is the start or the end of both."""
     return np.minimum(pairs.same_start + pairs.share_in_common(Postfix.similarity), 1)
-
-
-@GROUP.feature()
-def priced(pairs: FieldComparison) -> Array:
-    """Both offers have a price, and not in two currencies."""
-    return pairs.is_priced
-
-
-@GROUP.feature(AGAINST)
-def price_gap(pairs: FieldComparison) -> Array:
-    """The gap between the two prices."""
-    return np.minimum(pairs.price_gap, 2)
-
-
-@GROUP.feature(FOR)
-def price_close(pairs: FieldComparison) -> Array:
-    """The prices are within about a fifth of each other."""
-    return pairs.is_priced * np.exp(-pairs.price_gap * 5)
-
-
-@GROUP.feature(FOR)
-def price_equal(pairs: FieldComparison) -> Array:
-    """The prices are within about 2% of each other."""
-    return pairs.is_priced * np.exp(-pairs.price_gap * 50)
 
 
 @GROUP.feature(FOR, field=_NAMES)

@@ -7,8 +7,8 @@ import numpy as np
 from scrapy_entityres.products.conflicts import DIFFERENCES, differs_in
 from scrapy_entityres.products.scoring.batch import Batch
 from scrapy_entityres.products.scoring.features.group import Choice, FeatureGroup
-from scrapy_entityres.products.scoring.match_statistics import log_gaps
-from scrapy_entityres.runtime.arrays import Array
+from scrapy_entityres.products.scoring.price_levels import log_gaps
+from scrapy_entityres.runtime.arrays import Array, max_by
 
 _SMALL_SOURCE = 100
 _EXTREMES = {"least": Choice(np.minimum, "lower"), "most": Choice(np.maximum, "higher")}
@@ -23,6 +23,7 @@ class PairsInContext:
         self.pairs = batch.pairs
         self.shops = batch.shops
         self.matches = batch.statistics.matches
+        self.usual_log_gap = self.matches.prices.usual_log_gaps(batch.prices)
 
     def of_shops(self, values: Array) -> tuple[Array, Array]:
         return values[self.pairs.left], values[self.pairs.right]
@@ -109,17 +110,47 @@ def difference_surprise(run: PairsInContext) -> Array:
 
 
 @GROUP.feature()
-def price_surprise(run: PairsInContext) -> Array:
-    """The gap between the prices, against the usual gap in the run's matches."""
-    is_priced = run.pairs.column("priced") > 0
-    return is_priced * (log_gaps(run.batch.level_gap) - run.matches.log_gap) / 2
+def priced(run: PairsInContext) -> Array:
+    """Both offers have a price, and not in two currencies."""
+    return run.batch.prices.is_priced
 
 
 @GROUP.feature()
-def price_fits_levels(run: PairsInContext) -> Array:
-    """The nearness of the prices, once the two shops' price levels are allowed for."""
-    is_priced = run.pairs.column("priced") > 0
-    return is_priced * log_gaps(run.batch.level_gap) / -3
+def price_gap(run: PairsInContext) -> Array:
+    """The gap between the prices, once the two shops' price levels are allowed for."""
+    return np.minimum(run.batch.level_gap, 2)
+
+
+@GROUP.feature()
+def price_close(run: PairsInContext) -> Array:
+    """The prices are within about a fifth of what the shops' price levels suggest."""
+    return priced(run) * np.exp(-5 * run.batch.level_gap)
+
+
+@GROUP.feature()
+def price_equal(run: PairsInContext) -> Array:
+    """The prices are within about 2% of each other."""
+    return priced(run) * np.exp(-50 * np.abs(run.batch.prices.gap))
+
+
+@GROUP.feature()
+def price_surprise(run: PairsInContext) -> Array:
+    """The gap between the prices, against the usual gap in these shops' matches."""
+    return priced(run) * (log_gaps(run.batch.level_gap) - run.usual_log_gap) / 2
+
+
+@GROUP.feature()
+def price_in_usual_gaps(run: PairsInContext) -> Array:
+    """The gap between the prices, as a multiple of the usual gap in these shops' matches."""
+    return np.minimum(run.batch.level_gap / np.exp(run.usual_log_gap), 12) / 4
+
+
+@GROUP.feature()
+def brands_swapped(run: PairsInContext) -> Array:
+    """Each title has a word that the run shows to be a brand, and that the other lacks."""
+    words = run.batch.unshared
+    brands = words.brand_share * (words.traits["near"] == 0)
+    return np.minimum(*max_by(words.side, brands, 2 * len(run.pairs)).reshape(-1, 2).T)
 
 
 @GROUP.feature()

@@ -44,6 +44,18 @@ def likeness(words: UnsharedWords) -> Array:
 
 
 @GROUP.feature()
+def is_in_place(words: UnsharedWords) -> Array:
+    """The other title has a word of its own in this word's place, after the same word."""
+    return words.traits["in_place"]
+
+
+@GROUP.feature()
+def brand_share(words: UnsharedWords) -> Array:
+    """The share of the word's listings that start with it, or that have it as their brand."""
+    return words.brand_share
+
+
+@GROUP.feature()
 def position(words: UnsharedWords) -> Array:
     """The word's distance from the start of its title."""
     return words.traits["position"]
