@@ -16,7 +16,7 @@ from collections.abc import Collection
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
-from labelled import SETTINGS, Labelled, entity_by_id, read_set
+from labelled import SETTINGS, Labelled, read_set
 from scoring import Score, score
 
 from scrapy_entityres import cli
@@ -46,9 +46,12 @@ class Trial:
                 writer.writerow([*pair, "same" if one == other else "different"])
         return {name.rpartition(":")[2] for pair in asked for name in pair}
 
+    def entities(self) -> dict[str, str]:
+        members = map(json.loads, self.run("export", "--members").splitlines())
+        return {row["source_id"].rpartition(":")[2]: row["entity_id"] for row in members}
+
     def score(self, without: Collection[str] = ()) -> Score:
-        self.run("export", "-o", exported := self.store.with_name("out.json"))
-        found = entity_by_id(json.loads(exported.read_text()))
+        found = self.entities()
         rest = self._labelled.without(without)
         return score(rest, {name: entity for name, entity in found.items() if name not in without})
 

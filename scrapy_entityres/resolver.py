@@ -1,25 +1,53 @@
-"""The resolver takes listings through the stages in order: link exact keys, block, score, cluster."""
+"""The resolver takes listings through the stages in order: link exact keys, block, score, learn, cluster."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from scrapy_entityres.matching.blocking import find_candidates
+from scrapy_entityres.matching.clustering.confidence import reasons_of, towards_reference
 from scrapy_entityres.matching.clustering.constraints import Constraints
+from scrapy_entityres.matching.clustering.inertia import link_strengths
 from scrapy_entityres.matching.clustering.linkage import Clusters
+from scrapy_entityres.matching.learning.correction import Correction
+from scrapy_entityres.matching.learning.labels import Answers, Labels
+from scrapy_entityres.matching.learning.learner import Learned, learn
+from scrapy_entityres.matching.learning.quality import Quality, measure, unmeasured
+from scrapy_entityres.matching.learning.scoring import corrected_scores, with_barcodes
 from scrapy_entityres.matching.listings import Listings
 from scrapy_entityres.matching.scoring.odds import Scores
-from scrapy_entityres.matching.scoring.tuning import Revise
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.base import Profile, Scorer
 from scrapy_entityres.runtime import batch_sizes
-from scrapy_entityres.runtime.arrays import Array, distinct, objects, pair_codes, sum_by, unpack
+from scrapy_entityres.runtime.arrays import Array, distinct, pair_codes, unpack
 from scrapy_entityres.runtime.memory import in_slices, stage
 from scrapy_entityres.runtime.progress import Progress, quiet
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """This is what a resolve knows besides its listings: what the user has said, and what earlier resolves found."""
+
+    constraints: Constraints = field(default_factory=Constraints)
+    answers: Answers = field(default_factory=Answers)
+    reference: str | None = None
+    learns: bool = False
+    """Whether to learn a correction from the labels."""
+    correction: Correction | None = None
+    """The one to use if none is learned."""
+    statistics: CorpusStatistics | None = None
+    """What the last full resolve showed, if these listings are a part of a store."""
+    standing: Sequence[Sequence[int]] = ()
+    """Earlier entities that stand as they are. They can gain listings, and join through those."""
+    earlier: Array | None = None
+    """Each listing's earlier entity, as `link_strengths` takes it, if those are to change only on clear evidence."""
+    has_new_labels: bool = False
+    """If a correction is learned from labels that are much new, that is clear evidence."""
 
 
 @dataclass
@@ -31,51 +59,58 @@ class Resolution:
     reasons: Sequence[str | None]
     """For each listing, the exact key that joined it to another, "fuzzy", or None if it joined none."""
     confidences: Array
-    """For a fuzzy match, its mean score against the rest of its cluster. Otherwise 1."""
+    """For a fuzzy match, its mean score against the rest of its cluster, or its link to the reference's listing."""
     review_pairs: Scores
     """The best pair of listings for each two clusters that wait for review."""
     counts: Counts
     statistics: CorpusStatistics
+    learned: Learned | None
+    labelled_listings: int
+    """How many listings have a barcode or a pin."""
+    quality: list[Quality]
+    """It is empty if these listings are a part of a store."""
 
 
 @stage
 def resolve_listings(
     listings: Listings,
     profile: Profile,
-    constraints: Constraints,
-    standing: Sequence[Sequence[int]] = (),
-    known: CorpusStatistics | None = None,
-    revise: Revise | None = None,
+    knowledge: Knowledge,
     progress: Progress = quiet,
     executor: Executor | None = None,
 ) -> Resolution:
-    """`standing` holds earlier entities that stand as they are. They can gain listings, and join through those."""
-    scorer = profile.scorer(listings, known)
-    clusters = link_exact(listings, profile, scorer, constraints, standing)
-    is_open = np.ones(len(listings), bool)
-    is_open[[listing for entity in standing for listing in entity]] = False
+    scorer = profile.scorer(listings, knowledge.statistics)
+    labels = labels_of(listings, profile, knowledge)
+    clusters = link_exact(listings, profile, scorer, knowledge.constraints, knowledge.standing)
     exact = clusters.labels()
 
     progress("blocking", 0)
     candidates = find_candidates(listings.texts, profile.blockers, executor)
     progress("scoring", 0)
-    scores, statistics = _score(scorer, candidates.pairs, revise, progress, executor)
+    blind, statistics, learned = score_pairs(scorer, candidates.pairs, labels, knowledge, progress, executor)
 
     progress("clustering", 0)
-    new = Scores(*(column[is_open[scores.left] | is_open[scores.right]] for column in scores))
-    labels = clusters.agglomerate(new.left, new.right, new.values * ~new.held, profile.match_threshold)
-    review_pairs = _review_pairs(new, labels, profile.review_threshold)
-    counts = _count(listings, exact, labels, candidates.pairs)
-    counts.blocks, counts.in_review = candidates.blocks, len(review_pairs.values)
-    return Resolution(labels, *_reasons(new, labels, clusters.reasons), review_pairs, counts, statistics)
+    quality = [] if knowledge.statistics else _quality(listings, profile, scorer, labels, blind, knowledge.reference)
+    scores = with_barcodes(blind, labels.barcodes)
+    new = _without_standing(scores, knowledge.standing, len(listings))
+    is_taught = knowledge.has_new_labels and learned and learned.correction
+    strengths = link_strengths(new, None if is_taught else knowledge.earlier, profile.match_threshold)
+    found = clusters.agglomerate(new.left, new.right, strengths, profile.match_threshold)
+
+    reasons, confidences = reasons_of(new, found, clusters.reasons)
+    if knowledge.reference:
+        own = listings.members.listings_of_source(knowledge.reference)
+        by_keys = link_exact(listings, profile, scorer, knowledge.constraints).labels() if knowledge.standing else exact
+        confidences = towards_reference(confidences, scores, found, knowledge.constraints.applied(by_keys), own)
+    review_pairs = _review_pairs(new, found, profile.review_threshold)
+    counts = _count(listings, exact, found, candidates.pairs)
+    counts = replace(counts, blocks=candidates.blocks, in_review=len(review_pairs.values))
+    labelled = int(labels.barcodes.are_trusted.sum()) + len(labels.pins)
+    return Resolution(found, reasons, confidences, review_pairs, counts, statistics, learned, labelled, quality)
 
 
-@stage
-def _score(
-    scorer: Scorer, pairs: Array, revise: Revise | None, progress: Progress, executor: Executor | None
-) -> tuple[Scores, CorpusStatistics]:
-    assessment = scorer.assess(pairs, progress, executor)
-    return assessment.scores(revise), assessment.statistics
+def labels_of(listings: Listings, profile: Profile, knowledge: Knowledge) -> Labels:
+    return Labels(listings.members, profile.barcodes(listings), knowledge.constraints.pins, knowledge.answers)
 
 
 def link_exact(
@@ -84,25 +119,55 @@ def link_exact(
     scorer: Scorer,
     constraints: Constraints,
     standing: Sequence[Sequence[int]] = (),
+    sees_labels: bool = True,
 ) -> Clusters:
     """Give the clusters that the standing entities and the exact keys make."""
-    clusters = Clusters(len(listings), scorer.rules(), constraints)
+    clusters = Clusters(len(listings), scorer.rules(sees_labels), constraints.unused())
     for entity in standing:
         clusters.force(entity)
-    for reason, group in profile.exact_links(listings):
+    for reason, group in profile.exact_links(listings, sees_labels):
         clusters.link(group, reason)
     return clusters
 
 
-def _reasons(scores: Scores, labels: Array, exact: Sequence[str | None]) -> tuple[list[str | None], Array]:
-    inside = labels[scores.left] == labels[scores.right]
-    ends = np.concatenate([scores.left[inside], scores.right[inside]])
-    links = sum_by(ends, None, len(labels))
-    is_fuzzy = (links > 0) & ~objects(exact).astype(bool)
-    means = sum_by(ends, np.tile(scores.values[inside], 2), len(labels)) / np.maximum(links, 1)
-    reasons = objects(exact)
-    reasons[is_fuzzy] = "fuzzy"
-    return reasons.tolist(), np.where(is_fuzzy, means.astype(np.float64).round(3), 1.0)
+@stage
+def score_pairs(
+    scorer: Scorer,
+    pairs: Array,
+    labels: Labels,
+    knowledge: Knowledge,
+    progress: Progress = quiet,
+    executor: Executor | None = None,
+) -> tuple[Scores, CorpusStatistics, Learned | None]:
+    """Score pairs, and learn from their labels. No pair's own label, not even its barcodes, affects its score."""
+    assessment = scorer.assess(pairs, progress, executor)
+    learned = learn(assessment, labels) if knowledge.learns and labels else None
+    if learned and learned.correction:
+        scores = corrected_scores(assessment, labels, learned.correction, learned)
+    else:
+        scores = corrected_scores(assessment, labels, knowledge.correction)
+    return scores, assessment.statistics, learned
+
+
+def _quality(
+    listings: Listings, profile: Profile, scorer: Scorer, labels: Labels, scores: Scores, reference: str | None
+) -> list[Quality]:
+    """Cluster the listings as if there were no labels, and measure that against the barcodes and the pins."""
+    if not (labels.pins or labels.barcodes.are_trusted.any()):
+        return unmeasured(listings.members.sources)
+    constraints = Constraints((), [listings.members.listings_of_source(reference)] if reference else ())
+    clusters = link_exact(listings, profile, scorer, constraints, sees_labels=False)
+    strengths = link_strengths(scores, None, profile.match_threshold)
+    return measure(labels, clusters.agglomerate(scores.left, scores.right, strengths, profile.match_threshold))
+
+
+def _without_standing(scores: Scores, standing: Sequence[Sequence[int]], size: int) -> Scores:
+    """Leave out the pairs between listings whose entities stand as they are."""
+    if not standing:
+        return scores
+    is_open = np.ones(size, bool)
+    is_open[[listing for entity in standing for listing in entity]] = False
+    return Scores(*(column[is_open[scores.left] | is_open[scores.right]] for column in scores))
 
 
 def _review_pairs(scores: Scores, labels: Array, threshold: float) -> Scores:
@@ -150,3 +215,15 @@ class Counts:
     in_review: int = 0
     entities: int = 0
     seconds: float = 0.0
+    quality: Quality | None = None
+    """This is the row for all sources, and is given as several stats."""
+    learned_from: int = 0
+    """How many labelled pairs the correction in use was learned from."""
+
+    def as_stats(self) -> dict[str, Any]:
+        stats = {name: value for name, value in vars(self).items() if name != "quality"}
+        if self.quality:
+            stats["quality/labels"] = self.quality.labels
+            shares = {"precision": self.quality.precision, "recall": self.quality.recall}
+            stats |= {f"quality/{name}": share.value for name, share in shares.items() if share}
+        return stats

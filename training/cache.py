@@ -16,7 +16,9 @@ _LIBRARIES = ("ftfy", "jax", "jaxlib", "lightgbm", "numpy", "optax", "rapidfuzz"
 _TRAINING = Path(__file__).parent
 _PACKAGE = Path(scrapy_entityres.__file__).parent
 # These read the runs and don't make them, so an experiment with them fits again but compares nothing again.
-_FITTING = [_TRAINING / f"{name}.py" for name in ("fit", "networks", "boosting", "fingerprint", "tables", "__main__")]
+_FITTING = [
+    _TRAINING / f"{name}.py" for name in ("fit", "networks", "boosting", "fingerprint", "tables", "rules", "__main__")
+]
 
 
 class Cache:

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from labelled import CROSS_SOURCE, SETTINGS, Labelled, read_rows, read_set
+from labelled import CROSS_SOURCE, SETTINGS, Labelled, Row, read_rows, read_set
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import find_candidates
@@ -75,19 +75,23 @@ def runs_of(data: Path, family: str) -> Iterator[TrainingRun]:
             yield _compare(family, labelled, share * INVENTED.get(family, 1), origins)
 
 
+def records_of(rows: list[Row]) -> list[Record]:
+    observations = (Observation(row["source"], row, read_roles(row), Layout(), 0, "", "") for row in rows)
+    return [Record(seen.source, seen.fields["id"], [seen], number=n) for n, seen in enumerate(observations)]
+
+
+def profile_for(name: str, model: Model) -> ProductProfile:
+    return ProductProfile(Config.parse(SETTINGS.get(name, {})), model)
+
+
 def _origins(labelled: Labelled) -> dict[str, str]:
     """Give each record's real source, if pairs inside one are not labelled."""
     return {row["id"]: row["source"] for row in labelled.rows if labelled.name in CROSS_SOURCE}
 
 
 def _compare(family: str, labelled: Labelled, weight: float, origins: dict[str, str]) -> TrainingRun:
-    records = [
-        Record(
-            row["source"], row["id"], [Observation(row["source"], row, read_roles(row), Layout(), 0, "", "")], number=n
-        )
-        for n, row in enumerate(labelled.rows)
-    ]
-    profile = ProductProfile(Config.parse(SETTINGS.get(family, {})), _NO_MODEL)
+    records = records_of(labelled.rows)
+    profile = profile_for(family, _NO_MODEL)
     catalogue = profile.read(records)
     pairs = profile.scorer(catalogue, None).pairs.score(find_candidates(catalogue.texts, profile.blockers).pairs, None)
     rows = catalogue.members.rows

@@ -12,6 +12,8 @@ from labelled import SETTINGS, entity_by_id, read_set
 from scoring import Score, score
 
 from scrapy_entityres import resolve
+from scrapy_entityres.matching.learning.labels import Barcodes, Labels
+from scrapy_entityres.matching.learning.scoring import known_scores
 from scrapy_entityres.products.conflicts import FIRM, differences, is_vetoed
 from scrapy_entityres.products.scoring.network import Model
 from scrapy_entityres.products.scoring.scorer import ProductScorer
@@ -46,7 +48,8 @@ def measure(folder: Path, model: Model) -> Measured:
         names = {each.name for each in differences(run.catalogue, run.pairs.left[row], run.pairs.right[row])}
         vetoes.update((name, bool(run.same[row] > 0.5)) for name in names & FIRM or ["any other, in like titles"])
     codes = pair_codes(run.pairs.left, run.pairs.right)
-    scores = ProductScorer(run.catalogue, None, model).assess(codes).scores(None)
+    no_labels = Labels(run.catalogue.members, Barcodes.none(len(run.catalogue)))
+    scores = known_scores(ProductScorer(run.catalogue, None, model).assess(codes), no_labels, None)
     rows = np.searchsorted(codes, pair_codes(scores.left, scores.right))
     counted = (run.trust[rows] == 1) & ~scores.held
     bands = [run.same[rows[counted & (scores.values >= low) & (scores.values < high)]] for low, high in _BANDS]

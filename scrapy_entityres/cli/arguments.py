@@ -167,6 +167,8 @@ def _prices(commands: _Commands) -> None:
     status.add_argument("--check", action="store_true", help="exit with 3 if any source has a problem")
     status.add_argument("--max-age", type=float, metavar="H", help="a last crawl over this many hours old is a problem")
 
+    commands.with_table("reporting", "quality", "Show how right the matches by title are, by barcodes and pins.")
+
     history = commands.with_table("reporting", "history", "Show the prices and stock of one entity or offer over time.")
     history.add_argument(
         "name", metavar="NAME", nargs="?", help="one of your SKUs, an entity_id, a URL or source:id (default: all)"

@@ -17,8 +17,6 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.read.decisions import read_decisions
 from scrapy_entityres.files.write.table import Table
-from scrapy_entityres.matching.scoring.tuning import Tuning
-from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.journal import Decision, ReviewPair
 from scrapy_entityres.records.pages import is_url
 from scrapy_entityres.reports.lookup import find_offers, find_run
@@ -33,6 +31,7 @@ from scrapy_entityres.review.server import ReviewServer
 from scrapy_entityres.review.session import ReviewSession
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.resolving.decisions import current_names, new_decisions
+from scrapy_entityres.runs.resolving.learning import is_refit
 from scrapy_entityres.runs.resolving.undo import roll_back, take_back
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runtime.arrays import unpack
@@ -137,14 +136,10 @@ def _refit(arguments: Namespace, verdicts: list[Decision]) -> None:
         assert config.store
     with closing(open_store(config.store, create=False)) as store, progress_bar() as progress:
         with store.exclusive():
-            standing = store.journal.decisions()
-            present = store.entities_of(name for each in standing for name in each[1:3])
-            verdicts += [each for each in standing if each.left in present and each.right in present]
-            found = refit(store, config, *labels.from_verdicts(store, verdicts), progress)
-            tuning = Tuning(found.weights).saved(make_profile(config).model) if found.weights else None
-            is_new = tuning != store.state().get("tuning")
+            found = refit(store, config, labels.by_names(store, verdicts), progress)
+            is_new = found.tuning != store.state().get("tuning") and bool(found.tuning or is_refit(store.state()))
             if is_new:
-                store.remember(tuning=tuning, recipe=None)
+                store.remember(tuning=found.tuning, recipe=None, ignored_decisions=None)
         if is_new:
             with Run(config) as run:
                 result = resolve_pending(run, full=True, progress=progress)

@@ -25,8 +25,10 @@ from scrapy_entityres.reports.prices.products import Products, check_reference
 from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments
 from scrapy_entityres.reports.prices.rounds import before_last_round
 from scrapy_entityres.reports.prices.summary import Summary
+from scrapy_entityres.reports.quality import measured, quality_table
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
+from scrapy_entityres.runs.summary import say_quality
 from scrapy_entityres.stores.sql import SqlStore
 
 _HAS_PROBLEM = 3
@@ -98,6 +100,14 @@ def status(arguments: Namespace) -> int:
         table = source_status.status(store, config, arguments.max_age)
     output.write(table)
     return _HAS_PROBLEM if arguments.check and any(row[-1] for row in table.rows) else 0
+
+
+def quality(arguments: Namespace) -> None:
+    output = output_of(arguments)
+    with store_snapshot(arguments) as (store, config), progress_bar() as progress:
+        rows = measured(store, config, progress)
+    output.write(quality_table(rows))
+    say(say_quality(rows[0]))
 
 
 def history(arguments: Namespace) -> None:

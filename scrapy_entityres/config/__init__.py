@@ -28,6 +28,7 @@ class Config:
     review_threshold: float | None = None
     ignore_variants: tuple[str, ...] = ()
     blocking: tuple[str, ...] = ()
+    learn: bool = True
     survivorship: Mapping[str, tuple[Rule, ...]] = field(default_factory=dict)
     vocabulary: tuple[str, ...] = ()
     run: str | None = None
@@ -89,6 +90,7 @@ class Config:
             "review_threshold": self.review_threshold,
             "ignore_variants": list(self.ignore_variants),
             "blocking": list(self.blocking),
+            "learn": self.learn,
             "survivorship": {name: each for name, each in rules.items() if each},
             "vocabulary": list(self.vocabulary),
             "reference": self.reference,

@@ -251,6 +251,7 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "vocabulary": lambda value: tuple(map(_path, _list(value))),
     "run": _text,
     "complete": _switch,
+    "learn": _switch,
     "reference": _text,
     "stale_days": _size,
     "currency": _currency,

@@ -31,13 +31,22 @@ class Members:
         listings[self.rows.values] = self.rows.owners
         return listings
 
+    @cached_property
+    def first_sources(self) -> Array:
+        """The source of each listing's first record."""
+        sources: Array = self.source_numbers[self.rows.firsts]
+        return sources
+
     def listing_of(self, name: str) -> int | None:
         place = bisect_left(self.names, name)
         return int(self.listings[place]) if place < len(self.names) and self.names[place] == name else None
 
+    def are_of_source(self, source: str | None) -> Array:
+        own: Array = self.source_numbers == (self.sources.index(source) if source in self.sources else -1)
+        return own
+
     def listings_of_source(self, source: str) -> list[int]:
-        own = self.source_numbers == (self.sources.index(source) if source in self.sources else -1)
-        return sorted(set(self.listings[own].tolist()))
+        return sorted(set(self.listings[self.are_of_source(source)].tolist()))
 
     def listing_by_number(self) -> dict[int, int]:
         return dict(zip(self.numbers.tolist(), self.listings.tolist(), strict=True))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -192,7 +192,7 @@ class Pipeline:
         for note in result.notes:
             logger.info(note)
         log_warnings(result.warnings)
-        for name, value in asdict(result.counts).items():
+        for name, value in result.counts.as_stats().items():
             self._stats.set_value(f"entityres/{name}", value)
         logger.info(summarize(result.counts, run.store))
         if run.store.is_persistent:

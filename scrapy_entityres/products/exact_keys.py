@@ -52,8 +52,8 @@ def pin_key(page: str) -> str:
 
 def exact_links(catalogue: Catalogue) -> Iterator[tuple[str, list[int]]]:
     """Give the listings that share each key, after its kind, with the strongest kinds first."""
-    for group in _believed(catalogue, _groups(catalogue, "gtin")):
-        yield from (("gtin", part) for part in _split_barcode(catalogue, group))
+    for group in _groups(catalogue, "gtin"):
+        yield from (("gtin", part) for part in barcode_groups(catalogue, group))
     for group in _believed(catalogue, _groups(catalogue, "mpn")):
         # The versions for two markets may differ in plug or keyboard, and a bare number could be either.
         if len({catalogue.details[number].mpn for number in group if catalogue.details[number].base_mpn}) < 2:
@@ -67,15 +67,20 @@ def exact_links(catalogue: Catalogue) -> Iterator[tuple[str, list[int]]]:
             yield "title", group
 
 
-def _split_barcode(catalogue: Catalogue, group: list[int]) -> Iterable[list[int]]:
-    """Split the listings of a barcode by what a shop may change under it: the condition, and its own multipack."""
+def barcode_groups(catalogue: Catalogue, group: list[int]) -> list[list[int]]:
+    """Split the listings of a barcode by what a shop may change under it: the condition, and its own multipack.
+
+    A barcode that sits on unrelated goods gives no group.
+    """
+    if not any(_believed(catalogue, [group])):
+        return []
     repacked = (catalogue.parsed[number] for number in group if catalogue.details[number].multipack)
     multipacks = {each for parsed in repacked for each in parsed.attributes if each[0] == "pack"}
     parts = defaultdict(list)
     for number in group:
         attributes = catalogue.parsed[number].attributes
         parts[tuple(each for each in attributes if each[0] == "condition" or each in multipacks)].append(number)
-    return parts.values()
+    return list(parts.values())
 
 
 def _groups(catalogue: Catalogue, kind: str) -> list[list[int]]:

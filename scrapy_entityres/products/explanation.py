@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from scrapy_entityres.products.conflicts import differences
+from scrapy_entityres.products.conflicts import Conflicts, differences
 from scrapy_entityres.products.differences import Difference
 from scrapy_entityres.products.exact_keys import exact_keys
 from scrapy_entityres.products.listings.catalogue import Catalogue
@@ -33,7 +33,7 @@ def say_difference(difference: Difference) -> str:
     return f"the {_KINDS.get(kind, kind)} differs ({ours} against {theirs})".replace("the what", "what")
 
 
-def say_evidence(catalogue: Catalogue, scorer: PairScorer, left: int, right: int) -> list[str]:
+def say_evidence(catalogue: Catalogue, scorer: PairScorer, conflicts: Conflicts, left: int, right: int) -> list[str]:
     if left == right:
         return ["They are alike in every matched field."]
     lines = []
@@ -47,7 +47,7 @@ def say_evidence(catalogue: Catalogue, scorer: PairScorer, left: int, right: int
     words = scorer.words
 
     def say(label: str, chosen: Iterable[str] | Array) -> None:
-        if parsed := [_say_word(spelt.get(word, word)) for word in chosen]:
+        if parsed := [say_word(spelt.get(word, word)) for word in chosen]:
             lines.append(f"{label}: {', '.join(parsed)}")
 
     say("In both", (word for word in catalogue.parsed[left].words if word in catalogue.parsed[right].words))
@@ -57,7 +57,6 @@ def say_evidence(catalogue: Catalogue, scorer: PairScorer, left: int, right: int
     gap = abs(float(catalogue.log_prices[left] - catalogue.log_prices[right]))
     if not math.isnan(gap) and catalogue.currencies[left] == catalogue.currencies[right]:
         lines.append(f"Price: the dearer costs {math.expm1(gap):.0%} more")
-    conflicts = scorer.conflicts
     for difference in differences(catalogue, left, right):
         label = "Conflict" if conflicts.is_firm(difference, left, right) else "Against, but not decisive"
         lines.append(f"{label}: {say_difference(difference)}")
@@ -70,7 +69,7 @@ def _say_value(kind: str, value: str) -> str:
     return value.replace(">", " to " if kind == "direction" else " ").strip()
 
 
-def _say_word(word: str) -> str:
+def say_word(word: str) -> str:
     amount, mark, unit = word.partition("~")
     return _say_amount(float(amount), unit) if mark else word
 

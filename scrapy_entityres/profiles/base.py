@@ -6,9 +6,9 @@ from typing import Any, Protocol
 
 from scrapy_entityres.matching.blocking import Blocker
 from scrapy_entityres.matching.clustering.linkage import Rules
+from scrapy_entityres.matching.learning.labels import Barcodes
 from scrapy_entityres.matching.listings import Listings
-from scrapy_entityres.matching.scoring.odds import Scores
-from scrapy_entityres.matching.scoring.tuning import Revise
+from scrapy_entityres.matching.scoring.assessment import Assessment
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.records.names import Naming
 from scrapy_entityres.records.observations import Observation, Record
@@ -17,36 +17,14 @@ from scrapy_entityres.runtime.arrays import Array
 from scrapy_entityres.runtime.progress import Progress, quiet
 
 
-class Assessment(Protocol):
-    """An assessment holds the candidate pairs that a scorer has compared. A row is the number of one of them."""
-
-    @property
-    def left(self) -> Array: ...
-
-    @property
-    def right(self) -> Array: ...
-
-    @property
-    def statistics(self) -> CorpusStatistics:
-        """These are the statistics behind the scores."""
-
-    def scores(self, revise: Revise | None) -> Scores: ...
-
-    def why_held(self, row: int) -> str | None:
-        """Say which rule holds a pair for review, if one does."""
-
-    def influences(self, row: int) -> list[str]:
-        """Say what moved a pair's score most."""
-
-
 class Scorer(Protocol):
     """A scorer judges pairs of the listings that it was made for. No call changes what a later one gives."""
 
     def assess(self, pairs: Array, progress: Progress = quiet, executor: Executor | None = None) -> Assessment:
         """Compare the pairs with these codes. Hopeless ones may be left out."""
 
-    def rules(self) -> Rules:
-        """Give the rules for one clustering."""
+    def rules(self, sees_labels: bool = True) -> Rules:
+        """Give the rules for one clustering. One that barcodes and pins are to measure must not see those."""
 
     def explain(self, left: int, right: int) -> list[str]:
         """Give the evidence on a pair of listings, in sentences."""
@@ -104,7 +82,9 @@ class Profile(Protocol):
     def exact_keys(self, listings: Any) -> Iterable[tuple[int, str]]:
         """Give each key that a store indexes a listing by, after that listing."""
 
-    def exact_links(self, listings: Any) -> Iterable[tuple[str, Sequence[int]]]:
+    def barcodes(self, listings: Any) -> Barcodes: ...
+
+    def exact_links(self, listings: Any, sees_labels: bool = True) -> Iterable[tuple[str, Sequence[int]]]:
         """Give each group of listings that an exact key joins, after the kind of key. The strongest come first."""
 
     def alike_by(self, listings: Any, listing: int) -> str:

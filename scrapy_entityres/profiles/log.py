@@ -44,7 +44,9 @@ class LogProfile(PlainProfile[str]):
     def exact_keys(self, listings: PlainListings[str]) -> Iterable[tuple[int, str]]:
         return [*super().exact_keys(listings), *_shapes(listings.fields)]
 
-    def exact_links(self, listings: PlainListings[str]) -> Iterable[tuple[str, Sequence[int]]]:
+    def exact_links(
+        self, listings: PlainListings[str], sees_labels: bool = True
+    ) -> Iterable[tuple[str, Sequence[int]]]:
         yield from super().exact_links(listings)
         shapes: dict[str, list[int]] = defaultdict(list)
         for listing, shape in _shapes(listings.fields):

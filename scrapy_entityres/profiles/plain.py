@@ -16,9 +16,10 @@ import numpy as np
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import Blocker, Texts, make_blocker
+from scrapy_entityres.matching.learning.labels import Barcodes
 from scrapy_entityres.matching.listings import Listings, Members, group_records, stand_alone
+from scrapy_entityres.matching.scoring.assessment import NO_TERMS, Evidence, Terms
 from scrapy_entityres.matching.scoring.odds import Features, Scores, probability
-from scrapy_entityres.matching.scoring.tuning import Revise
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.rows import read_rows
 from scrapy_entityres.records.names import Naming
@@ -138,7 +139,10 @@ class PlainProfile(ABC, Generic[F]):
     def exact_keys(self, listings: PlainListings[F]) -> Iterable[tuple[int, str]]:
         return ((n, json.dumps(each)) for n, each in enumerate(listings.fields) if listings.is_distinctive[n])
 
-    def exact_links(self, listings: PlainListings[F]) -> Iterable[tuple[str, Sequence[int]]]:
+    def barcodes(self, listings: PlainListings[F]) -> Barcodes:
+        return Barcodes.none(len(listings))
+
+    def exact_links(self, listings: PlainListings[F], sees_labels: bool = True) -> Iterable[tuple[str, Sequence[int]]]:
         """Records with the same match fields are several listings where a decision or the reference made them so."""
         for _, run in groupby(range(len(listings)), listings.fields.__getitem__):
             if len(group := list(run)) > 1 and listings.is_distinctive[group[0]]:
@@ -164,7 +168,7 @@ class PlainScorer(ABC, Generic[F]):
 
     def __init__(self, listings: PlainListings[F], known: CorpusStatistics | None) -> None:
         self.fields, self.texts = listings.fields, listings.texts
-        self.sources: Array = listings.members.source_numbers[listings.members.rows.firsts]
+        self.sources: Array = listings.members.first_sources
         """The source of each listing's first record."""
         self.learned = known.learned if known else listings.learned
         frequency = np.bincount(self.texts.words.values, minlength=len(self.texts.vocabulary))
@@ -191,7 +195,7 @@ class PlainScorer(ABC, Generic[F]):
         statistics = CorpusStatistics(self._size, self._frequency[:, None], learned or {})
         return PlainAssessment(self, left, right, odds, features, statistics)
 
-    def rules(self) -> _Rules:
+    def rules(self, sees_labels: bool = True) -> _Rules:
         return _Rules(self.conflict)
 
 
@@ -206,10 +210,22 @@ class PlainAssessment:
     features: Features
     statistics: CorpusStatistics
 
-    def scores(self, revise: Revise | None) -> Scores:
-        odds = revise(self.left, self.right, self.log_odds, self.features) if revise else self.log_odds
-        values = probability(odds).astype(np.float32)
-        held = np.zeros(len(values), bool)
+    def evidence(self, rows: Array) -> Evidence:
+        return Evidence(self.log_odds[rows], {name: values[rows] for name, values in self.features.items()}, {})
+
+    def terms(self, rows: Array) -> Terms:
+        return NO_TERMS
+
+    def term_names(self, row: int) -> list[str]:
+        return []
+
+    def have_conflicts(self, rows: Array) -> Array:
+        found = map(self.scorer.conflict, self.left[rows].tolist(), self.right[rows].tolist())
+        return np.fromiter(map(bool, found), bool, len(rows))
+
+    def scores(self, log_odds: Array, is_held: Array) -> Scores:
+        values = probability(log_odds).astype(np.float32)
+        held = is_held.copy()
         checked = np.flatnonzero(values >= self.scorer.least_checked)
         for row, one, other in zip(
             *(each.tolist() for each in (checked, self.left[checked], self.right[checked])), strict=True

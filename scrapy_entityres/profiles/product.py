@@ -7,8 +7,10 @@ from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import Blocker, make_blocker
+from scrapy_entityres.matching.learning.labels import Barcodes
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.products import vocabulary
+from scrapy_entityres.products.barcode_labels import barcodes_of, without_barcodes
 from scrapy_entityres.products.exact_keys import exact_links, index_keys
 from scrapy_entityres.products.identifiers import barcodes
 from scrapy_entityres.products.listings.ahead import TitlesAhead
@@ -91,8 +93,11 @@ class ProductProfile:
     def exact_keys(self, listings: Catalogue) -> Iterable[tuple[int, str]]:
         return index_keys(listings)
 
-    def exact_links(self, listings: Catalogue) -> Iterable[tuple[str, Sequence[int]]]:
-        return exact_links(listings)
+    def barcodes(self, listings: Catalogue) -> Barcodes:
+        return barcodes_of(listings)
+
+    def exact_links(self, listings: Catalogue, sees_labels: bool = True) -> Iterable[tuple[str, Sequence[int]]]:
+        return exact_links(listings if sees_labels else without_barcodes(listings))
 
     def alike_by(self, listings: Catalogue, listing: int) -> str:
         details = listings.details[listing]

@@ -5,9 +5,12 @@ import numpy as np
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.matching.clustering.decisions import Decisions
+from scrapy_entityres.matching.learning.scoring import known_scores
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.reports.lessons import say_lessons
 from scrapy_entityres.reports.lookup import find_record
+from scrapy_entityres.resolver import labels_of
 from scrapy_entityres.runs.resolving.working_set import is_outdated, neighbourhood
 from scrapy_entityres.runtime.arrays import distinct, pair_codes
 from scrapy_entityres.stores.base import Store
@@ -45,7 +48,7 @@ class Explainer:
             store, profile, config, list({r.number: r for r in records}.values()), _MEMBERS_READ
         )
         self._records = {record.number: record for record in others}
-        self._scorer = profile.scorer(working.listings, working.statistics)
+        self._scorer = profile.scorer(working.listings, working.knowledge.statistics)
         listings = np.arange(len(working.listings))
         self._listing = working.listings.members.listing_by_number()
         first = self._listing[records[0].number]
@@ -54,7 +57,11 @@ class Explainer:
         candidates = find_candidates(working.listings.texts, profile.blockers)
         pairs = [candidates.pairs, pair_codes(asked, np.full_like(asked, first))]
         self._assessment = self._scorer.assess(distinct(np.concatenate(pairs)))
-        self._scores = self._assessment.scores(working.tuning)
+        self._labels = labels_of(working.listings, profile, working.knowledge)
+        pins = [("pin", pair) for pair in self._labels.pins]
+        self._exact_links = [*pins, *profile.exact_links(working.listings)]
+        self._correction = working.knowledge.correction
+        self._scores = known_scores(self._assessment, self._labels, self._correction)
         sides = zip(self._scores.left.tolist(), self._scores.right.tolist(), strict=True)
         self._rows = {frozenset(pair): row for row, pair in enumerate(sides)}
 
@@ -63,6 +70,7 @@ class Explainer:
         lines = [f"A  {_show(one)}", f"B  {_show(other)}", ""]
         if _entity(one) == _entity(other):
             lines += [f"Merged: both are in {_entity(one)}.", f"A {_joined(one)}. B {_joined(other)}."]
+            lines += self._why_together(one, other)
         else:
             lines += [f"Not merged: A is in {_entity(one)} and B is in {_entity(other)}.", self._why_apart(one, other)]
         if left != right:
@@ -72,11 +80,17 @@ class Explainer:
                 f"review from {profile.review_threshold:g})."
             )
         row = self._row(one, other)
+        lessons = (
+            []
+            if row is None
+            else say_lessons(self._assessment, row, self._labels, self._correction, self._profile.match_threshold)
+        )
         influences = [] if row is None else self._assessment.influences(row)
         return [
             *lines,
             *_section("Evidence", self.evidence(one, other)),
             *_section("What moved the score most", influences),
+            *_section("Learned from your labels", lessons),
         ]
 
     def evidence(self, one: Record, other: Record) -> list[str]:
@@ -108,6 +122,47 @@ class Explainer:
         is_one_listing = self._listing[one.number] == self._listing[other.number]
         return float(is_one_listing if row is None else self._scores.values[row])
 
+    def _why_together(self, one: Record, other: Record) -> list[str]:
+        """Say what joined two records of one entity, if their own score did not."""
+        if self._links(one, other):
+            return []
+        if self._decisions.verdict_on(one.name, other.name)[0] == "same":
+            return ["A decision joined them, whatever their score."]
+        ends = {self._listing[one.number], self._listing[other.number]}
+        if key := next((kind for kind, group in self._exact_links if ends <= set(group)), None):
+            return [f"They are joined by {_RULES.get(key, key).replace('its ', 'their ')}, whatever their score."]
+        if names := " and ".join(each.name for each in self._chain(one, other)):
+            return [f"They are joined through {names}, and not by their own score."]
+        return [
+            "Their score was higher when they were matched, or their entities matched as wholes. "
+            "A standing match changes only on clear evidence, or with `entityres resolve --full`."
+        ]
+
+    def _links(self, one: Record, other: Record) -> bool:
+        """Tell whether two records' own score is enough to join them."""
+        row = self._row(one, other)
+        is_held = row is not None and self._scores.held[row]
+        return self._score(one, other) >= self._profile.match_threshold and not is_held
+
+    def _chain(self, one: Record, other: Record) -> list[Record]:
+        """Give the fewest records through which scores, keys and decisions lead from one to the other."""
+        waiting = sorted(
+            (each for each in self._records.values() if _entity(each) == _entity(one)), key=lambda r: r.name
+        )
+        chains = {one.number: [one]}
+        reached = [one]
+        for last in reached:
+            for each in waiting:
+                if each.number not in chains and self._are_linked(last, each):
+                    chains[each.number] = [*chains[last.number], each]
+                    reached.append(each)
+        return chains.get(other.number, [])[1:-1]
+
+    def _are_linked(self, one: Record, other: Record) -> bool:
+        ends = {self._listing[one.number], self._listing[other.number]}
+        is_decided = other.name in self._decisions.group(one.name)
+        return self._links(one, other) or is_decided or any(ends <= set(group) for _, group in self._exact_links)
+
     def _why_apart(self, one: Record, other: Record) -> str:
         ours, theirs = (
             [record, *(each for each in self._records.values() if _entity(each) == _entity(record))]
@@ -130,7 +185,9 @@ class Explainer:
             row = self._row(one, other)
             if row is not None and self._scores.held[row] and (rule := self._assessment.why_held(row)):
                 return rule
-            return "The two score well, but their entities as wholes did not, or blocking never paired them."
+            return (
+                "The two score well, but their entities as wholes did not, or they scored lower when they were matched."
+            )
         if score >= self._profile.review_threshold:
             return "The score is between the two thresholds, so the pair is left for review."
         return "The score is too low."
@@ -154,7 +211,8 @@ def _joined(record: Record) -> str:
     membership = record.membership
     if membership is None or membership.matched_by is None:
         return "has no match"
-    confidence = f", with confidence {membership.confidence:.2f}" if membership.matched_by == "fuzzy" else ""
+    is_unsure = membership.matched_by == "fuzzy" or membership.confidence < 1
+    confidence = f", with confidence {membership.confidence:.2f}" if is_unsure else ""
     return f"joined by {why_joined(record)}{confidence}"
 
 

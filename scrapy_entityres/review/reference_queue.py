@@ -9,11 +9,14 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.matching.clustering.decisions import Decisions
+from scrapy_entityres.matching.learning.scoring import known_scores
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.journal import ReviewPair
 from scrapy_entityres.records.observations import Membership
+from scrapy_entityres.resolver import labels_of
 from scrapy_entityres.runs.delisting import Delistings
+from scrapy_entityres.runs.resolving.learning import stored_correction
 from scrapy_entityres.runs.resolving.working_set import WorkingSet, stored_statistics, whole_store
 from scrapy_entityres.runtime.arrays import Array, Ragged, batched, distinct, pair_codes, unpack
 from scrapy_entityres.runtime.progress import Progress, quiet
@@ -131,6 +134,8 @@ def _scores(
     asked, usual = pair_codes(ends[:, 0], ends[:, 1]), find_candidates(listings.texts, profile.blockers).pairs
     usual = usual[np.isin(np.column_stack(unpack(usual)), ends).any(axis=1)]
     scorer = profile.scorer(listings, stored_statistics(store, store.state(), profile, listings))
-    scores = scorer.assess(distinct(np.concatenate([asked, usual])), progress).scores(working.tuning)
+    assessment = scorer.assess(distinct(np.concatenate([asked, usual])), progress)
+    labels = labels_of(listings, profile, working.knowledge)
+    scores = known_scores(assessment, labels, stored_correction(store.state(), profile.model))
     found = dict(zip(pair_codes(scores.left, scores.right).tolist(), scores.values.tolist(), strict=True))
     return [found.get(code, 0.0) for code in asked.tolist()]

@@ -1,5 +1,6 @@
 """This module words the summary that is shown at the end of a run."""
 
+from scrapy_entityres.matching.learning.quality import Quality
 from scrapy_entityres.resolver import Counts
 from scrapy_entityres.stores.base import Store
 
@@ -17,6 +18,27 @@ def summarize(counts: Counts, store: Store) -> str:
         f"  merged           {counts.merged:,}",
         f"  in review        {counts.in_review:,}",
     ]
+    if counts.learned_from:
+        lines.append(
+            f"The scores are corrected by what {counts.learned_from:,} labelled pairs taught about these sources."
+        )
+    if counts.quality:
+        lines.append(say_quality(counts.quality))
     if counts.sources == 1 and not store.is_persistent:
         lines.append("This run saw one source only. To match across spiders or runs, set ENTITYRES_STORE.")
     return "\n".join(lines)
+
+
+def say_quality(quality: Quality) -> str:
+    found = [
+        wording.format(share.value)
+        for wording, share in (("are {:.0%} right", quality.precision), ("find {:.0%}", quality.recall))
+        if share
+    ]
+    if found:
+        return f"By {quality.labels:,} pairs with barcodes or pins, matches by title {' and '.join(found)}."
+    count = f"Only {quality.labels:,} pairs have" if quality.labels > 1 else "Too few pairs have"
+    return (
+        f"{count} barcodes or pins, so how right the matches are is unknown. Scrape a `gtin` where shops show one, "
+        "or label a sample with `entityres calibrate`."
+    )

@@ -17,6 +17,17 @@ class SavedStatistics(TypedDict):
     """The digest of the model that learned them. A store of format 1 lacks it."""
 
 
+class LabelCounts(TypedDict):
+    """These count the labels that the last full resolve had, and those that have come since."""
+
+    records: int
+    """How many listings had a barcode or a pin."""
+    new_records: int
+    decisions: int
+    last_decision: int
+    """The number of the newest decision."""
+
+
 class StoreState(TypedDict, total=False):
     """A store that was never resolved has none of these keys. An update gives only the keys that it changes."""
 
@@ -37,6 +48,11 @@ class StoreState(TypedDict, total=False):
     lessons: SavedStatistics
     """What the last full resolve learned. It is missing if that resolve built no index."""
     tuning: dict[str, Any] | None
-    """The user's refit, as `Tuning.saved` gives it. None means that it was dropped."""
+    """The correction that was learned from the labels, if any. Each revision of the ledger keeps a copy."""
+    labels: LabelCounts
+    ignored_decisions: list[int] | None
+    """The numbers of the first and the last decision whose teaching the last rollback took back."""
+    quality: list[list[Any]]
+    """What the last full resolve measured, as rows of `Quality`."""
     unused_numbers: int
     """How many record numbers below the highest belong to no record, since theirs were removed."""

@@ -12,8 +12,8 @@ _NAMES = {
         cheapest median my_gap my_gap_percent cost margin margin_percent margin_at_cheapest margin_at_cheapest_percent
         map""",
     float: """confidence score price_index carried_share priced usual_priced matched new match_threshold
-        review_threshold""",
-    int: "my_rank run offers usual_offers products carried compared cheaper equal dearer sold_out",
+        review_threshold precision precision_low precision_high recall recall_low recall_high""",
+    int: "my_rank run offers usual_offers products carried compared cheaper equal dearer sold_out labels",
     bool: "is_cheapest tax_included",
 }
 _USUAL = {name: kind for kind, names in _NAMES.items() for name in names.split()}

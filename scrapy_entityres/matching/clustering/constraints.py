@@ -24,6 +24,8 @@ class Constraints:
 
         `pins` bind as `must_link` does, but come from the reference and not from decisions.
         """
+        self._given = must_link, cannot_link, pins
+        self.pins = pins
         self.reasons = {n: why for why, each in (("pin", pins), ("decision", must_link)) for n in chain(*each)}
         """What binds each bound listing."""
         must_link = [*must_link, *pins]
@@ -37,6 +39,10 @@ class Constraints:
                 self._bans[listing] = self._bans[listing] | ban if listing in self._bans else ban
         for head, listing in zip(self._heads, self._must_link, strict=True):
             self.join(head, listing)
+
+    def unused(self) -> "Constraints":
+        """Give the same constraints for another clustering, since these remember which clusters have joined."""
+        return Constraints(*self._given)
 
     def allow(self, one: int, other: int) -> bool:
         if one not in self._parent or other not in self._parent:

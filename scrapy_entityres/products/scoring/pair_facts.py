@@ -54,7 +54,7 @@ class PairFacts:
         column = batch.pairs.column
         self.has_small_shops = batch.larger_shop <= _SMALL_SHOP
         self.price_ratio = np.where(batch.prices.is_priced, np.exp(batch.level_gap), np.nan)
-        """The dearer price by the cheaper, at equal price levels. Without two prices it is NaN, and compares as false."""
+        """The dearer price by the cheaper, at equal price levels. Without two it is NaN, and compares as false."""
         self.same_ends = column("same_ends")
         """The share of the shorter title that is the start or the end of both."""
 

@@ -1,13 +1,16 @@
 """The product scorer runs the pair model, and then the context model in two rounds."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from scrapy_entityres.matching.scoring.pictures import picture_table
 from scrapy_entityres.matching.statistics import CorpusStatistics
+from scrapy_entityres.products.barcode_labels import without_barcodes
 from scrapy_entityres.products.cluster_rules import ProductRules
+from scrapy_entityres.products.conflicts import Conflicts
 from scrapy_entityres.products.explanation import say_difference, say_evidence
 from scrapy_entityres.products.listings.catalogue import Catalogue
 from scrapy_entityres.products.scoring.assessment import ProductAssessment, share_a_picture
@@ -24,7 +27,7 @@ from scrapy_entityres.runtime.progress import Progress, quiet
 
 
 class ProductScorer:
-    """It scores pairs of one catalogue's listings."""
+    """It scores pairs of one catalogue's listings. The models never see barcodes, which are labels to learn from."""
 
     def __init__(self, catalogue: Catalogue, known: CorpusStatistics | None, model: Model) -> None:
         self.catalogue = catalogue
@@ -36,10 +39,13 @@ class ProductScorer:
             words.weigh_among(known.by_word[:, 0], known.size)
             gram_rarities = rarities_from_text(known.learned["grams"])
             self._known = from_store(catalogue, words, known)
-        self.pairs = PairScorer(catalogue, words, gram_rarities)
+        self._blind = without_barcodes(catalogue)
+        self.pairs = PairScorer(self._blind, words, gram_rarities)
 
-    def rules(self) -> ProductRules:
-        return ProductRules(self.catalogue, self.pairs.conflicts)
+    def rules(self, sees_labels: bool = True) -> ProductRules:
+        if sees_labels:
+            return ProductRules(self.catalogue, self._conflicts)
+        return ProductRules(replace(self._blind, pins=()), self.pairs.conflicts)
 
     def assess(self, pairs: Array, progress: Progress = quiet, executor: Executor | None = None) -> ProductAssessment:
         hopeful, odds = self._first_round(self.pairs.score(pairs, self._model.pair, progress, executor))
@@ -51,10 +57,10 @@ class ProductScorer:
 
     def explain(self, left: int, right: int) -> list[str]:
         has_picture = share_a_picture(self._pictures, np.array([left]), np.array([right])).sum()
-        return say_evidence(self.catalogue, self.pairs, left, right) + ["Same picture"] * has_picture
+        return say_evidence(self.catalogue, self.pairs, self._conflicts, left, right) + ["Same picture"] * has_picture
 
     def conflict(self, left: int, right: int) -> str | None:
-        if difference := self.pairs.conflicts.first(left, right):
+        if difference := self._conflicts.first(left, right):
             return say_difference(difference)
         source = self.rules().listed_apart(left, right)
         return source and f"{source} lists them as two products"
@@ -64,6 +70,10 @@ class ProductScorer:
         odds = self.context(pairs, pairs.log_odds).log_odds(self._model.context)
         is_kept = (odds > HOPELESS) | pairs.have_same_words()
         return pairs.kept(is_kept), odds[is_kept]
+
+    @cached_property
+    def _conflicts(self) -> Conflicts:
+        return self.pairs.conflicts if self._blind is self.catalogue else Conflicts(self.catalogue)
 
     @cached_property
     def _pictures(self) -> Array:

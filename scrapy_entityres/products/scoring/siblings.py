@@ -70,7 +70,7 @@ def house_brands(pair: PairFacts) -> Array:
 
 
 def line_swapped_in_small_shops(pair: PairFacts) -> Array:
-    """The titles have different words in the same place, and the shops are too small to show that those don't matter."""
+    """The titles have different words in one place, and the shops are too small to show that those don't matter."""
     return pair.has_small_shops & pair.names_in_place.in_both & ~pair.shares_code
 
 

@@ -66,7 +66,9 @@ class OrganizationProfile(PlainProfile[MatchFields]):
     def exact_keys(self, listings: PlainListings[MatchFields]) -> Iterable[tuple[int, str]]:
         return [*super().exact_keys(listings), *self._name_keys(listings)]
 
-    def exact_links(self, listings: PlainListings[MatchFields]) -> Iterable[tuple[str, Sequence[int]]]:
+    def exact_links(
+        self, listings: PlainListings[MatchFields], sees_labels: bool = True
+    ) -> Iterable[tuple[str, Sequence[int]]]:
         yield from super().exact_links(listings)
         by_name = defaultdict(list)
         for listing, name in self._name_keys(listings):

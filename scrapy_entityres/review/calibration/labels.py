@@ -9,8 +9,10 @@ from scrapy_entityres.errors import InputError
 from scrapy_entityres.records.journal import Decision
 from scrapy_entityres.reports.lookup import find_record
 from scrapy_entityres.review.calibration.sweep import ThresholdSweep
+from scrapy_entityres.runs.resolving.learning import FileLabel
 from scrapy_entityres.runtime.arrays import Array, unpack
 from scrapy_entityres.stores.base import Store
+from scrapy_entityres.stores.sql import SqlStore
 
 
 def from_verdicts(store: Store, verdicts: Sequence[Decision]) -> tuple[Array, Array]:
@@ -28,10 +30,17 @@ def from_verdicts(store: Store, verdicts: Sequence[Decision]) -> tuple[Array, Ar
     return np.array(list(labels), np.int64), np.array(list(labels.values()), bool)
 
 
+def by_names(store: SqlStore, verdicts: Sequence[Decision]) -> list[FileLabel]:
+    """Give the verdicts with their records' full names."""
+    pairs, same = from_verdicts(store, verdicts)
+    left, right = (side.tolist() for side in unpack(pairs))
+    names = store.ledger.names({*left, *right})
+    return [(names[a], names[b], is_same) for a, b, is_same in zip(left, right, same.tolist(), strict=True)]
+
+
 def from_gtins(sweep: ThresholdSweep) -> tuple[Array, Array]:
-    gtins, (left, right) = sweep.gtins, unpack(sweep.pairs)
-    known = np.isin(left, list(gtins)) & np.isin(right, list(gtins))
+    ours, theirs = (sweep.barcodes[side] for side in unpack(sweep.pairs))
+    known = (ours >= 0) & (theirs >= 0)
     if not known.any():
         raise InputError("No candidate pair has a valid GTIN on both sides. Label a sample: calibrate -o pairs.csv")
-    same = [not set(gtins[a]).isdisjoint(gtins[b]) for a, b in zip(left[known], right[known], strict=True)]
-    return sweep.pairs[known], np.array(same, bool)
+    return sweep.pairs[known], (ours == theirs)[known]

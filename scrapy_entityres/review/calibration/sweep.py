@@ -4,18 +4,14 @@ Precision is a property of the entities and not of the scored pairs, so the pair
 third record are here too. People's decisions are left out: it is the matcher that is measured.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-
 import numpy as np
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.blocking import find_candidates
 from scrapy_entityres.matching.clustering.constraints import Constraints
-from scrapy_entityres.products.identifiers import barcodes
+from scrapy_entityres.matching.learning.scoring import with_barcodes
 from scrapy_entityres.profiles import make_profile
-from scrapy_entityres.records.observations import Record
-from scrapy_entityres.resolver import link_exact
+from scrapy_entityres.resolver import labels_of, link_exact, score_pairs
 from scrapy_entityres.runs.resolving.working_set import whole_store
 from scrapy_entityres.runtime.arrays import Array, distinct, locate, look_up, pair_codes, rank_in_group, spans, unpack
 from scrapy_entityres.runtime.progress import Progress
@@ -33,21 +29,24 @@ class ThresholdSweep:
 
     def __init__(self, store: Store, config: Config, progress: Progress, hide_gtins: bool = False) -> None:
         self.profile = make_profile(config)
-        self.gtins: dict[int, tuple[str, ...]] = {}
-        records = self._without_gtins(store) if hide_gtins else None
-        working = whole_store(store, self.profile, config, progress, records)
-        members, scorer = working.listings.members, self.profile.scorer(working.listings, None)
+        working = whole_store(store, self.profile, config, progress)
+        listings, members = working.listings, working.listings.members
+        scorer = self.profile.scorer(listings, None)
+        labels = labels_of(listings, self.profile, working.knowledge)
         self._listings = np.zeros(store.last_number() + 1, np.int32)
         self._listings[members.numbers] = members.listings
-        candidates = find_candidates(working.listings.texts, self.profile.blockers)
-        self._scored = scored = scorer.assess(candidates.pairs, progress).scores(working.tuning)
+        self.barcodes = np.full(len(self._listings), -1)
+        """By record number, as in `Barcodes.numbers`."""
+        self.barcodes[members.numbers] = labels.barcodes.numbers[members.listings]
+        candidates = find_candidates(listings.texts, self.profile.blockers)
+        blind = score_pairs(scorer, candidates.pairs, labels, working.knowledge, progress)[0]
+        self._scored = scored = blind if hide_gtins else with_barcodes(blind, labels.barcodes)
+        constraints = Constraints((), [members.listings_of_source(config.reference or "")])
         self._labels = []
         for threshold in THRESHOLDS:
-            constraints = Constraints((), [members.listings_of_source(config.reference or "")])
-            clusters = link_exact(working.listings, self.profile, scorer, constraints)
-            self._labels.append(
-                clusters.agglomerate(scored.left, scored.right, scored.values * ~scored.held, threshold)
-            )
+            clusters = link_exact(listings, self.profile, scorer, constraints, sees_labels=not hide_gtins)
+            strengths = scored.values * ~scored.held
+            self._labels.append(clusters.agglomerate(scored.left, scored.right, strengths, threshold))
         first = members.numbers[members.rows.firsts]
         together, weights = self._together(members.numbers)
         near = scored.values >= THRESHOLDS[0]
@@ -116,11 +115,3 @@ class ThresholdSweep:
         pairs = pair_codes(numbers[order][one], numbers[order][other])
         by_code = np.argsort(pairs)
         return pairs[by_code], (earlier[one] / kept[one])[by_code]
-
-    def _without_gtins(self, store: Store) -> Iterator[Record]:
-        for record in store.scan():
-            if codes := barcodes(record):
-                self.gtins[record.number] = codes
-            hidden: Sequence[dict[str, object]] = [each.roles | {"gtin": ()} for each in record.observations]
-            seen = [replace(each, roles=roles) for each, roles in zip(record.observations, hidden, strict=True)]
-            yield replace(record, observations=seen)

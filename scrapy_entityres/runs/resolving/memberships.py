@@ -96,15 +96,25 @@ class _ByPlace(Mapping[int, Membership]):
 def _leave_only_changes(memberships: dict[int, Membership], working: WorkingSet) -> set[str]:
     """Take out the memberships that need not be written, and give the entities that gained or lost a member."""
     changed = {new.entity_id for number, new in memberships.items() if number not in working.before}
+    members = working.listings.members
+    own = members.numbers[members.are_of_source(working.knowledge.reference)].tolist()
+    joined_by_reference = {memberships[number].entity_id for number in own if _has_moved(number, memberships, working)}
     for number, old in working.before.items():
         new = memberships[number]
         if old.entity_id != new.entity_id:
             changed.update([old.entity_id, new.entity_id])
         if old.entity_id in working.standing and old.matched_by is not None:
-            new = memberships[number] = old._replace(entity_id=new.entity_id)
+            # A confidence is that of the link to the reference, so it changes when the reference's record joins.
+            confidence = new.confidence if new.entity_id in joined_by_reference else old.confidence
+            new = memberships[number] = Membership(new.entity_id, old.matched_by, confidence)
         if new == old and number not in working.pending:
             del memberships[number]
     return changed
+
+
+def _has_moved(number: int, memberships: dict[int, Membership], working: WorkingSet) -> bool:
+    old = working.before.get(number)
+    return old is None or number in working.pending or old.entity_id != memberships[number].entity_id
 
 
 def _edited_alone(working: WorkingSet) -> set[int]:

@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from scrapy_entityres.config import Config
+from scrapy_entityres.matching.learning.quality import quality_from_json, quality_to_json
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.journal import WriteSession
 from scrapy_entityres.records.observations import Membership, Record
 from scrapy_entityres.resolver import Counts
+from scrapy_entityres.runs.resolving import learning
 from scrapy_entityres.runs.resolving.index import KEY_SCHEME, Keys, keyed_words
 from scrapy_entityres.runs.resolving.memberships import name_entities
 from scrapy_entityres.runs.resolving.working_set import neighbourhood, whole_store
@@ -19,7 +22,7 @@ from scrapy_entityres.runtime.executors import open_executor
 from scrapy_entityres.runtime.memory import stage
 from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.stores.base import EntityUpdate, Revision, Store
-from scrapy_entityres.stores.state import StoreState
+from scrapy_entityres.stores.state import LabelCounts, StoreState
 from scrapy_entityres.text.fingerprints.digests import key_number
 from scrapy_entityres.text.times import now
 
@@ -65,28 +68,34 @@ class StoreResolver:
         is_partial_input: bool = False,
         executor: Executor | None = None,
     ) -> Resolved:
-        """A few changes are matched among their neighbours, so that new statistics shift no other entity."""
-        records = None if full else self._few_pending_records()
-        if records is None:
-            # The index serves later runs, and a store in memory ends with this one.
-            indexed = self._store.is_persistent
-            return self._resolve_fully(self.revision(), indexed, progress, is_partial_input, executor)
-        if not records:
-            return Resolved()
-        return self.resolve_incrementally(records, self.revision(), progress, executor)
-
-    def _few_pending_records(self) -> list[Record] | None:
-        """Give the pending records if an incremental resolve will do for them, and None if a full one is due."""
+        """A few changes are matched among their neighbours. With `full`, earlier matches count for nothing."""
         store = self._store
         state = store.state()
-        if state.get("recipe") != self._recipe:
-            return None
+        # The index serves later runs, and a store in memory ends with this one.
+        resolve_fully = partial(
+            self._resolve_fully, self.revision(), store.is_persistent, progress, is_partial_input, executor
+        )
+        if full or state.get("recipe") != self._recipe:
+            return resolve_fully()
         pending = store.pending()
-        if _has_changed_much(state, store.size(), len(pending)):
-            return None
+        is_cheap = store.size() <= (_SMALL_STORE if state.get("provisional") else min(_TINY_STORE, _SMALL_STORE))
+        if is_cheap and state["changes"] + len(pending) > 0:
+            return resolve_fully()
+        # The only source of a store may have been a pile of offers from many shops, for all that was known.
+        has_inertia = len(state["source_names"]) > 1
+        if max(len(pending), store.size() - state["records"]) > _MOST_CHANGE * state["records"]:
+            return resolve_fully(has_inertia=has_inertia)
         records = store.records(pending)
-        has_new_source = not {record.source for record in records} <= set(state["source_names"])
-        return None if has_new_source else records
+        if not {record.source for record in records} <= set(state["source_names"]):
+            return resolve_fully(has_inertia=has_inertia)
+        if self._has_other_labels(learning.with_new_records(state, records)):
+            return resolve_fully(has_inertia=True)
+        return self.resolve_incrementally(records, self.revision(), progress, executor) if records else Resolved()
+
+    def _has_other_labels(self, counts: LabelCounts) -> bool:
+        """Tell whether there is more to learn or to measure than at the last full resolve."""
+        has_answers = self._config.learn and learning.has_other_answers(counts, self._store.journal.decisions())
+        return has_answers or learning.has_many_new_records(counts)
 
     def resolve_provisionally(self) -> Resolved:
         """Give every pending record an entity, in a time that doesn't grow with the store."""
@@ -114,6 +123,7 @@ class StoreResolver:
         old = store.state()
         edited = sum(record.pending for record in records)
         state = StoreState(turn=old["turn"] + 1, changes=old["changes"] + edited)
+        state["labels"] = learning.with_new_records(old, records)
         named = name_entities(working, resolution, self._profile, str(state["turn"]), store)
         memberships = dict(named.memberships)
         # The members that were not read follow their entity into the one that it has joined.
@@ -131,7 +141,7 @@ class StoreResolver:
         )
         store.update_entities(self._session, update)
         counts = replace(resolution.counts, records=len(shown), sources=len(working.listings.members.sources))
-        return Resolved(counts, named.changed)
+        return Resolved(_with_quality(counts, old, self._profile), named.changed)
 
     def move(self, memberships: Mapping[int, Membership], revision: Revision, **state: Unpack[StoreState]) -> set[str]:
         """Put records into given entities, and return those that changed. An ID left empty becomes an alias."""
@@ -154,16 +164,21 @@ class StoreResolver:
         progress: Progress = quiet,
         is_provisional: bool = False,
         executor: Executor | None = None,
+        has_inertia: bool = False,
     ) -> Resolved:
         """Match all the records afresh. With `indexed`, also save what an incremental resolve needs.
 
         A provisional resolve saw a part of a crawl, and a small store is matched afresh when the rest comes.
+        With `has_inertia`, the standing matches change only on clear evidence.
         """
         store = self._store
+        old = store.state()
+        decisions = store.journal.decisions()
         with open_executor(store.size(), self._config.executor, executor) as executor:
             working = whole_store(store, self._profile, self._config, progress, executor=executor)
+            if has_inertia:
+                working = working.with_inertia(learning.has_much_to_teach(old, decisions))
             resolution = working.resolve(self._profile, progress, executor)
-        old = store.state()
         state = StoreState(
             turn=old.get("turn", 0) + 1,
             recipe=self._recipe,
@@ -172,11 +187,11 @@ class StoreResolver:
             source_names=sorted(working.listings.members.sources),
             reference=self._config.reference,
             provisional=is_provisional,
+            tuning=learning.next_tuning(old, resolution.learned, self._profile.model),
+            labels=learning.counted(resolution.labelled_listings, decisions),
+            quality=quality_to_json(resolution.quality),
         )
-        warnings = []
-        if old.get("tuning") and working.tuning is None:
-            state["tuning"] = None
-            warnings.append(_REFIT_DROPPED)
+        warnings = [_REFIT_DROPPED] if learning.is_refit(old) and not state["tuning"] else []
         keys: Keys | None = None
         words: Iterable[tuple[int, list[float]]] = ()
         if indexed:
@@ -199,20 +214,17 @@ class StoreResolver:
             revived=named.revived,
         )
         self._save(update)
-        return Resolved(counts, named.changed, warnings)
+        return Resolved(_with_quality(counts, state, self._profile), named.changed, warnings)
 
     @stage
     def _save(self, update: EntityUpdate) -> None:
         self._store.update_entities(self._session, update)
 
 
-def _has_changed_much(state: StoreState, size: int, pending: int) -> bool:
-    """Tell whether a store of this size, with this many pending records, is worth a full resolve."""
-    cheap_size = _SMALL_STORE if state.get("provisional") else min(_TINY_STORE, _SMALL_STORE)
-    if size <= cheap_size:
-        return state["changes"] + pending > 0
-    growth = size - state["records"]
-    return max(pending, growth) / max(state["records"], 1) > _MOST_CHANGE
+def _with_quality(counts: Counts, state: StoreState, profile: Profile) -> Counts:
+    """Add what the last full resolve measured and learned. Only products can have barcodes."""
+    rows = quality_from_json(state.get("quality", [])[:1]) if profile.has_prices else []
+    return replace(counts, quality=rows[0] if rows else None, learned_from=(state.get("tuning") or {}).get("pairs", 0))
 
 
 def _recipe(config: Config) -> dict[str, Any]:
@@ -230,4 +242,6 @@ def _recipe(config: Config) -> dict[str, Any]:
         "comparator",
     )
     vocabulary = [key_number(path.read_text("utf-8")) for path in map(Path, config.vocabulary)]
-    return {name: saved[name] for name in kept} | {"unique": unique, "vocabulary": vocabulary, "keys": KEY_SCHEME}
+    recipe = {name: saved[name] for name in kept} | {"unique": unique, "vocabulary": vocabulary, "keys": KEY_SCHEME}
+    # The recipes of earlier releases don't have this setting, and must still equal the default one.
+    return recipe if config.learn else recipe | {"learn": False}

@@ -10,6 +10,7 @@ from scrapy_entityres.records.journal import Decision
 from scrapy_entityres.records.observations import Membership
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.stores.sql import SqlStore
+from scrapy_entityres.stores.state import StoreState
 from scrapy_entityres.text.times import now
 
 
@@ -85,4 +86,8 @@ def roll_back(run: Run, target: int) -> int:
         then[number] = Membership(own if keeps_id else new_id(f"{name} alone {len(revisions)}"))
     revision = run.resolver.revision("rollback")
     tuning = store.ledger.tuning(last[0]) if last else None
-    return len(run.resolver.move(then, revision, recipe=None, tuning=tuning) | run.decider.uphold(revision))
+    state = StoreState(recipe=None, tuning=tuning)
+    if tuning != store.state().get("tuning"):
+        newer = [each.number for session, each, _ in store.journal.decision_log() if session not in sessions]
+        state["ignored_decisions"] = [min(newer), max(newer)] if newer else None
+    return len(run.resolver.move(then, revision, **state) | run.decider.uphold(revision))

@@ -12,16 +12,16 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.matching.clustering.constraints import Constraints
 from scrapy_entityres.matching.clustering.decisions import Decisions
 from scrapy_entityres.matching.listings import Listings
-from scrapy_entityres.matching.scoring.tuning import Tuning, stored_tuning
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.observations import Membership, Record
-from scrapy_entityres.resolver import Resolution, resolve_listings
+from scrapy_entityres.resolver import Knowledge, Resolution, resolve_listings
 from scrapy_entityres.runs.delisting import Delistings
+from scrapy_entityres.runs.resolving import learning
 from scrapy_entityres.runs.resolving.index import Keys
 from scrapy_entityres.runs.resolving.pins import standing_pins, with_pinned
-from scrapy_entityres.runtime.arrays import Array, batched
+from scrapy_entityres.runtime.arrays import Array, batched, numbered
 from scrapy_entityres.runtime.progress import Progress, quiet
 from scrapy_entityres.stores.base import BATCH, Store
 from scrapy_entityres.stores.state import StoreState
@@ -40,22 +40,23 @@ class WorkingSet:
     """The records to match."""
     edited: set[int]
     """Those among them that have changed themselves."""
-    constraints: Constraints
-    tuning: Tuning | None
-    statistics: CorpusStatistics | None = None
-    """What the last full resolve learned, if these records are a part of the store."""
+    knowledge: Knowledge
     standing: set[str] = field(default_factory=set)
     """The entities that are not formed afresh. They can gain members, and join through those."""
 
     def resolve(self, profile: Profile, progress: Progress, executor: Executor | None = None) -> Resolution:
-        groups: dict[str, list[int]] = defaultdict(list)
-        for number, listing in self.listings.members.listing_by_number().items() if self.standing else ():
-            if number in self.before and self.before[number].entity_id in self.standing:
-                groups[self.before[number].entity_id].append(listing)
-        kept = list(groups.values())
-        return resolve_listings(
-            self.listings, profile, self.constraints, kept, self.statistics, self.tuning, progress, executor
-        )
+        return resolve_listings(self.listings, profile, self.knowledge, progress, executor)
+
+    def with_inertia(self, has_new_labels: bool = False) -> "WorkingSet":
+        """Give a working set whose unchanged records keep their partners unless the evidence is clear."""
+        members = self.listings.members
+        places = [
+            place for place, n in enumerate(members.numbers.tolist()) if n in self.before and n not in self.pending
+        ]
+        entities = numbered([self.before[number].entity_id for number in members.numbers[places].tolist()])[0]
+        earlier = np.full(len(self.listings), -1, np.int32)
+        np.maximum.at(earlier, members.listings[places], entities)
+        return replace(self, knowledge=replace(self.knowledge, earlier=earlier, has_new_labels=has_new_labels))
 
 
 def is_outdated(state: StoreState, profile: Profile) -> bool:
@@ -68,17 +69,16 @@ def whole_store(
     profile: Profile,
     config: Config,
     progress: Progress = quiet,
-    records: Iterable[Record] | None = None,
     executor: Executor | None = None,
 ) -> WorkingSet:
-    """Read all the store's records, or the `records` that stand in for them."""
+    """Read all the store's records."""
     state = store.state()
-    decisions = Decisions(store.journal.decisions())
-    tuning = stored_tuning(state, profile.model)
+    standing = store.journal.decisions()
+    decisions = Decisions(standing)
     delistings = Delistings.of(store)
     before = _all_memberships(store) if "turn" in state else {}
     pending = before.keys() & store.pending() if before else set()
-    given = Batches.of(store.scan() if records is None else records)
+    given = Batches.of(store.scan())
 
     def marked() -> Iterator[Batch]:
         for done, batch in enumerate(given.batches):
@@ -87,8 +87,15 @@ def whole_store(
 
     listings = profile.read(Batches(marked(), given.size), None, progress, decisions.names, executor)
     listings = _with_pins(listings, listings.pins, store, config)
-    constraints = _constraints(listings, decisions, _unique_sources(profile, config))
-    return WorkingSet(listings, before, pending, pending, constraints, tuning)
+    teaching = Decisions(learning.teaching(standing, state))
+    knowledge = Knowledge(
+        constraints=_constraints(listings, decisions, _unique_sources(profile, config)),
+        answers=learning.answers_of(listings.members, teaching, learning.file_labels(state)),
+        reference=config.reference,
+        learns=config.learn,
+        correction=learning.stored_correction(state, profile.model) if learning.is_refit(state) else None,
+    )
+    return WorkingSet(listings, before, pending, pending, knowledge)
 
 
 def _all_memberships(store: Store) -> dict[int, Membership]:
@@ -132,19 +139,24 @@ def neighbourhood(
     read_whole = {record.name for record in records if record.number in pending}
     pins = [(own, other) for own, other in listings.pins if other in read_whole or entity[own] == entity[other]]
     listings = _with_pins(listings, pins, store, config)
-    constraints = _constraints(listings, decisions, unique)
-    edited = {record.number for record in records if record.pending}
-    working = WorkingSet(
-        listings=listings,
-        before=before,
-        pending=pending,
-        edited=edited & pending,
-        constraints=constraints,
-        tuning=stored_tuning(state, profile.model),
+    knowledge = Knowledge(
+        constraints=_constraints(listings, decisions, unique),
+        answers=learning.answers_of(listings.members, decisions, ()),
+        reference=config.reference,
+        correction=learning.stored_correction(state, profile.model),
         statistics=stored_statistics(store, state, profile, listings),
-        standing=standing,
+        standing=_listings_by_entity(listings, before, standing),
     )
-    return working, keys, records
+    edited = {record.number for record in records if record.pending}
+    return WorkingSet(listings, before, pending, edited & pending, knowledge, standing), keys, records
+
+
+def _listings_by_entity(listings: Listings, before: dict[int, Membership], entities: set[str]) -> list[list[int]]:
+    groups: dict[str, list[int]] = defaultdict(list)
+    for number, listing in listings.members.listing_by_number().items():
+        if number in before and before[number].entity_id in entities:
+            groups[before[number].entity_id].append(listing)
+    return list(groups.values())
 
 
 def stored_statistics(store: Store, state: StoreState, profile: Profile, listings: Listings) -> CorpusStatistics | None:
