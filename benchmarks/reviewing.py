@@ -47,7 +47,8 @@ class Trial:
         return {name.rpartition(":")[2] for pair in asked for name in pair}
 
     def entities(self) -> dict[str, str]:
-        members = map(json.loads, self.run("export", "--members").splitlines())
+        self.run("export", "--members", "-o", exported := self.store.with_name("members.json"))
+        members = json.loads(exported.read_text())
         return {row["source_id"].rpartition(":")[2]: row["entity_id"] for row in members}
 
     def score(self, without: Collection[str] = ()) -> Score:

@@ -24,7 +24,8 @@ _LEAST_MATCHES = 15
 # On a new shop the pair network's log odds may all be off by about this much, and the context must allow for that.
 _SHIFT = 0.5
 # Labels that come from barcodes count one product under two barcodes as two, so they understate how often pairs match.
-_MATCH_WEIGHT = 1.6
+# The sets that were left out do best with about this weight.
+_MATCH_WEIGHT = 2.3
 # A model is too sure of itself on shops that it has never seen. This is the slope of a logistic regression of the
 # labels on the log odds of the sets that were left out.
 _SHARPNESS = 0.8

@@ -56,7 +56,7 @@ DIFFERENCES = {
 """A pair has a bit for each entry, which is set if it differs in any of the entry's kinds."""
 _VETO = 1
 _BITS = {kind: 2 << place for place, each in enumerate(DIFFERENCES.values()) for kind in each.kinds}
-_FOLLOWS_NUMBER = re.compile(r"\d>").search
+_FOLLOWS_NUMBER = re.compile(r"[a-z]{0,3}\d{3,4}>").match
 _SAME_PRICE = 0.3
 _SAME_NAME = 0.9
 

@@ -15,7 +15,7 @@ ByKind = dict[str, Values]
 # How far two amounts may differ and still be one amount, rounded or converted from another unit.
 _TOLERANCE = {"volume": 0.015, "weight": 0.015, "length": 0.015, "capacity": 0.015, "frequency": 0.015,
               "resolution": 0.04, "power": 0, "voltage": 0, "battery": 0, "strength": 0, "dose": 0, "speed": 0,
-              "duration": 0, "count": 0}  # fmt: skip
+              "duration": 0, "transfer rate": 0.1, "count": 0}  # fmt: skip
 # A listing that is silent on one of these has the default: new, single, the plain model, the thing itself.
 _DEFAULTED = frozenset({"condition", "pack", "tier", "generation", "part", "accessory", "bundle", "extra", "target",
                         "variant", "without"})  # fmt: skip

@@ -20,7 +20,7 @@ LISTS = ("noise", "stop", "for", "with", "to", "bundle", "pack", "pack_of", "cou
 # The base units, with the kind of quantity that each measures.
 BASE_UNITS = {"ml": "volume", "g": "weight", "mm": "length", "mb": "capacity", "w": "power", "v": "voltage",
               "mah": "battery", "mhz": "frequency", "mp": "resolution", "%": "strength", "iu": "dose",
-              "rpm": "speed", "months": "duration"}  # fmt: skip
+              "rpm": "speed", "mb/s": "transfer rate", "months": "duration"}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)

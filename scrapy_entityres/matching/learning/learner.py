@@ -21,8 +21,11 @@ _MOST_EXAMPLES = 12_000
 _FOLDS = 4
 _PENALTY = 30.0
 # These three apply to every pair, and so need fewer labels.
-_PENALTIES = {"bias": 1.0, "within_one_source": 3.0, "odds": 10.0}
-_TERM_PENALTY = 1.5
+_PENALTIES = {"bias": 1.0, "within_one_source": 3.0, "odds": 3.0}
+_TERM_PENALTY = 2.0
+# Labels miss more matches than they invent, so scores lean towards a match by these log odds, as the shipped ones do.
+# The fit and the trial go by the odds without that.
+_LEANING = 0.4
 # A feature that hardly varies among the labels must not get a large weight from that.
 _LEAST_SPREAD = 0.15
 _MOST_TERMS = 20_000
@@ -67,9 +70,9 @@ def learn(assessment: Assessment, labels: Labels) -> Learned:
 
     lifted = [name for name, is_held in evidence.holds.items() if (is_held & are_same).sum() >= _LEAST_HELD_MATCHES]
     scopes = {ACROSS: ~pairs.is_within, WITHIN: pairs.is_within}
-    trial = try_out(pairs.offsets, held_back, are_same, scopes)
+    trial = try_out(design.examples.offsets, held_back, are_same, scopes)
     correction = design.correction(whole, trial.better_in, lifted) if trial.better_in else None
-    return Learned(correction, trial, sample.rows, held_back)
+    return Learned(correction, trial, sample.rows, held_back + _LEANING)
 
 
 def _sample(assessment: Assessment, labels: Labels) -> _Sample:
@@ -114,7 +117,7 @@ class _Design:
         self._spreads[self._names.index("bias")] = 1
         columns = (columns - self._means.astype(np.float32)) / self._spreads.astype(np.float32)
         self._keys, terms = np.unique(pairs.terms.keys, return_inverse=True)
-        self.examples = Examples(pairs.offsets, columns, pairs.terms.pairs, terms, are_same)
+        self.examples = Examples(pairs.offsets - _LEANING, columns, pairs.terms.pairs, terms, are_same)
         by_column = np.array([_PENALTIES.get(name, _PENALTY) for name in self._names])
         self.penalties = Penalties(by_column, np.full(len(self._keys), _TERM_PENALTY))
 

@@ -12,6 +12,8 @@ from scrapy_entityres.runtime.arrays import Array, sum_by
 
 # Between shops of this many listings or fewer, rivals and word statistics say too little to overrule a word.
 _SMALL_SHOP = 150
+# A source that surely repeats this share of its listings is a pile of offers from many sellers.
+_PILE = 0.15
 # A shared model code of this many characters names the product.
 _TELLING_CODE = 5
 # A word is dispensable once this many matches have lacked it, and they are this share of its matches.
@@ -53,6 +55,9 @@ class PairFacts:
         self._batch = batch
         column = batch.pairs.column
         self.has_small_shops = batch.larger_shop <= _SMALL_SHOP
+        repeats = np.maximum(batch.shops.repeats[batch.pairs.left], batch.shops.repeats[batch.pairs.right]) ** 2
+        self.is_in_a_pile = batch.same_source & (repeats >= _PILE) & ~self.has_small_shops
+        """Both offers are of one source, which lists many products several times and in many wordings."""
         self.price_ratio = np.where(batch.prices.is_priced, np.exp(batch.level_gap), np.nan)
         """The dearer price by the cheaper, at equal price levels. Without two it is NaN, and compares as false."""
         self.same_ends = column("same_ends")

@@ -85,7 +85,8 @@ def learn_levels(prices: PairPrices, weights: Array, count: int) -> PriceLevels:
     levels, tilts = np.zeros((2, count), np.float32)
     for limit in _STEPS:
         pull = np.clip(PriceLevels(levels, tilts, levels, centre).gaps(prices), -limit, limit)
-        levels += _STEP_SIZE * total(pull, -1) / (matches + _PRIOR_WEIGHT)
+        towards_others = _PRIOR_WEIGHT / 2 * np.clip(levels, -limit, limit)
+        levels += _STEP_SIZE * (total(pull, -1) - towards_others) / (matches + _PRIOR_WEIGHT)
         tilts += _STEP_SIZE * total(pull * distance, -1) / (spread + _TILT_PRIOR_WEIGHT)
 
     found = log_gaps(PriceLevels(levels, tilts, levels, centre).gaps(prices))

@@ -14,6 +14,8 @@ from scrapy_entityres.runtime.arrays import Array
 
 # A run vouches for titles that leave the pack count out if this share of its matches do so.
 _USUAL_SHARE = 0.015
+# A code of this many characters is a part number. A shorter one may name a standard, as GDDR6 does.
+_PART_NUMBER = 6
 # These are ratios of the dearer price to the cheaper one.
 _SAME_PRICE = 1.2
 _OTHER_PRICE = 1.65
@@ -21,7 +23,7 @@ _OTHER_PRICE = 1.65
 
 def word_swapped_in_place(pair: PairFacts) -> Array:
     """The titles are the same but for one word or number, as "Wheat Beer Pale" and "Wheat Beer Dark" are."""
-    return _is_swap(pair) & (pair.most_missing <= 1) & (pair.same_ends >= 0.6)
+    return _is_swap(pair) & (pair.most_missing <= 1) & (pair.same_ends >= 0.6) & ~pair.is_in_a_pile
 
 
 def words_swapped_in_small_shops(pair: PairFacts) -> Array:
@@ -46,7 +48,7 @@ def numbers_swapped_in_small_shops(pair: PairFacts) -> Array:
 def pack_on_one_side(pair: PairFacts) -> Array:
     """Only one title states a pack count, and the prices don't show that both are that pack."""
     is_usual = (pair.share_of_matches_with("unstated_pack") >= _USUAL_SHARE) & ~pair.has_small_shops
-    is_vouched_for = is_usual & ~(pair.price_ratio >= _OTHER_PRICE)
+    is_vouched_for = (is_usual | pair.is_in_a_pile) & ~(pair.price_ratio >= _OTHER_PRICE)
     return pair.differs_in("unstated_pack") & ~is_vouched_for & ~(pair.price_ratio < _SAME_PRICE)
 
 
@@ -61,7 +63,9 @@ def codes_of_one_scheme(pair: PairFacts) -> Array:
 
     Codes that differ only at their ends may be one code, and are left to the model.
     """
-    return (pair.same_scheme_length >= 6) & ~pair.codes_share_start & (pair.shared_code_length < 6)
+    return (
+        (pair.same_scheme_length >= _PART_NUMBER) & ~pair.codes_share_start & (pair.shared_code_length < _PART_NUMBER)
+    )
 
 
 def house_brands(pair: PairFacts) -> Array:
@@ -71,7 +75,7 @@ def house_brands(pair: PairFacts) -> Array:
 
 def line_swapped_in_small_shops(pair: PairFacts) -> Array:
     """The titles have different words in one place, and the shops are too small to show that those don't matter."""
-    return pair.has_small_shops & pair.names_in_place.in_both & ~pair.shares_code
+    return pair.has_small_shops & pair.names_in_place.in_both & (pair.shared_code_length < _PART_NUMBER)
 
 
 RULES: list[Callable[[PairFacts], Array]] = [
@@ -100,7 +104,8 @@ def say_rule(name: str) -> str:
 
 def has_unexplained_word(pair: PairFacts) -> Array:
     """Between small shops, a word that only one side has may name another product, so a match stays doubtful."""
-    return pair.has_small_shops & pair.names.in_either & ~pair.shares_code
+    is_explained = pair.shares_code & ~(pair.price_ratio >= _OTHER_PRICE)
+    return pair.has_small_shops & pair.names.in_either & ~is_explained
 
 
 def _is_swap(pair: PairFacts) -> Array:

@@ -37,6 +37,8 @@ _SPELT_NUMBERS = {
 }
 # Pharmacies in the Baltic countries and eastern Europe write a count of tablets as "N60".
 _COUNT_MARK = re.compile(r"n([1-9]\d{0,2})")
+# A weight of up to this many grams is the strength of a medicine.
+_STRONGEST = 1.5
 _MARKS = frozenset({"(", "|", "#", "+", "%"})
 _UMLAUT = re.compile("(?<=[aou])e")
 _CUT_OFF = re.compile(r"\s?[^\W\d]{0,30} ?\. ?\. ?\.\s*$")
@@ -144,7 +146,12 @@ class _Parse:
             else:
                 unread = self._read_phrase(at)
         self._read_count_mark()
+        if ("extra", "+") in self.attributes and self._has_strength():  # "50 mg + 25 mg" is one medicine.
+            self.attributes.remove(("extra", "+"))
         return ParsedTitle(tuple(dict.fromkeys(words)), tuple(sorted(self.attributes)), "".join(text))
+
+    def _has_strength(self) -> bool:
+        return any(kind == "weight" and float(grams) <= _STRONGEST for kind, grams in self.attributes)
 
     def _read_count_mark(self) -> None:
         """Read a closing "N60" as a count if the title names what is counted, or a strength. "N95 mask" is a code."""
@@ -152,7 +159,7 @@ class _Parse:
         if not mark:
             return
         names_counted = any(self._match(self.parser.after_number, at)[0] == "count" for at in range(len(self.tokens)))
-        if names_counted or any(kind in ("weight", "dose") for kind, _ in self.attributes):
+        if names_counted or self._has_strength():
             self.words.pop()
             self._state_count("count", mark[1], "")
 
@@ -242,7 +249,7 @@ class _Parse:
                     count, at = self.tokens[at + 1], end if section else at + 2
         for number in numbers:
             # "1.000 ml" is a litre, while "1.000 l" is one too.
-            grouped = factor == 1 and kind != "length" and re.fullmatch(r"[1-9]\d?\.\d00", number)
+            grouped = factor in (1, 0.001) and kind != "length" and re.fullmatch(r"[1-9]\d?\.\d00", number)
             amount = (float(number.replace(".", "")) if grouped else _amount(number)) * factor
             if kind == "capacity" and amount >= 1024 * factor and amount % (1024 * factor) == 0:
                 amount = amount / 1024 * 1000

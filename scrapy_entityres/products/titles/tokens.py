@@ -37,6 +37,8 @@ _WORD_THEN_AMOUNT = re.compile(
 )
 # "To" is the French terabyte. Only its capital tells it from the English word.
 _TERAOCTETS = re.compile(r"(?<=\d)(?: ?To|TO)\b(?! ?\d+(?![\d ]*G[oO]))")
+# "Batteries AA x8" ends in a count. A model's name, as in "Poco X3", has a capital.
+_CLOSING_COUNT = re.compile(r"(?<=[^\W\d] )x(?=\d{1,2}$)")
 _CODE = re.compile(r"(?!(?:19|20)\d\d$)\d{4,}|(?=[^~]*$)(?=\D*\d)(?=[\d.]*[^\d./+-]).{2,}")
 # Beside words for memory, "16G" is no weight. "4G" is a mobile network, unless such a word comes next.
 _ABOUT_MEMORY = re.compile(r"SSD|DDR|RAM|HDD|MMC|ssd|ddr|hdd|Ssd|Ddr|\bram\b|RTX|GTX|Radeon|RX|Graphics").search
@@ -69,6 +71,8 @@ class Tokenizer:
         text = clean(text)
         if _HAS_BARE_G(text) and _ABOUT_MEMORY(text):
             text = _BARE_GIGABYTES.sub(r"\1gb", text)
+        if " x" in text and not text.islower() and "PCI" not in text:
+            text = _CLOSING_COUNT.sub("x ", text)
         if "To" in text or "TO" in text:
             text = _TERAOCTETS.sub("tb", text)
         return list(chain.from_iterable(map(self._words.__getitem__, text.lower().split())))
