@@ -46,8 +46,8 @@ class Knowledge:
     """Earlier entities that stand as they are. They can gain listings, and join through those."""
     earlier: Array | None = None
     """Each listing's earlier entity, as `link_strengths` takes it, if those are to change only on clear evidence."""
-    has_new_labels: bool = False
-    """If a correction is learned from labels that are much new, that is clear evidence."""
+    fresh_start_labels: float = 0
+    """A correction that is learned from more labels than this is clear evidence."""
 
 
 @dataclass
@@ -65,8 +65,8 @@ class Resolution:
     counts: Counts
     statistics: CorpusStatistics
     learned: Learned | None
-    labelled_listings: int
-    """How many listings have a barcode or a pin."""
+    label_count: int
+    """How many barcodes, pins and answers there were."""
     quality: list[Quality]
     """It is empty if these listings are a part of a store."""
 
@@ -93,7 +93,7 @@ def resolve_listings(
     quality = [] if knowledge.statistics else _quality(listings, profile, scorer, labels, blind, knowledge.reference)
     scores = with_barcodes(blind, labels.barcodes)
     new = _without_standing(scores, knowledge.standing, len(listings))
-    is_taught = knowledge.has_new_labels and learned and learned.correction
+    is_taught = learned and learned.correction and labels.total > knowledge.fresh_start_labels
     strengths = link_strengths(new, None if is_taught else knowledge.earlier, profile.match_threshold)
     found = clusters.agglomerate(new.left, new.right, strengths, profile.match_threshold)
 
@@ -105,8 +105,7 @@ def resolve_listings(
     review_pairs = _review_pairs(new, found, profile.review_threshold)
     counts = _count(listings, exact, found, candidates.pairs)
     counts = replace(counts, blocks=candidates.blocks, in_review=len(review_pairs.values))
-    labelled = int(labels.barcodes.are_trusted.sum()) + len(labels.pins)
-    return Resolution(found, reasons, confidences, review_pairs, counts, statistics, learned, labelled, quality)
+    return Resolution(found, reasons, confidences, review_pairs, counts, statistics, learned, labels.total, quality)
 
 
 def labels_of(listings: Listings, profile: Profile, knowledge: Knowledge) -> Labels:
@@ -141,7 +140,7 @@ def score_pairs(
 ) -> tuple[Scores, CorpusStatistics, Learned | None]:
     """Score pairs, and learn from their labels. No pair's own label, not even its barcodes, affects its score."""
     assessment = scorer.assess(pairs, progress, executor)
-    learned = learn(assessment, labels) if knowledge.learns and labels else None
+    learned = learn(assessment, labels) if knowledge.learns and labels.total else None
     if learned and learned.correction:
         scores = corrected_scores(assessment, labels, learned.correction, learned)
     else:

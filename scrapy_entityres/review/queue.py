@@ -2,7 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
+
+import numpy as np
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.cells import StyledCell, web_link
@@ -12,7 +15,7 @@ from scrapy_entityres.products.pricing.reading import price_of
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.journal import ReviewPair
 from scrapy_entityres.records.observations import Record
-from scrapy_entityres.runtime.arrays import batched
+from scrapy_entityres.runtime.arrays import batched, pack, scattered
 from scrapy_entityres.stores.ledger import Member
 from scrapy_entityres.stores.sql import SqlStore
 
@@ -20,12 +23,18 @@ from scrapy_entityres.stores.sql import SqlStore
 _SURE = 0.85
 _IN_ONE_SHOP = 0.1
 _SUREST = 100
+# A shorter queue has too few answers to learn from.
+_LONG_QUEUE = 100
 _SHOWN = ("title", "price", "url")
 
 
 def queue(store: SqlStore, config: Config) -> list[ReviewPair]:
-    """Give the pairs to review, ordered by how many pairs of records an answer is expected to put right."""
-    decisions = Decisions(store.journal.decisions())
+    """Give the pairs to review, ordered by how many pairs of records an answer is expected to put right.
+
+    In a long queue, every third question is instead chosen for what its answer teaches.
+    """
+    standing = store.journal.decisions()
+    decisions = Decisions(standing)
     decided = store.entities_of(decisions.names)
     lowest = make_profile(config).review_threshold
     review_pairs = [pair for pair in store.review_pairs() if pair.score >= lowest]
@@ -52,7 +61,32 @@ def queue(store: SqlStore, config: Config) -> list[ReviewPair]:
     for merge in _weak_merges(set(weak) - confirmed, members):
         entity_id, source, _ = members[merge.left]
         worth[merge] = (1 - merge.score) * _pairs(Counter([source]), shops[entity_id] - Counter([source]))
-    return sorted(worth, key=lambda each: (-worth[each], each))
+    mending = sorted(worth, key=lambda each: (-worth[each], each))
+    if not config.learn or len(mending) < _LONG_QUEUE:
+        return mending
+    across = [each for each in mending if members[each.left].source != members[each.right].source]
+    return list(_interleaved(mending, _fair_sample(across or mending), len(standing)))
+
+
+def _fair_sample(pairs: list[ReviewPair]) -> list[ReviewPair]:
+    """Put pairs in an order that looks random and never changes. The more doubtful a pair, the sooner it tends to come.
+
+    The pairs that mend most all have much the same score, and would teach nothing about the others.
+    """
+    left, right, scores = np.array(pairs).T
+    draws = scattered(pack(left, right.astype(np.int64)))
+    waits = -np.log1p(-draws) / (scores * (1 - scores) + 0.01)
+    return [pairs[place] for place in np.argsort(waits, kind="stable").tolist()]
+
+
+def _interleaved(mending: list[ReviewPair], teaching: list[ReviewPair], answered: int) -> Iterator[ReviewPair]:
+    """The page asks for the queue again after each answer, so the turns are counted from those already `answered`."""
+    lists = iter(mending), chain(teaching, mending)
+    given: set[ReviewPair] = set()
+    for turn in range(answered, answered + len(mending)):
+        pair = next(each for each in lists[turn % 3 == 2] if each not in given)
+        given.add(pair)
+        yield pair
 
 
 def _pairs(ours: Counter[str], theirs: Counter[str]) -> float:

@@ -125,6 +125,14 @@ def pair_codes(left: Array, right: Array) -> Array:
     return pack(np.minimum(left, right), np.maximum(left, right))
 
 
+def scattered(numbers: Array) -> Array:
+    """Give for each number a fraction that looks random, and is always the same."""
+    mixed = (numbers.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)
+    fractions: Array = (mixed >> np.uint64(11)) / 2.0**53
+    return fractions
+
+
 def locate(ordered: Array, wanted: Array) -> tuple[Array, Array]:
     """Where each wanted value stands in a sorted array, and whether it is there at all."""
     if not len(ordered):

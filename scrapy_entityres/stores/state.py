@@ -20,9 +20,10 @@ class SavedStatistics(TypedDict):
 class LabelCounts(TypedDict):
     """These count the labels that the last full resolve had, and those that have come since."""
 
-    records: int
-    """How many listings had a barcode or a pin."""
+    total: int
+    """How many barcodes, pins and answers there were."""
     new_records: int
+    """How many records with a barcode or a pin have come or changed since."""
     decisions: int
     last_decision: int
     """The number of the newest decision."""

@@ -5,8 +5,8 @@ import numpy as np
 from scrapy_entityres.matching.scoring.odds import Scores, log_odds, probability
 from scrapy_entityres.runtime.arrays import Array
 
-# At the usual threshold, a standing match is kept down to a score of 0.08, and an old pair joins only from 0.92.
-_MARGIN = 2.5
+# At the usual threshold, a standing match is kept down to a score of 0.29, and an old pair joins only from 0.71.
+_MARGIN = 0.9
 
 
 def link_strengths(scores: Scores, earlier: Array | None, threshold: float) -> Array:

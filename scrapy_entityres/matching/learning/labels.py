@@ -62,8 +62,9 @@ class Labels:
     """Each is a reference listing, and the one listing of some shop that sells it."""
     answers: Answers = Answers()  # noqa: RUF009
 
-    def __bool__(self) -> bool:
-        return bool(self.pins or self.answers.total or self.barcodes.are_trusted.any())
+    @cached_property
+    def total(self) -> int:
+        return int(self.barcodes.are_trusted.sum()) + len(self.pins) + self.answers.total
 
     @cached_property
     def products(self) -> Array:

@@ -7,18 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from scrapy_entityres.matching.learning.correction import ACROSS, WITHIN, Correction, Described, describe
-from scrapy_entityres.matching.learning.labels import Labels, Verdicts
+from scrapy_entityres.matching.learning.labels import Labels
 from scrapy_entityres.matching.learning.regression import Examples, Penalties, Weights, fit
 from scrapy_entityres.matching.learning.trial import LEAST_OF_EACH, Trial, try_out
 from scrapy_entityres.matching.scoring.assessment import Assessment, Evidence
 from scrapy_entityres.runtime import batch_sizes
-from scrapy_entityres.runtime.arrays import Array
+from scrapy_entityres.runtime.arrays import Array, scattered
 from scrapy_entityres.runtime.executors import in_threads
 from scrapy_entityres.runtime.memory import in_slices, stage
 
 # More labelled pairs than this teach little more.
 _MOST_EXAMPLES = 12_000
 _FOLDS = 4
+_ANCHORS = 2000
+_ANCHOR_WEIGHT = 0.1
 _PENALTY = 30.0
 # These three apply to every pair, and so need fewer labels.
 _PENALTIES = {"bias": 1.0, "within_one_source": 3.0, "odds": 3.0}
@@ -47,56 +49,65 @@ class Learned:
 
 
 class _Sample(NamedTuple):
-    """These are the labelled pairs that are learned from."""
+    """These are the pairs that are learned from: the labelled ones, and then the anchors."""
 
     rows: Array
-    verdicts: Verdicts
+    are_same: Array
     folds: Array
+    """An anchor is in no fold, and has -1."""
+    counts: Array
 
 
 @stage
 def learn(assessment: Assessment, labels: Labels) -> Learned:
     sample = _sample(assessment, labels)
-    are_same = sample.verdicts.are_same
+    labelled = sample.folds >= 0
+    are_same = sample.are_same[labelled]
     if min(are_same.sum(), (~are_same).sum()) < LEAST_OF_EACH:
         return Learned(None, Trial(int(are_same.sum()), int((~are_same).sum())), sample.rows[:0], np.zeros(0))
 
     evidence = _evidence(assessment, sample.rows)
     pairs = describe(assessment, sample.rows, evidence, labels)
-    design = _Design(pairs, are_same)
-    counts = [np.ones(len(are_same)), *((sample.folds != fold).astype(float) for fold in range(_FOLDS))]
+    design = _Design(pairs, sample.are_same, ~labelled)
+    counts = [sample.counts, *(sample.counts * (sample.folds != fold) for fold in range(_FOLDS))]
     whole, *partial = in_threads(fit, ((design.examples, each, design.penalties) for each in counts))
-    held_back = np.choose(sample.folds, [each.log_odds(design.examples) for each in partial])
+    held_back = np.choose(sample.folds[labelled], [each.log_odds(design.examples)[labelled] for each in partial])
 
-    lifted = [name for name, is_held in evidence.holds.items() if (is_held & are_same).sum() >= _LEAST_HELD_MATCHES]
-    scopes = {ACROSS: ~pairs.is_within, WITHIN: pairs.is_within}
-    trial = try_out(design.examples.offsets, held_back, are_same, scopes)
+    scopes = {ACROSS: ~pairs.is_within[labelled], WITHIN: pairs.is_within[labelled]}
+    trial = try_out(design.examples.offsets[labelled], held_back, are_same, scopes)
+    held_matches = {name: (is_held & sample.are_same).sum() for name, is_held in evidence.holds.items()}
+    lifted = [name for name, count in held_matches.items() if count >= _LEAST_HELD_MATCHES]
     correction = design.correction(whole, trial.better_in, lifted) if trial.better_in else None
-    return Learned(correction, trial, sample.rows, held_back + _LEANING)
+    return Learned(correction, trial, sample.rows[labelled], held_back + _LEANING)
 
 
 def _sample(assessment: Assessment, labels: Labels) -> _Sample:
     """Take the labelled pairs that their scores decide. Of very many, take those of some products, and all answers."""
     rows = np.concatenate(list(_labelled_rows(assessment, labels)))
-    left, right = assessment.left[rows], assessment.right[rows]
-    verdicts = labels.of(left, right)
-    draws = _scattered(labels.products[left])
-    chosen = np.flatnonzero(verdicts.are_answers | (draws * len(rows) < _MOST_EXAMPLES))
+    verdicts = labels.of(assessment.left[rows], assessment.right[rows])
+    draws = scattered(labels.products[assessment.left[rows]])
+    chosen = verdicts.are_answers | (draws * len(rows) < _MOST_EXAMPLES)
     folds = (draws[chosen] * 2**16).astype(np.intp) % _FOLDS
-    return _Sample(rows[chosen], Verdicts(*(each[chosen] for each in verdicts)), folds)
+    anchors = _anchors(assessment, rows) if verdicts.are_answers.any() else rows[:0]
+    return _Sample(
+        np.append(rows[chosen], anchors),
+        np.append(verdicts.are_same[chosen], np.zeros(len(anchors), bool)),
+        np.append(folds, np.full(len(anchors), -1)),
+        np.append(np.ones(len(folds)), np.full(len(anchors), _ANCHOR_WEIGHT)),
+    )
+
+
+def _anchors(assessment: Assessment, labelled: Array) -> Array:
+    """Draw unlabelled pairs. People answer the doubtful ones, and a fit to those alone would upset the plain ones."""
+    size = len(assessment.left)
+    drawn = np.setdiff1d(np.linspace(0, size - 1, min(size, _ANCHORS), dtype=np.intp), labelled)
+    return drawn[~assessment.have_conflicts(drawn)]
 
 
 def _labelled_rows(assessment: Assessment, labels: Labels) -> Iterator[Array]:
     for part in in_slices(len(assessment.left), batch_sizes.VALUES):
         rows = part.start + np.flatnonzero(labels.of(assessment.left[part], assessment.right[part]).are_known)
         yield rows[~assessment.have_conflicts(rows)]
-
-
-def _scattered(numbers: Array) -> Array:
-    """Give for each number a fraction that looks random, and is always the same."""
-    mixed = (numbers.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)
-    return (mixed >> np.uint64(11)) / 2.0**53
 
 
 def _evidence(assessment: Assessment, rows: Array) -> Evidence:
@@ -109,7 +120,7 @@ def _evidence(assessment: Assessment, rows: Array) -> Evidence:
 class _Design:
     """It lays described pairs out for the regression, and reads the fitted weights back in the features' own units."""
 
-    def __init__(self, pairs: Described, are_same: Array) -> None:
+    def __init__(self, pairs: Described, are_same: Array, are_anchors: Array) -> None:
         self._names = list(pairs.features)
         columns = np.array(list(pairs.features.values()), np.float32).T
         self._means = columns.mean(axis=0, dtype=float) * [name != "bias" for name in self._names]
@@ -117,7 +128,7 @@ class _Design:
         self._spreads[self._names.index("bias")] = 1
         columns = (columns - self._means.astype(np.float32)) / self._spreads.astype(np.float32)
         self._keys, terms = np.unique(pairs.terms.keys, return_inverse=True)
-        self.examples = Examples(pairs.offsets - _LEANING, columns, pairs.terms.pairs, terms, are_same)
+        self.examples = Examples(pairs.offsets - _LEANING, columns, pairs.terms.pairs, terms, are_same, are_anchors)
         by_column = np.array([_PENALTIES.get(name, _PENALTY) for name in self._names])
         self.penalties = Penalties(by_column, np.full(len(self._keys), _TERM_PENALTY))
 

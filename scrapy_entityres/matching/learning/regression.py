@@ -19,7 +19,7 @@ _LEAST_CURVATURE = 0.02
 
 
 class Examples(NamedTuple):
-    """These are labelled pairs."""
+    """These are labelled pairs, and anchors. An anchor has no label, and pulls its log odds back to its offset."""
 
     offsets: Array
     """The log odds that the regression adds to."""
@@ -29,6 +29,7 @@ class Examples(NamedTuple):
     terms: Array
     """These two have an entry for each occurrence of a term: its pair, and the term's number."""
     are_same: Array
+    are_anchors: Array
 
 
 class Penalties(NamedTuple):
@@ -58,12 +59,14 @@ def fit(examples: Examples, counts: Array, penalties: Penalties) -> Weights:
     weights = Weights(np.zeros(len(penalties.columns)), np.zeros(len(penalties.terms)))
     pairs, terms = examples.term_pairs, examples.terms
     terms_of_pair = np.bincount(pairs, minlength=len(counts))
+    anchored = probability(examples.offsets)
     missed = _USUAL_MISSED
     for number in range(_ROUNDS):
         chance = probability(weights.log_odds(examples))
-        truth = _true_chances(chance, examples.are_same, missed)
-        unlabelled_matches = (counts * truth)[~examples.are_same].sum() + _USUAL_MISSED * _MISSED_PRIOR
-        missed = min(unlabelled_matches / ((counts * truth).sum() + _MISSED_PRIOR), _MOST_MISSED)
+        truth = np.where(examples.are_anchors, anchored, _true_chances(chance, examples.are_same, missed))
+        matches = counts * truth * ~examples.are_anchors
+        mislabelled = matches[~examples.are_same].sum() + _USUAL_MISSED * _MISSED_PRIOR
+        missed = min(mislabelled / (matches.sum() + _MISSED_PRIOR), _MOST_MISSED)
 
         if number in (0, 2):  # The curvature costs most, and changes little.
             scaled = examples.columns * np.sqrt(counts * _curvature(chance), dtype=np.float32)[:, None]

@@ -9,11 +9,11 @@ from scrapy_entityres.runtime.arrays import Array
 
 LEAST_OF_EACH = 15
 """Learning needs this many labelled matches, and as many other pairs."""
-_LEAST_GAIN = 0.02
+_LEAST_GAIN = 0.01
 # These two are in standard errors. The first is how far the log loss must fall, and the second how much better than
 # by chance the correction must rank the labels.
-_SURELY_BETTER = 1.0
-_SURELY_NOT_RANDOM = 3.0
+_SURELY_BETTER = 0.5
+_SURELY_NOT_RANDOM = 2.5
 # No single label may cost more than this, since it may be wrong.
 _MOST_LOSS = 4
 

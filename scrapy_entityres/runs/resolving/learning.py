@@ -19,7 +19,7 @@ FileLabel = tuple[str, str, bool]
 _LABEL_ROLES = frozenset({"gtin", "competitor_urls"})
 # The labels are much new once they have grown by this share, and are enough to learn from.
 _MUCH_NEW = 0.2
-_NO_LABELS = LabelCounts(records=0, new_records=0, decisions=0, last_decision=0)
+_NO_LABELS = LabelCounts(total=0, new_records=0, decisions=0, last_decision=0)
 
 
 def stored_correction(state: StoreState, model: str) -> Correction | None:
@@ -73,8 +73,8 @@ def answers_of(members: Members, decisions: Decisions, labels: Iterable[FileLabe
     return Answers([each for each in same if len(each) > 1], [each for each in different if len(each) > 1])
 
 
-def counted(labelled_listings: int, standing: Sequence[Decision]) -> LabelCounts:
-    return LabelCounts(records=labelled_listings, new_records=0, decisions=len(standing), last_decision=_last(standing))
+def counted(total: int, standing: Sequence[Decision]) -> LabelCounts:
+    return LabelCounts(total=total, new_records=0, decisions=len(standing), last_decision=_last(standing))
 
 
 def with_new_records(state: StoreState, records: Iterable[Record]) -> LabelCounts:
@@ -91,15 +91,12 @@ def has_other_answers(counts: LabelCounts, standing: Sequence[Decision]) -> bool
 
 
 def has_many_new_records(counts: LabelCounts) -> bool:
-    return counts["new_records"] > max(_MUCH_NEW * counts["records"], 4 * LEAST_OF_EACH)
+    return counts["new_records"] > max(_MUCH_NEW * counts["total"], 4 * LEAST_OF_EACH)
 
 
-def has_much_to_teach(state: StoreState, standing: Sequence[Decision]) -> bool:
-    """Tell whether a correction that is learned now would say much that the store's matches don't reflect."""
-    if not state.get("tuning"):
-        return True
-    counts = state.get("labels", _NO_LABELS)
-    return abs(len(standing) - counts["decisions"]) > _MUCH_NEW * (counts["decisions"] + counts["records"])
+def labels_for_a_fresh_start(state: StoreState) -> float:
+    """Give the number of labels from which a correction says much that the store's matches don't reflect."""
+    return (1 + _MUCH_NEW) * state.get("labels", _NO_LABELS)["total"]
 
 
 def _last(standing: Sequence[Decision]) -> int:

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.learning.quality import quality_from_json, quality_to_json
 from scrapy_entityres.profiles.base import Profile
@@ -30,8 +32,10 @@ from scrapy_entityres.text.times import now
 _SMALL_STORE = 5000
 # Below this one, a few records change the statistics.
 _TINY_STORE = 200
-# The statistics are old once the store has grown by this share since its last full resolve, or as much changes at once.
-_MOST_CHANGE = 0.2
+# An incremental resolve doesn't revisit the standing matches that a new offer competes with, and so falls behind a full
+# one. A full one is due once this share of the records has come or changed since the last. It costs a large store more.
+_STORE_SIZES = (30_000, 300_000)
+_MOST_CHANGE = (0.015, 0.1)
 _REFIT_DROPPED = (
     "The store's refit was made for the scores of another release, so it was dropped. "
     "Your decisions still hold. To refit again, run `entityres calibrate --refit`."
@@ -83,7 +87,7 @@ class StoreResolver:
             return resolve_fully()
         # The only source of a store may have been a pile of offers from many shops, for all that was known.
         has_inertia = len(state["source_names"]) > 1
-        if max(len(pending), store.size() - state["records"]) > _MOST_CHANGE * state["records"]:
+        if state["changes"] + len(pending) > np.interp(state["records"], _STORE_SIZES, _MOST_CHANGE) * state["records"]:
             return resolve_fully(has_inertia=has_inertia)
         records = store.records(pending)
         if not {record.source for record in records} <= set(state["source_names"]):
@@ -173,11 +177,10 @@ class StoreResolver:
         """
         store = self._store
         old = store.state()
-        decisions = store.journal.decisions()
         with open_executor(store.size(), self._config.executor, executor) as executor:
             working = whole_store(store, self._profile, self._config, progress, executor=executor)
             if has_inertia:
-                working = working.with_inertia(learning.has_much_to_teach(old, decisions))
+                working = working.with_inertia(learning.labels_for_a_fresh_start(old))
             resolution = working.resolve(self._profile, progress, executor)
         state = StoreState(
             turn=old.get("turn", 0) + 1,
@@ -188,7 +191,7 @@ class StoreResolver:
             reference=self._config.reference,
             provisional=is_provisional,
             tuning=learning.next_tuning(old, resolution.learned, self._profile.model),
-            labels=learning.counted(resolution.labelled_listings, decisions),
+            labels=learning.counted(resolution.label_count, store.journal.decisions()),
             quality=quality_to_json(resolution.quality),
         )
         warnings = [_REFIT_DROPPED] if learning.is_refit(old) and not state["tuning"] else []

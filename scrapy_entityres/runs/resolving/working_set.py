@@ -47,7 +47,7 @@ class WorkingSet:
     def resolve(self, profile: Profile, progress: Progress, executor: Executor | None = None) -> Resolution:
         return resolve_listings(self.listings, profile, self.knowledge, progress, executor)
 
-    def with_inertia(self, has_new_labels: bool = False) -> "WorkingSet":
+    def with_inertia(self, fresh_start_labels: float) -> "WorkingSet":
         """Give a working set whose unchanged records keep their partners unless the evidence is clear."""
         members = self.listings.members
         places = [
@@ -56,7 +56,7 @@ class WorkingSet:
         entities = numbered([self.before[number].entity_id for number in members.numbers[places].tolist()])[0]
         earlier = np.full(len(self.listings), -1, np.int32)
         np.maximum.at(earlier, members.listings[places], entities)
-        return replace(self, knowledge=replace(self.knowledge, earlier=earlier, has_new_labels=has_new_labels))
+        return replace(self, knowledge=replace(self.knowledge, earlier=earlier, fresh_start_labels=fresh_start_labels))
 
 
 def is_outdated(state: StoreState, profile: Profile) -> bool:
