@@ -53,6 +53,8 @@ class Profile(Protocol):
     """The role mappings that hold without being asked for."""
     bare_role: str | None
     """The role that an input takes if it is a bare value, such as a line of text, and not an item with fields."""
+    most_change: tuple[float, float]
+    """The share of a small store's records, and of a large one's, that may change before a full resolve is due."""
     has_prices: bool
     needs_pictures: bool
     unique_sources: Sequence[str]

@@ -69,6 +69,7 @@ class PlainProfile(ABC, Generic[F]):
     added_fields: tuple[str, ...] = ()
     implied_roles: Mapped = ()
     bare_role: str | None = None
+    most_change = (0.2, 0.2)
     has_prices = False
     needs_pictures = False
     thresholds = (0.5, 0.15)

@@ -50,6 +50,8 @@ class ProductProfile:
     added_fields: tuple[str, ...] = ("prices", "offers")
     implied_roles: Mapped = (OFFERS,)
     bare_role: str | None = None
+    # An incremental resolve doesn't revisit the standing matches that a new offer competes with, and soon falls behind.
+    most_change = (0.015, 0.1)
     has_prices = True
     needs_pictures = False
     unique_sources: Sequence[str] = ()

@@ -136,3 +136,28 @@ def test_an_ignored_colour_is_ignored_with_its_shade():
     titles = "Nova 12 128GB Space Grey", "Nova 12 128 GB Midnight Black"
     assert merged(*titles, ignore_variants=["colour"])
     assert not merged(*titles)
+
+
+def test_two_shops_own_brands_are_not_one_product():
+    titles = groceries(400)
+    a, b = (
+        [[own, *title[1:]] if n < 60 else title for n, title in enumerate(titles)] for own in ("tesmora", "waldane")
+    )
+    survivors = resolve(shop("a", a, price="2.00") + shop("b", b, price="2.10"))
+    assert sum(together(survivors, f"a:{n}", f"b:{n}") for n in range(60)) == 0
+    assert all(together(survivors, f"a:{n}", f"b:{n}") for n in range(60, 400))
+
+
+def test_a_wholesaler_s_price_level_hides_no_match():
+    titles = groceries(400)
+    rng = random.Random(0)
+    prices = [round(rng.lognormvariate(1, 0.8), 2) for _ in titles]
+
+    def matches(level):
+        a = [row | {"price": price} for row, price in zip(shop("a", titles), prices, strict=True)]
+        longer = [[*title[:3], *extra[1::2]] for title, extra in zip(titles, groceries(400, 1), strict=True)]
+        b = [row | {"price": round(price * level, 2)} for row, price in zip(shop("b", longer), prices, strict=True)]
+        survivors = resolve(a + b)
+        return sum(together(survivors, f"a:{n}", f"b:{n}") for n in range(400))
+
+    assert matches(5) >= 0.95 * matches(1.1) > 300

@@ -64,3 +64,10 @@ def test_a_member_of_a_huge_entity_is_explained_by_a_part_of_it(explain):
     [rest] = [int(line.split()[1]) for line in said if line.startswith("  and ")]
     assert len(said) < 150
     assert sum(line.startswith("  shop") for line in said) + rest == 399
+
+
+def test_a_merge_below_the_threshold_says_what_joined_the_two(explain):
+    coded = {"gtin": "4018735629041"}
+    rows = offers(a={"title": "Norvik Skillet"} | coded, b={"title": "Poêle en fonte"} | coded, c="Poêle en fonte")
+    assert "They are joined by their barcode, whatever their score." in explain(rows, "a:1", "b:1")
+    assert "They are joined through b:1" in explain(rows, "a:1", "c:1")

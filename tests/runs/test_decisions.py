@@ -13,7 +13,7 @@ from scrapy_entityres.runs.resolving import store_resolver
 def either_way(request, monkeypatch):
     if request.param != "whole":
         monkeypatch.setattr(store_resolver, "_SMALL_STORE", 0)
-        monkeypatch.setattr(store_resolver, "_MOST_CHANGE", 100)
+        monkeypatch.setattr(store_resolver, "_most_change", lambda size, profile: 100)
 
 
 def load(records, **settings):

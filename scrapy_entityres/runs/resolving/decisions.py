@@ -103,7 +103,9 @@ class Decider:
         for entity, _ in Counter(membership.entity_id for membership in members.values()).most_common():
             kept.setdefault(part[entity], entity)
         moved = {number: old._replace(entity_id=kept[part[old.entity_id]]) for number, old in members.items()}
-        moved |= {number: Membership(kept[part[entity]], "decision") for group in groups for number, entity in group}
+        for group in groups:
+            entity_id = kept[part[group[0][1]]]
+            moved |= self._as_decided({number: members[number] for number, _ in group}, entity_id)
         return self._resolver.move(moved, revision)
 
     def _confirm(self, decisions: Decisions, revision: Revision) -> set[str]:
@@ -111,5 +113,21 @@ class Decider:
         where = self._store.entities_of(decisions.names)
         groups = [[where[name][0] for name in group if name in where] for group in decisions.same()]
         found = self._store.memberships(number for group in groups if len(group) > 1 for number in group)
-        marked = {n: Membership(old.entity_id, "decision") for n, old in found.items() if old.matched_by != "decision"}
+        marked = {}
+        for group in groups:
+            if len(group) > 1 and any(found[number].matched_by != "decision" for number in group):
+                marked |= self._as_decided({number: found[number] for number in group}, found[group[0]].entity_id)
         return self._resolver.move(marked, revision) if marked else set()
+
+    def _as_decided(self, group: dict[int, Membership], entity_id: str) -> dict[int, Membership]:
+        """Give the memberships of records that are decided to be the same, and that go into this entity.
+
+        A decision on two competitors' offers makes their link to the reference's product no surer than it was.
+        """
+        confidence = 1.0
+        if self._reference:
+            own = self._store.members({each.entity_id for each in group.values()}, source=self._reference)
+            if own and group.keys().isdisjoint(own):
+                linked = self._store.entity_ids(own)
+                confidence = max(each.confidence for each in group.values() if each.entity_id in linked)
+        return dict.fromkeys(group, Membership(entity_id, "decision", confidence))

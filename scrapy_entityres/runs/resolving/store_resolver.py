@@ -32,10 +32,8 @@ from scrapy_entityres.text.times import now
 _SMALL_STORE = 5000
 # Below this one, a few records change the statistics.
 _TINY_STORE = 200
-# An incremental resolve doesn't revisit the standing matches that a new offer competes with, and so falls behind a full
-# one. A full one is due once this share of the records has come or changed since the last. It costs a large store more.
+# `Profile.most_change` has a share for stores of each of these sizes.
 _STORE_SIZES = (30_000, 300_000)
-_MOST_CHANGE = (0.015, 0.1)
 _REFIT_DROPPED = (
     "The store's refit was made for the scores of another release, so it was dropped. "
     "Your decisions still hold. To refit again, run `entityres calibrate --refit`."
@@ -82,17 +80,15 @@ class StoreResolver:
         if full or state.get("recipe") != self._recipe:
             return resolve_fully()
         pending = store.pending()
+        changes = state["changes"] + len(pending)
         is_cheap = store.size() <= (_SMALL_STORE if state.get("provisional") else min(_TINY_STORE, _SMALL_STORE))
-        if is_cheap and state["changes"] + len(pending) > 0:
+        if changes and (is_cheap or changes >= state["records"]):
             return resolve_fully()
-        # The only source of a store may have been a pile of offers from many shops, for all that was known.
-        has_inertia = len(state["source_names"]) > 1
-        if state["changes"] + len(pending) > np.interp(state["records"], _STORE_SIZES, _MOST_CHANGE) * state["records"]:
-            return resolve_fully(has_inertia=has_inertia)
+        if changes > _most_change(state["records"], self._profile) * state["records"]:
+            return resolve_fully(has_inertia=not state.get("provisional"))
         records = store.records(pending)
-        if not {record.source for record in records} <= set(state["source_names"]):
-            return resolve_fully(has_inertia=has_inertia)
-        if self._has_other_labels(learning.with_new_records(state, records)):
+        has_new_source = not {record.source for record in records} <= set(state["source_names"])
+        if has_new_source or self._has_other_labels(learning.with_new_records(state, records)):
             return resolve_fully(has_inertia=True)
         return self.resolve_incrementally(records, self.revision(), progress, executor) if records else Resolved()
 
@@ -179,7 +175,9 @@ class StoreResolver:
         old = store.state()
         with open_executor(store.size(), self._config.executor, executor) as executor:
             working = whole_store(store, self._profile, self._config, progress, executor=executor)
-            if has_inertia:
+            # While a store had one source, that may have been a pile of offers from many shops, for all that was known.
+            had_one_source = len(old.get("source_names", ())) == 1 < len(working.listings.members.sources)
+            if has_inertia and not had_one_source:
                 working = working.with_inertia(learning.labels_for_a_fresh_start(old))
             resolution = working.resolve(self._profile, progress, executor)
         state = StoreState(
@@ -222,6 +220,10 @@ class StoreResolver:
     @stage
     def _save(self, update: EntityUpdate) -> None:
         self._store.update_entities(self._session, update)
+
+
+def _most_change(size: int, profile: Profile) -> float:
+    return float(np.interp(size, _STORE_SIZES, profile.most_change))
 
 
 def _with_quality(counts: Counts, state: StoreState, profile: Profile) -> Counts:

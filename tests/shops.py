@@ -1,0 +1,57 @@
+"""Invented grocers whose habits the shipped model can't know, and ways to measure a result against the truth."""
+
+import random
+from collections import Counter
+
+from learning import barcode
+
+
+def grocers(products=700, shops="abc", seed=0):
+    """An offer's id is its product's number and its shop. Shop b pads its titles and leaves a word out.
+
+    Every third product has a sibling that another word names, which one of the shops sells in its place.
+    """
+    rng = random.Random(seed)
+
+    def words(count):
+        return ["".join(rng.choice("bdfgklmnprstvz") + rng.choice("aeiou") for _ in range(4)) for _ in range(count)]
+
+    brands, kinds, padding, variants = words(40), words(60), words(25), words(3)
+    rows = []
+    for number in range(products):
+        title = [rng.choice(brands), *words(1), rng.choice(kinds), *words(1)]
+        odd_one = rng.choice(shops) if number % 3 == 0 else None
+        for shop in (shop for shop in shops if rng.random() < 0.8):
+            own = title[:-1] + rng.sample(padding, 4) if shop == "b" else title + words(rng.choice([0, 0, 1]))
+            product = f"{number}v" if shop == odd_one else str(number)
+            own = own + [rng.choice(variants)] * (shop == odd_one)
+            rows.append({"source": shop, "id": f"{product}-{shop}", "title": " ".join(own), "price": 5 + number % 3})
+    return rows
+
+
+def product_of(name):
+    return name.rpartition(":")[2].partition("-")[0]
+
+
+def with_barcodes(rows, share=0.5, shops="abc", code=product_of):
+    rng = random.Random(1)
+    return [
+        row | {"gtin": barcode(code(row["id"]))} if rng.random() < share and row["source"] in shops else row
+        for row in rows
+    ]
+
+
+def measured(rows, survivors):
+    """Give the precision, the recall and the F1 of the pairs in which at least one offer has no barcode."""
+    entity = {name.partition(":")[2]: each["entity_id"] for each in survivors for name in each["source_ids"]}
+
+    def pairs(key):
+        every, coded = (Counter(key(row["id"]) for row in rows if field in row) for field in ("id", "gtin"))
+        return sum(n * (n - 1) // 2 for n in every.values()) - sum(n * (n - 1) // 2 for n in coded.values())
+
+    right, made, wanted = pairs(lambda name: (entity[name], product_of(name))), pairs(entity.get), pairs(product_of)
+    return right / made, right / wanted, 2 * right / (made + wanted)
+
+
+def f1(rows, survivors):
+    return measured(rows, survivors)[2]
