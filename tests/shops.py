@@ -6,26 +6,27 @@ from collections import Counter
 from learning import barcode
 
 
-def grocers(products=700, shops="abc", seed=0):
-    """An offer's id is its product's number and its shop. Shop b pads its titles and leaves a word out.
+def grocers(products=600, shops="abc", seed=0):
+    """An offer's id is its product's number and its shop.
 
-    Every third product has a sibling that another word names, which one of the shops sells in its place.
+    One word of each title has a synonym, which half of the offers use.
+    Every third product has a sibling with another word in that place, which one of the shops sells instead.
     """
     rng = random.Random(seed)
 
     def words(count):
         return ["".join(rng.choice("bdfgklmnprstvz") + rng.choice("aeiou") for _ in range(4)) for _ in range(count)]
 
-    brands, kinds, padding, variants = words(40), words(60), words(25), words(3)
+    brands, kinds, variants = words(30), words(40), words(3)
+    synonyms = [words(2) for _ in range(6)]
     rows = []
     for number in range(products):
-        title = [rng.choice(brands), *words(1), rng.choice(kinds), *words(1)]
+        start, sort = [rng.choice(brands), *words(1), rng.choice(kinds)], rng.choice(synonyms)
         odd_one = rng.choice(shops) if number % 3 == 0 else None
         for shop in (shop for shop in shops if rng.random() < 0.8):
-            own = title[:-1] + rng.sample(padding, 4) if shop == "b" else title + words(rng.choice([0, 0, 1]))
-            product = f"{number}v" if shop == odd_one else str(number)
-            own = own + [rng.choice(variants)] * (shop == odd_one)
-            rows.append({"source": shop, "id": f"{product}-{shop}", "title": " ".join(own), "price": 5 + number % 3})
+            product, choices = (f"{number}v", variants) if shop == odd_one else (str(number), sort)
+            title = " ".join([*start, rng.choice(choices), *words(rng.choice([0, 1]))])
+            rows.append({"source": shop, "id": f"{product}-{shop}", "title": title, "price": 5 + number % 3})
     return rows
 
 

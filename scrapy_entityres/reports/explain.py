@@ -182,15 +182,14 @@ class Explainer:
             for a, b in ((a, b) for a in ours for b in theirs):
                 if conflict := self._scorer.conflict(self._listing[a.number], self._listing[b.number]):
                     return f"Conflict between {a.name} and {b.name}, which are in their entities: {conflict}."
-            row = self._row(one, other)
-            if row is not None and self._scores.held[row] and (rule := self._assessment.why_held(row)):
-                return rule
-            return (
-                "The two score well, but their entities as wholes did not, or they scored lower when they were matched."
-            )
-        if score >= self._profile.review_threshold:
+        if score < self._profile.review_threshold:
+            return "The score is too low."
+        row = self._row(one, other)
+        if row is not None and self._scores.held[row] and (rule := self._assessment.why_held(row)):
+            return rule
+        if score < self._profile.match_threshold:
             return "The score is between the two thresholds, so the pair is left for review."
-        return "The score is too low."
+        return "The two score well, but their entities as wholes did not, or they scored lower when they were matched."
 
 
 def _section(heading: str, lines: list[str]) -> list[str]:

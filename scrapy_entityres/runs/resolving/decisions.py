@@ -113,7 +113,7 @@ class Decider:
         where = self._store.entities_of(decisions.names)
         groups = [[where[name][0] for name in group if name in where] for group in decisions.same()]
         found = self._store.memberships(number for group in groups if len(group) > 1 for number in group)
-        marked = {}
+        marked: dict[int, Membership] = {}
         for group in groups:
             if len(group) > 1 and any(found[number].matched_by != "decision" for number in group):
                 marked |= self._as_decided({number: found[number] for number in group}, found[group[0]].entity_id)
