@@ -11,6 +11,7 @@ from offers import json_lines
 from servers import Dask, Postgres, Redis, program
 
 from scrapy_entityres.cli import main
+from scrapy_entityres.runs.resolving import store_resolver
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -116,6 +117,14 @@ def entityres(capsys, tmp_path, monkeypatch):
         return code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def incremental(monkeypatch):
+    """Have a small store matched incrementally, as a large one is."""
+    monkeypatch.setattr(store_resolver, "_SMALL_STORE", 0)
+    monkeypatch.setattr(store_resolver, "_TINY_STORE", 0)
+    monkeypatch.setattr(store_resolver, "_most_change", lambda size, profile: 1)
 
 
 @pytest.fixture

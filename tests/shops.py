@@ -1,7 +1,8 @@
 """Invented grocers whose habits the shipped model can't know, and ways to measure a result against the truth."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import combinations
 
 from learning import barcode
 
@@ -32,6 +33,21 @@ def grocers(products=600, shops="abc", seed=0):
 
 def product_of(name):
     return name.rpartition(":")[2].partition("-")[0]
+
+
+def alike_pairs(rows):
+    """Give the names of every two offers of one product, or of a product and its sibling."""
+    families = defaultdict(list)
+    for row in rows:
+        families[product_of(row["id"]).rstrip("v")].append(f"{row['source']}:{row['id']}")
+    return [pair for names in families.values() for pair in combinations(names, 2)]
+
+
+def write_decisions(folder, verdicts):
+    lines = [f"{a},{b},{'same' if is_same else 'different'}" for a, b, is_same in verdicts]
+    path = folder / "decisions.csv"
+    path.write_text("\n".join(["a,b,verdict", *lines]))
+    return path
 
 
 def with_barcodes(rows, share=0.5, shops="abc", code=product_of):

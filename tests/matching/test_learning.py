@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from offers import groups
-from shops import f1, grocers, product_of, with_barcodes
+from offers import entity_ids, groups
+from shops import alike_pairs, f1, grocers, product_of, with_barcodes, write_decisions
 
 from scrapy_entityres import resolve
 
@@ -15,14 +15,6 @@ CODED = with_barcodes(ROWS)
 @pytest.fixture(scope="module")
 def unlearned():
     return resolve(ROWS)
-
-
-def decisions(tmp_path, verdicts):
-    path = tmp_path / "decisions.csv"
-    path.write_text(
-        "a,b,verdict\n" + "".join(f"{a},{b},{'same' if same else 'different'}\n" for a, b, same in verdicts)
-    )
-    return path
 
 
 def test_barcodes_teach_how_to_match_the_offers_that_have_none():
@@ -63,18 +55,23 @@ def test_barcodes_that_teach_nothing_change_nothing(rows):
     assert groups(resolve(rows)) == groups(resolve(rows, learn=False))
 
 
+def test_one_shop_s_own_barcodes_do_not_teach_that_it_never_matches():
+    rows = with_barcodes(ROWS, code=lambda name: name if name.endswith("c") else product_of(name))
+    assert f1(rows, resolve(rows)) > f1(rows, resolve(rows, learn=False)) + 0.05
+
+
 def test_a_tenth_of_wrong_barcodes_leaves_most_of_the_gain():
     rows = with_barcodes(ROWS, code=lambda name: name if random.Random(name).random() < 0.1 else product_of(name))
     assert f1(rows, resolve(rows)) > f1(rows, resolve(rows, learn=False)) + 0.08
 
 
 def test_answers_that_only_mend_errors_do_not_turn_the_scorer_round(unlearned, tmp_path):
-    merged = [each["source_ids"] for each in unlearned if len(each["source_ids"]) == 2]
-    wrong = [(a, b, False) for a, b in merged if product_of(a) != product_of(b)]
-    alone = {name for each in unlearned if len(each["source_ids"]) == 1 for name in each["source_ids"]}
-    missed = [(a, b, True) for a in sorted(alone) if a[0] == "a" and (b := f"b:{product_of(a)}-b") in alone]
-    assert min(len(wrong), len(missed)) >= 15
-    path = decisions(tmp_path, wrong + missed)
+    found = entity_ids(unlearned)
+    errors = [(a, b) for a, b in alike_pairs(ROWS) if (found[a] == found[b]) != (product_of(a) == product_of(b))]
+    wrong = [(a, b, False) for a, b in errors if found[a] == found[b]][:40]
+    missed = [(a, b, True) for a, b in errors if found[a] != found[b]][:40]
+    assert min(len(wrong), len(missed)) == 40
+    path = write_decisions(tmp_path, wrong + missed)
     assert f1(ROWS, resolve(ROWS, decisions=path)) >= f1(ROWS, resolve(ROWS, decisions=path, learn=False))
 
 
@@ -82,7 +79,7 @@ def test_answers_that_only_mend_errors_do_not_turn_the_scorer_round(unlearned, t
 def test_random_answers_teach_nothing(seed, tmp_path):
     rng, names = random.Random(seed), {f"{row['source']}:{row['id']}" for row in ROWS}
     pairs = [(f"a:{n}-a", f"b:{n}-b") for n in range(400)]
-    path = decisions(tmp_path, [(a, b, rng.random() < 0.5) for a, b in pairs if {a, b} <= names])
+    path = write_decisions(tmp_path, [(a, b, rng.random() < 0.5) for a, b in pairs if {a, b} <= names])
     assert groups(resolve(ROWS, decisions=path)) == groups(resolve(ROWS, decisions=path, learn=False))
 
 

@@ -99,9 +99,8 @@ def test_a_story_that_many_sites_carry_is_no_boilerplate():
 
 
 @pytest.mark.parametrize("known", [3, 1])
-def test_an_incremental_resolve_leaves_boilerplate_out(monkeypatch, report, known):
-    monkeypatch.setattr(store_resolver, "_SMALL_STORE", 0)
+def test_an_incremental_resolve_leaves_boilerplate_out(monkeypatch, incremental, report, known):
     rows = [article("a", n, FOOTER) for n in range(4)]
     resolve([*rows[:known], article("b", 3), *filler("b", 40)], "document", store="s.db")
-    monkeypatch.delattr(store_resolver.StoreResolver, "_resolve_fully")
+    monkeypatch.setattr(store_resolver.StoreResolver, "_resolve_fully", lambda *_, **__: pytest.fail("a full resolve"))
     assert matches([*rows[known:], article("b", 2)], store="s.db") == [["a:2", "b:2"], ["a:3", "b:3"]]

@@ -2,7 +2,6 @@ import pytest
 from offers import groups
 
 from scrapy_entityres import resolve
-from scrapy_entityres.runs.resolving import store_resolver
 
 NAME = "Quenby Marine Insurance"
 
@@ -128,8 +127,7 @@ def test_ignoring_the_address_joins_branches_and_nothing_else(rows, usually, ign
     assert (entities(*rows), entities(*rows, ignore_variants="address")) == (usually, ignoring)
 
 
-def test_a_large_chain_is_one_entity_and_gains_a_branch(monkeypatch, tmp_path):
-    monkeypatch.setattr(store_resolver, "_SMALL_STORE", 0)
+def test_a_large_chain_is_one_entity_and_gains_a_branch(incremental, tmp_path):
     rows = [{"id": n, "name": NAME, "address": f"{n} Quay Road", "phone": f"020 7946 {n}"} for n in range(1000, 1400)]
     for batch in (rows[1:], rows[:1]):
         [chain] = resolve(batch, "organization", store=str(tmp_path / "s.db"), ignore_variants="address")

@@ -11,7 +11,6 @@ from scrapy_entityres import EntityResError, resolve
 from scrapy_entityres.config.values import COMPARATORS
 from scrapy_entityres.matching.blocking import by_size
 from scrapy_entityres.matching.scoring.comparators import comparator
-from scrapy_entityres.runs.resolving import store_resolver
 
 CASES = Path(__file__).parents[1] / "cases"
 COMPANIES = [json.loads(line) for path in CASES.glob("*companies.jsonl") for line in path.read_text().splitlines()]
@@ -147,8 +146,7 @@ def worded_freely(source, number):
     return {"source": source, "id": number, "title": title, "description": article(rng.random(), 30)}
 
 
-def test_freely_worded_records_pair_off_by_tf_idf(monkeypatch, entityres):
-    monkeypatch.setattr(store_resolver, "_SMALL_STORE", 0)
+def test_freely_worded_records_pair_off_by_tf_idf(incremental, entityres):
     rows = [worded_freely(source, number) for source in "ab" for number in range(100, 400)]
     found = groups(resolve(rows[:-1], "record", store="s.db"))
     assert found == [*([f"a:{n}", f"b:{n}"] for n in range(100, 399)), ["a:399"]]
@@ -216,8 +214,7 @@ def test_log_lines_are_counted_by_template(entityres, tmp_path):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_every_profile_works_in_a_store_with_explain_and_decisions(report, entityres, monkeypatch, profile, make, copy):
-    monkeypatch.setattr(store_resolver, "_SMALL_STORE", 0)
+def test_every_profile_works_in_a_store_with_explain_and_decisions(report, entityres, incremental, profile, make, copy):
     assert resolve([], profile) == []
     rows = [{"source": "ab"[n % 2], "id": n} | make(n) for n in range(40)]
     resolve(rows, profile, store="s.db")

@@ -88,7 +88,7 @@ def test_barcodes_label_a_match_that_does_not_see_them(entityres):
         body = f"40187356{number * 37:04}"
         return f"{body}{-sum(int(digit) * (3 if place % 2 else 1) for place, digit in enumerate(body)) % 10}"
 
-    rows = [row | {"gtin": barcode(int(row["id"]) + 100 * (row["source"] == "shop2"))} for row in invented(90)]
+    rows = [row | {"gtin": barcode(int(row["id"]) + 100 * (row["source"] == "shop0"))} for row in invented(90)]
     resolve(rows, store="s.db")
     assert "The best is 0.33" in entityres("calibrate", "--store", "s.db", "--gtins")[1]
 

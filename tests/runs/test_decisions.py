@@ -6,14 +6,12 @@ import pytest
 from offers import entity_ids, groups, invented, offers
 
 from scrapy_entityres import resolve
-from scrapy_entityres.runs.resolving import store_resolver
 
 
 @pytest.fixture(params=["whole", "among neighbours"])
-def either_way(request, monkeypatch):
+def either_way(request):
     if request.param != "whole":
-        monkeypatch.setattr(store_resolver, "_SMALL_STORE", 0)
-        monkeypatch.setattr(store_resolver, "_most_change", lambda size, profile: 100)
+        request.getfixturevalue("incremental")
 
 
 def load(records, **settings):

@@ -21,10 +21,10 @@ def together(survivors, name="me:W"):
 
 
 @pytest.fixture(params=["full", "incremental"])
-def crawl(request, report, monkeypatch):
+def crawl(request, report):
     """Load each night's rows into a store that is either matched afresh or only around what changed."""
     if request.param == "incremental":
-        monkeypatch.setattr("scrapy_entityres.runs.resolving.store_resolver._SMALL_STORE", 0)
+        request.getfixturevalue("incremental")
     others = [
         row | {"source": source} for row, source in zip(invented(60, shops=1), ["me", "a.example"] * 30, strict=True)
     ]

@@ -133,13 +133,12 @@ def test_a_source_s_options_outlast_the_run_that_gave_them(load):
     assert load(offers(b="Whisk"))[0]["prices"] == ["5.00 CAD"]
 
 
-def test_a_few_changes_are_matched_among_their_neighbours_alone(load, address, monkeypatch):
-    monkeypatch.setattr(store_resolver, "_SMALL_STORE", 0)
+def test_a_few_changes_are_matched_among_their_neighbours_alone(load, address, monkeypatch, incremental):
     records = invented(300)
     load(records[:-40:3] + records[1::3] + records[2::3])
     moved = records[0] | {"title": records[3]["title"]}
     from_scratch = resolve([moved, *records[1:]])
-    monkeypatch.delattr(store_resolver.StoreResolver, "_resolve_fully")
+    monkeypatch.setattr(store_resolver.StoreResolver, "_resolve_fully", lambda *_, **__: pytest.fail("a full resolve"))
     touched = load([*records[-39::3], moved, records[30] | {"price": "1.00 €"}])
     assert len(touched) == 13 + 2 + 1
     assert groups(everything(address)[0]) == groups(from_scratch)

@@ -10,6 +10,7 @@ from scrapy_entityres.matching.learning.correction import ACROSS, WITHIN, Correc
 from scrapy_entityres.matching.learning.labels import Labels
 from scrapy_entityres.matching.learning.regression import Examples, Penalties, Weights, fit
 from scrapy_entityres.matching.learning.trial import LEAST_OF_EACH, Trial, try_out
+from scrapy_entityres.matching.learning.wrong_barcodes import of_shops_with_own_barcodes, share_mislabelled
 from scrapy_entityres.matching.scoring.assessment import Assessment, Evidence
 from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, scattered
@@ -21,19 +22,21 @@ _MOST_EXAMPLES = 12_000
 _FOLDS = 4
 _ANCHORS = 2000
 _ANCHOR_WEIGHT = 0.1
-_PENALTY = 30.0
+_PENALTY = 40.0
 # These three apply to every pair, and so need fewer labels.
 _PENALTIES = {"bias": 1.0, "within_one_source": 3.0, "odds": 3.0}
 _TERM_PENALTY = 2.0
 # Labels miss more matches than they invent, so scores lean towards a match by these log odds, as the shipped ones do.
 # The fit and the trial go by the odds without that.
-_LEANING = 0.4
+_LEANING = 0.6
 # A feature that hardly varies among the labels must not get a large weight from that.
 _LEAST_SPREAD = 0.15
 _MOST_TERMS = 20_000
 _LEAST_TERM_WEIGHT = 0.03
 # A rule may be overruled once it has held this many labelled matches.
 _LEAST_HELD_MATCHES = 5
+# Wrong barcodes make all of them teach less. Where a fifth of the matches are mislabelled, each counts under half.
+_DISCOUNT = 6
 
 
 @dataclass(frozen=True)
@@ -53,28 +56,48 @@ class _Sample(NamedTuple):
 
     rows: Array
     are_same: Array
+    are_answers: Array
     folds: Array
     """An anchor is in no fold, and has -1."""
     counts: Array
+
+    def select(self, chosen: Array) -> "_Sample":
+        return _Sample(*(column[chosen] for column in self))
+
+    def too_few(self) -> Learned | None:
+        are_same = self.are_same[self.folds >= 0]
+        trial = Trial(int(are_same.sum()), int((~are_same).sum()))
+        is_enough = min(trial.matches, trial.others) >= LEAST_OF_EACH
+        return None if is_enough else Learned(None, trial, self.rows[:0], np.zeros(0))
 
 
 @stage
 def learn(assessment: Assessment, labels: Labels) -> Learned:
     sample = _sample(assessment, labels)
+    if nothing := sample.too_few():
+        return nothing
+    evidence = _evidence(assessment, sample.rows)
+    ends = assessment.left[sample.rows], assessment.right[sample.rows]
+    is_barcode_label = (sample.folds >= 0) & ~sample.are_answers
+    is_unusable = of_shops_with_own_barcodes(labels, *ends, evidence.log_odds, sample.are_same, is_barcode_label)
+    if is_unusable.any():
+        sample, evidence = sample.select(~is_unusable), evidence.select(~is_unusable)
+    return sample.too_few() or _fitted(assessment, labels, sample, evidence)
+
+
+def _fitted(assessment: Assessment, labels: Labels, sample: _Sample, evidence: Evidence) -> Learned:
     labelled = sample.folds >= 0
     are_same = sample.are_same[labelled]
-    if min(are_same.sum(), (~are_same).sum()) < LEAST_OF_EACH:
-        return Learned(None, Trial(int(are_same.sum()), int((~are_same).sum())), sample.rows[:0], np.zeros(0))
-
-    evidence = _evidence(assessment, sample.rows)
     pairs = describe(assessment, sample.rows, evidence, labels)
-    design = _Design(pairs, sample.are_same, ~labelled)
-    counts = [sample.counts, *(sample.counts * (sample.folds != fold) for fold in range(_FOLDS))]
-    whole, *partial = in_threads(fit, ((design.examples, each, design.penalties) for each in counts))
+    design = _Design(pairs, sample)
+    missed = share_mislabelled(assessment, labels.barcodes)
+    weights = np.where(sample.are_answers, sample.counts, sample.counts / (1 + _DISCOUNT * missed))
+    counts = [weights, *(weights * (sample.folds != fold) for fold in range(_FOLDS))]
+    whole, *partial = in_threads(fit, ((design.examples, each, design.penalties, missed) for each in counts))
     held_back = np.choose(sample.folds[labelled], [each.log_odds(design.examples)[labelled] for each in partial])
 
     scopes = {ACROSS: ~pairs.is_within[labelled], WITHIN: pairs.is_within[labelled]}
-    trial = try_out(design.examples.offsets[labelled], held_back, are_same, scopes)
+    trial = try_out(design.examples.offsets[labelled], held_back, are_same, scopes, missed)
     held_matches = {name: (is_held & sample.are_same).sum() for name, is_held in evidence.holds.items()}
     lifted = [name for name, count in held_matches.items() if count >= _LEAST_HELD_MATCHES]
     correction = design.correction(whole, trial.better_in, lifted) if trial.better_in else None
@@ -92,6 +115,7 @@ def _sample(assessment: Assessment, labels: Labels) -> _Sample:
     return _Sample(
         np.append(rows[chosen], anchors),
         np.append(verdicts.are_same[chosen], np.zeros(len(anchors), bool)),
+        np.append(verdicts.are_answers[chosen], np.zeros(len(anchors), bool)),
         np.append(folds, np.full(len(anchors), -1)),
         np.append(np.ones(len(folds)), np.full(len(anchors), _ANCHOR_WEIGHT)),
     )
@@ -120,7 +144,7 @@ def _evidence(assessment: Assessment, rows: Array) -> Evidence:
 class _Design:
     """It lays described pairs out for the regression, and reads the fitted weights back in the features' own units."""
 
-    def __init__(self, pairs: Described, are_same: Array, are_anchors: Array) -> None:
+    def __init__(self, pairs: Described, sample: _Sample) -> None:
         self._names = list(pairs.features)
         columns = np.array(list(pairs.features.values()), np.float32).T
         self._means = columns.mean(axis=0, dtype=float) * [name != "bias" for name in self._names]
@@ -128,7 +152,15 @@ class _Design:
         self._spreads[self._names.index("bias")] = 1
         columns = (columns - self._means.astype(np.float32)) / self._spreads.astype(np.float32)
         self._keys, terms = np.unique(pairs.terms.keys, return_inverse=True)
-        self.examples = Examples(pairs.offsets - _LEANING, columns, pairs.terms.pairs, terms, are_same, are_anchors)
+        self.examples = Examples(
+            pairs.offsets - _LEANING,
+            columns,
+            pairs.terms.pairs,
+            terms,
+            sample.are_same,
+            sample.are_answers,
+            sample.folds < 0,
+        )
         by_column = np.array([_PENALTIES.get(name, _PENALTY) for name in self._names])
         self.penalties = Penalties(by_column, np.full(len(self._keys), _TERM_PENALTY))
 

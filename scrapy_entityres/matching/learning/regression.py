@@ -1,5 +1,7 @@
 """A ridge logistic regression adds to given log odds, and allows for labels that are wrong."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +9,8 @@ import numpy as np
 from scrapy_entityres.matching.scoring.odds import probability
 from scrapy_entityres.runtime.arrays import Array
 
-_ROUNDS = 7
+_ROUNDS = 6
+_MOST_HALVINGS = 6
 # This share of the matches is taken to be labelled as two products, until this many matches say otherwise.
 _USUAL_MISSED = 0.02
 _MISSED_PRIOR = 100
@@ -29,6 +32,8 @@ class Examples(NamedTuple):
     terms: Array
     """These two have an entry for each occurrence of a term: its pair, and the term's number."""
     are_same: Array
+    are_answers: Array
+    """A person's answer is taken as true, and any other label may be wrong."""
     are_anchors: Array
 
 
@@ -50,8 +55,10 @@ class Weights(NamedTuple):
         return examples.offsets + examples.columns @ self.columns.astype(np.float32) + by_terms
 
 
-def fit(examples: Examples, counts: Array, penalties: Penalties) -> Weights:
+def fit(examples: Examples, counts: Array, penalties: Penalties, known_missed: float) -> Weights:
     """Fit the weights to the examples, each of which counts so many times.
+
+    `known_missed` is the share of the matches that are known to be labelled as two products.
 
     One product may have two barcodes, and a shop may show a wrong one. So each round first estimates how likely each
     pair is to be a match whatever its label, and then takes a step of Newton's method towards that.
@@ -59,28 +66,47 @@ def fit(examples: Examples, counts: Array, penalties: Penalties) -> Weights:
     weights = Weights(np.zeros(len(penalties.columns)), np.zeros(len(penalties.terms)))
     pairs, terms = examples.term_pairs, examples.terms
     terms_of_pair = np.bincount(pairs, minlength=len(counts))
-    anchored = probability(examples.offsets)
-    missed = _USUAL_MISSED
+    is_fixed = examples.are_anchors | examples.are_answers
+    fixed = np.where(examples.are_anchors, probability(examples.offsets), examples.are_same)
+    missed = max(_USUAL_MISSED, known_missed)
     for number in range(_ROUNDS):
         chance = probability(weights.log_odds(examples))
-        truth = np.where(examples.are_anchors, anchored, _true_chances(chance, examples.are_same, missed))
-        matches = counts * truth * ~examples.are_anchors
+        truth = np.where(is_fixed, fixed, _true_chances(chance, examples.are_same, missed))
+        matches = counts * truth * ~is_fixed
         mislabelled = matches[~examples.are_same].sum() + _USUAL_MISSED * _MISSED_PRIOR
-        missed = min(mislabelled / (matches.sum() + _MISSED_PRIOR), _MOST_MISSED)
+        missed = max(min(mislabelled / (matches.sum() + _MISSED_PRIOR), _MOST_MISSED), known_missed)
 
-        if number in (0, 2):  # The curvature costs most, and changes little.
+        loss = partial(_loss, examples, counts, penalties, truth)
+        if number % 2 == 0:  # The curvature costs most, and changes little.
             scaled = examples.columns * np.sqrt(counts * _curvature(chance), dtype=np.float32)[:, None]
             inverse = np.linalg.inv(scaled.T @ scaled + np.diag(penalties.columns))
         slope = (counts * (chance - truth)).astype(np.float32) @ examples.columns + penalties.columns * weights.columns
-        weights.columns[:] -= inverse @ slope
+        weights = _stepped(weights, Weights(inverse @ slope, np.zeros(len(weights.terms))), loss)
 
         # All of a pair's terms move at once, so each takes only its share of the step.
         for _ in range(2):
             chance = probability(weights.log_odds(examples))
             slope = np.bincount(terms, (counts * (chance - truth))[pairs], len(weights.terms))
             curvature = np.bincount(terms, (counts * _curvature(chance) * terms_of_pair / 2)[pairs], len(weights.terms))
-            weights.terms[:] -= (slope + penalties.terms * weights.terms) / (curvature + penalties.terms)
+            step = (slope + penalties.terms * weights.terms) / (curvature + penalties.terms)
+            weights = _stepped(weights, Weights(np.zeros(len(weights.columns)), step), loss)
     return weights
+
+
+def _stepped(weights: Weights, step: Weights, loss: Callable[[Weights], float]) -> Weights:
+    """Halve a step until it lowers the loss. A whole one overshoots where the scorer is sure but wrong."""
+    before = loss(weights)
+    for share in 0.5 ** np.arange(_MOST_HALVINGS):
+        moved = Weights(weights.columns - share * step.columns, weights.terms - share * step.terms)
+        if loss(moved) <= before:
+            return moved
+    return weights
+
+
+def _loss(examples: Examples, counts: Array, penalties: Penalties, truth: Array, weights: Weights) -> float:
+    odds = weights.log_odds(examples)
+    penalty = penalties.columns @ weights.columns**2 + penalties.terms @ weights.terms**2
+    return float(counts @ (np.logaddexp(0, odds) - truth * odds) + penalty / 2)
 
 
 def _true_chances(chance: Array, are_same: Array, missed: float) -> Array:

@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from scrapy_entityres.matching.scoring.odds import probability
 from scrapy_entityres.runtime.arrays import Array
 
 LEAST_OF_EACH = 15
 """Learning needs this many labelled matches, and as many other pairs."""
 _LEAST_GAIN = 0.01
-# These two are in standard errors. The first is how far the log loss must fall, and the second how much better than
-# by chance the correction must rank the labels.
+_LEAST_RIGHT = 0.45
+# These three are in standard errors: how far the log loss must fall, how far the number of right labels may, and how
+# much better than by chance the correction must rank the labels.
 _SURELY_BETTER = 0.5
+_HARDLY_WORSE = 0.5
 _SURELY_NOT_RANDOM = 2.5
 # No single label may cost more than this, since it may be wrong.
 _MOST_LOSS = 4
@@ -30,20 +33,30 @@ class Trial:
     better_in: list[str] = field(default_factory=list)
 
 
-def try_out(alone: Array, corrected: Array, are_same: Array, scopes: Mapping[str, Array]) -> Trial:
-    """Compare two columns of log odds, in all and for each kind of pair."""
-    losses = [np.minimum(np.logaddexp(0, np.where(are_same, -odds, odds)), _MOST_LOSS) for odds in (alone, corrected)]
-    are_right = [(odds > 0) == are_same for odds in (alone, corrected)]
+def try_out(alone: Array, corrected: Array, are_same: Array, scopes: Mapping[str, Array], missed: float) -> Trial:
+    """Compare two columns of log odds, in all and for each kind of pair.
+
+    The share `missed` of the matches is labelled as two products, so calling fewer pairs a match must not win by that.
+    """
+    losses = [_losses(odds, are_same, missed) for odds in (alone, corrected)]
+    worth_of_merging = 2 * are_same / (1 - missed) - 1
+    mended = worth_of_merging * ((corrected > 0).astype(int) - (alone > 0))
     better_in = [
         name
         for name, chosen in scopes.items()
         if _is_fair_sample(alone[chosen], corrected[chosen], are_same[chosen])
         and _is_better(losses[0][chosen], losses[1][chosen])
-        and are_right[1][chosen].sum() >= are_right[0][chosen].sum()
+        and mended[chosen].sum() >= -_HARDLY_WORSE * np.linalg.norm(mended[chosen])
     ]
-    shares_right = float(are_right[0].mean()), float(are_right[1].mean())
+    right_alone, right_corrected = (float(np.mean((odds > 0) == are_same)) for odds in (alone, corrected))
     mean_losses = float(losses[0].mean()), float(losses[1].mean())
-    return Trial(int(are_same.sum()), int((~are_same).sum()), shares_right, mean_losses, better_in)
+    return Trial(int(are_same.sum()), int((~are_same).sum()), (right_alone, right_corrected), mean_losses, better_in)
+
+
+def _losses(odds: Array, are_same: Array, missed: float) -> Array:
+    labelled_same = probability(odds.astype(float)) * (1 - missed)
+    losses: Array = -np.log(np.maximum(np.where(are_same, labelled_same, 1 - labelled_same), np.exp(-_MOST_LOSS)))
+    return losses
 
 
 def _is_better(before: Array, after: Array) -> bool:
@@ -58,7 +71,9 @@ def _is_fair_sample(alone: Array, corrected: Array, are_same: Array) -> bool:
     """
     if min(are_same.sum(), (~are_same).sum()) < LEAST_OF_EACH:
         return False
-    return _ranking(corrected, are_same) > _SURELY_NOT_RANDOM and _ranking(alone, are_same) > -_SURELY_NOT_RANDOM
+    is_mostly_wrong = np.mean((alone > 0) == are_same) < _LEAST_RIGHT
+    only_contradict = is_mostly_wrong and _ranking(alone, are_same) < -_SURELY_NOT_RANDOM
+    return not only_contradict and _ranking(corrected, are_same) > _SURELY_NOT_RANDOM
 
 
 def _ranking(odds: Array, are_same: Array) -> float:

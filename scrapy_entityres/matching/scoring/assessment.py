@@ -29,6 +29,10 @@ class Evidence(NamedTuple):
     holds: Mapping[str, Array]
     """For each rule's name, the pairs that it holds for review."""
 
+    def select(self, rows: Array) -> "Evidence":
+        features = {name: values[rows] for name, values in self.features.items()}
+        return Evidence(self.log_odds[rows], features, {name: is_held[rows] for name, is_held in self.holds.items()})
+
 
 class Assessment(Protocol):
     """A row is the number of one of its pairs."""

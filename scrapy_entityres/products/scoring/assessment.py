@@ -111,7 +111,8 @@ class ProductAssessment:
 
         odds += _SAME_PICTURE * share_a_picture(self.pictures, batch.pairs.left, batch.pairs.right)
         word_sums = {f"word_sum_{n}": column for n, column in enumerate(values.T[len(self.model.final.features) :])}
-        return Evidence(odds, inputs.pairs | word_sums, siblings.holds(facts))
+        features = inputs.pairs | word_sums | {"plain_price_gap": np.minimum(facts.plain_price_gap, 2)}
+        return Evidence(odds, features, siblings.holds(facts))
 
     def _unshared(self, rows: Array) -> Ragged:
         return self.context.pairs.unshared.select(np.column_stack([2 * rows, 2 * rows + 1]).ravel())

@@ -60,6 +60,8 @@ class PairFacts:
         """Both offers are of one source, which lists many products several times and in many wordings."""
         self.price_ratio = np.where(batch.prices.is_priced, np.exp(batch.level_gap), np.nan)
         """The dearer price by the cheaper, at equal price levels. Without two it is NaN, and compares as false."""
+        self.plain_price_gap = np.abs(batch.prices.gap) * batch.prices.is_priced
+        """The log of the dearer price by the cheaper as they are written, or 0 without two."""
         self.same_ends = column("same_ends")
         """The share of the shorter title that is the start or the end of both."""
 

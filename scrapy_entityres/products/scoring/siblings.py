@@ -104,7 +104,7 @@ def say_rule(name: str) -> str:
 
 def has_unexplained_word(pair: PairFacts) -> Array:
     """Between small shops, a word that only one side has may name another product, so a match stays doubtful."""
-    is_explained = pair.shares_code & ~(pair.price_ratio >= _OTHER_PRICE)
+    is_explained = pair.shares_code & (pair.plain_price_gap < np.log(_OTHER_PRICE))
     return pair.has_small_shops & pair.names.in_either & ~is_explained
 
 

@@ -81,7 +81,7 @@ class StoreResolver:
             return resolve_fully()
         pending = store.pending()
         changes = state["changes"] + len(pending)
-        is_cheap = store.size() <= (_SMALL_STORE if state.get("provisional") else min(_TINY_STORE, _SMALL_STORE))
+        is_cheap = store.size() <= (_SMALL_STORE if state.get("provisional") else _TINY_STORE)
         if changes and (is_cheap or changes >= state["records"]):
             return resolve_fully()
         if changes > _most_change(state["records"], self._profile) * state["records"]:
