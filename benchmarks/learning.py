@@ -9,7 +9,6 @@ import argparse
 import logging
 import random
 import tempfile
-import time
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
@@ -18,6 +17,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
 from labelled import OTHER_SETS, SETTINGS, Labelled, Row, entity_by_id, read_set, set_names
 from reviewing import Trial
 from scoring import Score, score
@@ -60,24 +60,23 @@ def unsettled(rows: list[Row], truth: Mapping[str, str], found: Mapping[str, Has
 
 
 def barcodes(labelled: Labelled, settings: dict[str, Any]) -> Cells:
-    def resolved(rows: list[Row], learn: bool) -> tuple[Score, Any, float]:
-        start = time.perf_counter()
+    def resolved(rows: list[Row], learn: bool) -> tuple[Score, Any]:
         with Run(Config.parse(settings, {"learn": learn})) as run:
             load(run, enumerate(rows, 1), "input", str, print, logging.debug)
             quality = resolve_pending(run).counts.quality
             found = {each.id: each.membership.entity_id for each in run.store.scan() if each.membership}
-        return unsettled(rows, labelled.truth, found), quality, time.perf_counter() - start
+        return unsettled(rows, labelled.truth, found), quality
 
     rows, noisy = with_barcodes(labelled), with_barcodes(labelled, 0.1)
     noisy_alone, noisy_learned = (resolved(noisy, learn)[0] for learn in (False, True))
-    alone, _, seconds_alone = resolved(rows, False)
-    learned, quality, seconds = resolved(rows, True)
+    alone, _ = resolved(rows, False)
+    learned, quality = resolved(rows, True)
     cells = {"Without learning": alone.f1, "With": learned.f1}
     cells |= {"A tenth wrong, without": noisy_alone.f1, "A tenth wrong, with": noisy_learned.f1}
     for name, true in (("precision", learned.precision), ("recall", learned.recall)):
         told = getattr(quality, name)
         cells[f"Error of the reported {name}"] = abs(told.value - true) if told else float("nan")
-    return cells | {"Time with learning against without": seconds / seconds_alone}
+    return cells
 
 
 def answers(labelled: Labelled, settings: dict[str, Any]) -> Cells:
@@ -148,7 +147,7 @@ def main() -> None:
         if len(table) == 1:
             print(f"| Set | {' | '.join(table[0])} |")
         print(f"| {name} | {' | '.join(f'{value:.3f}' for value in table[-1].values())} |", flush=True)
-    means = (sum(row[column] for row in table) / len(table) for column in table[0])
+    means = (np.nanmean([row[column] for row in table]) for column in table[0])
     print(f"| mean | {' | '.join(f'{value:.3f}' for value in means)} |")
 
 

@@ -1,4 +1,4 @@
-"""Measure what a person's answers are worth, with the truth standing in for the person.
+"""Measure whether `entityres calibrate` gives the precision that it is asked for. The truth stands in for the user.
 
 Usage: python benchmarks/reviewing.py DATA_DIR [SET...]
 """
@@ -10,7 +10,6 @@ import csv
 import io
 import json
 import re
-import shutil
 import tempfile
 from collections.abc import Collection
 from contextlib import redirect_stderr, redirect_stdout
@@ -59,26 +58,15 @@ class Trial:
 
 def measure(data: Path, name: str, folder: Path) -> list[str]:
     labelled = read_set(data / name)
-    trial, other = Trial(labelled, folder / "reviewed.db"), Trial(labelled, folder / "calibrated.db")
+    trial = Trial(labelled, folder / "calibrated.db")
     options = [f"--set={setting}={value}" for setting, value in SETTINGS.get(name, {}).items()]
     trial.run("resolve", data / name / "records.jsonl", "-o", folder / "out.json", *options)
-    shutil.copy(trial.store, other.store)
-    before = trial.score()
-    trial.answer("review", "--limit", 300)
-    trial.run("decisions", "--import", trial.pairs)
-    reviewed = trial.score()
-    trial.run("resolve", "--full", "-o", folder / "out.json")
-    afresh = trial.score()
-    is_kept = "is kept" in trial.run("calibrate", "--refit")
-    cells = [name, *(f"{each.f1:.3f}" for each in (before, reviewed, afresh))]
-    cells.append(f"{trial.score().f1:.3f}" if is_kept else "not kept")
-
-    sampled = other.answer("calibrate")
-    advice = other.run("calibrate", "--labels", other.pairs)
+    sampled = trial.answer("calibrate")
+    advice = trial.run("calibrate", "--labels", trial.pairs)
     if not (found := re.search(r"ENTITYRES_MATCH_THRESHOLD = (\S+)", advice)):
-        return [*cells, "can't be had", ""]
-    other.run("replay", "--apply", "-o", folder / "out.json", "-s", f"match_threshold={found[1]}")
-    return [*cells, found[1], f"{other.score(sampled).precision:.3f}"]
+        return [name, "can't be had", ""]
+    trial.run("replay", "--apply", "-o", folder / "out.json", "-s", f"match_threshold={found[1]}")
+    return [name, found[1], f"{trial.score(sampled).precision:.3f}"]
 
 
 def main() -> None:
@@ -86,8 +74,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("sets", nargs="*")
     arguments = parser.parse_args()
-    print("| Set | F1 | After 300 answers | Matched afresh | Refitted | Threshold for 0.95 | Precision of the rest |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print("| Set | Threshold for 0.95 | Precision of the rest |")
+    print("|---|--:|--:|")
     for name in arguments.sets or SETS:
         with tempfile.TemporaryDirectory() as folder:
             print(f"| {' | '.join(measure(arguments.data, name, Path(folder)))} |", flush=True)

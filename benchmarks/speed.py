@@ -11,6 +11,7 @@ import argparse
 import json
 import random
 import re
+import statistics
 import sys
 import tempfile
 from collections.abc import Iterable
@@ -20,6 +21,7 @@ from pathlib import Path
 
 import invented
 from labelled import Row, entity_by_id, read_rows, read_set
+from learning import with_barcodes
 from scoring import score
 from timed import Measured, entityres, measure
 
@@ -27,7 +29,7 @@ BASELINES = Path(__file__).with_name("baselines.py")
 CRAWL = Path(__file__).with_name("crawl.py")
 MAKE_OFFERS = Path(__file__).with_name("make_offers.py")
 REAL_SETS = ("grocery_il", "walmart_amazon", "till_au")
-PARTS = ("peer", "real", "million", "incremental", "crawls", "corners", "profiles", "hosts", "coordinator")
+PARTS = ("peer", "real", "learning", "million", "incremental", "crawls", "corners", "profiles", "hosts", "coordinator")
 
 
 class Bench:
@@ -49,6 +51,15 @@ class Bench:
             ours = self._resolve(name, self._data / name / "records.jsonl").seconds
             tfidf, splink = (self._peer(peer, self._data / name) / ours for peer in ("tfidf", "splink"))
             print(f"=> {tfidf:.2f} times TF-IDF's speed, and {splink:.2f} times Splink's")
+
+    def learning(self) -> None:
+        for name in REAL_SETS:
+            path = self._write(with_barcodes(read_set(self._data / name)))
+            ratios = []
+            for _ in range(3):
+                plain, learning = (self._resolve(name, path, "-s", f"learn={on}").seconds for on in (False, True))
+                ratios.append(learning / plain)
+            print(f"=> learning from barcodes takes {statistics.median(ratios):.2f} times as long")
 
     def million(self) -> None:
         offers = self._offers(1_000_000)
