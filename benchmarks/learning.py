@@ -11,7 +11,7 @@ import random
 import tempfile
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -128,6 +128,23 @@ def _share_with_other_partners(before: Mapping[str, str], after: Mapping[str, st
     return 1 - sum(kept) / len(before)
 
 
+def print_table(
+    measure: Callable[[Labelled, dict[str, Any]], Cells], sets: Iterable[Labelled], models: Path | None
+) -> None:
+    """Print a row for each set. If a folder of `models` is given, each set has the one that was fitted without it."""
+    table = []
+    for labelled in sets:
+        name = labelled.name
+        model = models and read_model(models / f"{name}.json")
+        with patch("scrapy_entityres.profiles.product.shipped_model", return_value=model) if model else nullcontext():
+            table.append(measure(labelled, SETTINGS.get(name, {})))
+        if len(table) == 1:
+            print(f"| Set | {' | '.join(table[0])} |")
+        print(f"| {name} | {' | '.join(f'{value:.3f}' for value in table[-1].values())} |", flush=True)
+    means = (np.nanmean([row[column] for row in table]) for column in table[0])
+    print(f"| mean | {' | '.join(f'{value:.3f}' for value in means)} |")
+
+
 def main() -> None:
     parts = {each.__name__: each for each in (barcodes, answers, nights)}
     parser = argparse.ArgumentParser(description=__doc__)
@@ -139,16 +156,7 @@ def main() -> None:
     logging.disable(logging.WARNING)
     usable = (name for name in set_names(arguments.data) if (arguments.data / name / "truth.csv").exists())
     names = arguments.sets or [name for name in usable if name not in OTHER_SETS and not name.startswith("toscrape")]
-    table = []
-    for name in names:
-        model = arguments.left_out and read_model(arguments.left_out / f"{name}.json")
-        with patch("scrapy_entityres.profiles.product.shipped_model", return_value=model) if model else nullcontext():
-            table.append(parts[arguments.part](read_set(arguments.data / name), SETTINGS.get(name, {})))
-        if len(table) == 1:
-            print(f"| Set | {' | '.join(table[0])} |")
-        print(f"| {name} | {' | '.join(f'{value:.3f}' for value in table[-1].values())} |", flush=True)
-    means = (np.nanmean([row[column] for row in table]) for column in table[0])
-    print(f"| mean | {' | '.join(f'{value:.3f}' for value in means)} |")
+    print_table(parts[arguments.part], (read_set(arguments.data / name) for name in names), arguments.left_out)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,12 +14,14 @@ from scrapy_entityres.matching.clustering.confidence import reasons_of, towards_
 from scrapy_entityres.matching.clustering.constraints import Constraints
 from scrapy_entityres.matching.clustering.inertia import link_strengths
 from scrapy_entityres.matching.clustering.linkage import Clusters
+from scrapy_entityres.matching.clustering.verdicts import with_verdicts
 from scrapy_entityres.matching.learning.correction import Correction
-from scrapy_entityres.matching.learning.labels import Answers, Labels
+from scrapy_entityres.matching.learning.labels import NO_VERDICTS, Answers, Labels, Verdicts
 from scrapy_entityres.matching.learning.learner import Learned, learn
 from scrapy_entityres.matching.learning.quality import Quality, measure, unmeasured
 from scrapy_entityres.matching.learning.scoring import corrected_scores, with_barcodes
 from scrapy_entityres.matching.listings import Listings
+from scrapy_entityres.matching.scoring.assessment import Assessment
 from scrapy_entityres.matching.scoring.odds import Scores
 from scrapy_entityres.matching.statistics import CorpusStatistics
 from scrapy_entityres.profiles.base import Profile, Scorer
@@ -35,6 +37,7 @@ class Knowledge:
 
     constraints: Constraints = field(default_factory=Constraints)
     answers: Answers = field(default_factory=Answers)
+    verdicts: Verdicts = NO_VERDICTS
     reference: str | None = None
     learns: bool = False
     """Whether to learn a correction from the labels."""
@@ -57,7 +60,7 @@ class Resolution:
     labels: Array
     """For each listing, the number of its cluster."""
     reasons: Sequence[str | None]
-    """For each listing, the exact key that joined it to another, "fuzzy", or None if it joined none."""
+    """For each listing, the exact key that joined it to another, "fuzzy", "judge", or None if it joined none."""
     confidences: Array
     """For a fuzzy match, its mean score against the rest of its cluster, or its link to the reference's listing."""
     review_pairs: Scores
@@ -81,8 +84,6 @@ def resolve_listings(
 ) -> Resolution:
     scorer = profile.scorer(listings, knowledge.statistics)
     labels = labels_of(listings, profile, knowledge)
-    clusters = link_exact(listings, profile, scorer, knowledge.constraints, knowledge.standing)
-    exact = clusters.labels()
 
     progress("blocking", 0)
     candidates = find_candidates(listings.texts, profile.blockers, executor)
@@ -91,25 +92,62 @@ def resolve_listings(
 
     progress("clustering", 0)
     quality = [] if knowledge.statistics else _quality(listings, profile, scorer, labels, blind, knowledge.reference)
-    scores = with_barcodes(blind, labels.barcodes)
-    new = _without_standing(scores, knowledge.standing, len(listings))
     is_taught = learned and learned.correction and labels.total > knowledge.fresh_start_labels
-    strengths = link_strengths(new, None if is_taught else knowledge.earlier, profile.match_threshold)
-    found = clusters.agglomerate(new.left, new.right, strengths, profile.match_threshold)
+    if is_taught:
+        knowledge = replace(knowledge, earlier=None)
+    found = cluster(listings, profile, scorer, knowledge, labels, blind)
+    clusters = found.clusters
 
-    reasons, confidences = reasons_of(new, found, clusters.reasons)
+    new = _without_standing(found.scores, knowledge.standing, len(listings))
+    reasons, confidences = reasons_of(new, clusters, found.exact_reasons, found.by_judge)
     if knowledge.reference:
         own = listings.members.listings_of_source(knowledge.reference)
-        by_keys = link_exact(listings, profile, scorer, knowledge.constraints).labels() if knowledge.standing else exact
-        confidences = towards_reference(confidences, scores, found, knowledge.constraints.applied(by_keys), own)
-    review_pairs = _review_pairs(new, found, profile.review_threshold)
-    counts = _count(listings, exact, found, candidates.pairs)
+        constraints = knowledge.constraints
+        by_keys = link_exact(listings, profile, scorer, constraints).labels() if knowledge.standing else found.exact
+        confidences = towards_reference(confidences, found.scores, clusters, constraints.applied(by_keys), own)
+    review_pairs = _review_pairs(new, clusters, profile.review_threshold)
+    counts = _count(listings, found.exact, clusters, candidates.pairs)
     counts = replace(counts, blocks=candidates.blocks, in_review=len(review_pairs.values))
-    return Resolution(found, reasons, confidences, review_pairs, counts, statistics, learned, labels.total, quality)
+    return Resolution(clusters, reasons, confidences, review_pairs, counts, statistics, learned, labels.total, quality)
+
+
+class Clustered(NamedTuple):
+    """This is the outcome of clustering. Its arrays number each listing's cluster."""
+
+    exact: Array
+    """These are the clusters that the standing entities and the exact keys make."""
+    clusters: Array
+    scores: Scores
+    """The scores that it went by, with the barcodes and the verdicts."""
+    exact_reasons: Sequence[str | None]
+    by_judge: Sequence[int] = ()
+
+
+def cluster(
+    listings: Listings, profile: Profile, scorer: Scorer, knowledge: Knowledge, labels: Labels, blind: Scores
+) -> Clustered:
+    """Cluster the listings. If a judge has given verdicts, add them to the scores of that result and cluster again."""
+
+    def by(scores: Scores) -> Clustered:
+        clusters = link_exact(listings, profile, scorer, knowledge.constraints, knowledge.standing)
+        exact = clusters.labels()
+        new = _without_standing(scores, knowledge.standing, len(listings))
+        strengths = link_strengths(new, knowledge.earlier, profile.match_threshold)
+        found = clusters.agglomerate(new.left, new.right, strengths, profile.match_threshold)
+        return Clustered(exact, found, scores, clusters.reasons)
+
+    plain = by(with_barcodes(blind, labels.barcodes))
+    if not len(labels.verdicts.pairs):
+        return plain
+    judged = with_verdicts(plain.scores, plain.clusters, labels, scorer.conflict)
+    found = by(judged.scores)
+    return found._replace(by_judge=list(judged.joined(found.exact_reasons, found.clusters)))
 
 
 def labels_of(listings: Listings, profile: Profile, knowledge: Knowledge) -> Labels:
-    return Labels(listings.members, profile.barcodes(listings), knowledge.constraints.pins, knowledge.answers)
+    return Labels(
+        listings.members, profile.barcodes(listings), knowledge.constraints.pins, knowledge.answers, knowledge.verdicts
+    )
 
 
 def link_exact(
@@ -140,12 +178,15 @@ def score_pairs(
 ) -> tuple[Scores, CorpusStatistics, Learned | None]:
     """Score pairs, and learn from their labels. No pair's own label, not even its barcodes, affects its score."""
     assessment = scorer.assess(pairs, progress, executor)
+    scores, learned = learn_and_score(assessment, labels, knowledge)
+    return scores, assessment.statistics, learned
+
+
+def learn_and_score(assessment: Assessment, labels: Labels, knowledge: Knowledge) -> tuple[Scores, Learned | None]:
     learned = learn(assessment, labels) if knowledge.learns and labels.total else None
     if learned and learned.correction:
-        scores = corrected_scores(assessment, labels, learned.correction, learned)
-    else:
-        scores = corrected_scores(assessment, labels, knowledge.correction)
-    return scores, assessment.statistics, learned
+        return corrected_scores(assessment, labels, learned.correction, learned), learned
+    return corrected_scores(assessment, labels, knowledge.correction), learned
 
 
 def _quality(

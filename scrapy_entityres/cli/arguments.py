@@ -200,6 +200,15 @@ def _deciding(commands: _Commands) -> None:
         help="the best candidates for your unmatched products instead, or your matches with the weakest first",
     )
 
+    judge = commands.add("judging", "judge", "Have a language model answer the doubtful pairs, and match again.")
+    judge.add_argument("--url", required=True, help="an OpenAI-compatible server; any key is in OPENAI_API_KEY")
+    judge.add_argument("--model", required=True, metavar="NAME", help="the model, as that server names it")
+    judge.add_argument("--limit", type=int, default=200, metavar="N", help="the most requests to send (default: 200)")
+    judge.add_argument(
+        "--timeout", type=float, default=60, metavar="S", help="seconds to wait for a reply (default: 60)"
+    )
+    judge.add_argument("--dry-run", action="store_true", help="show a request and how many there would be; send none")
+
     calibrate = commands.with_table(
         "deciding", "calibrate", "Draw pairs to label, or recommend thresholds from labels."
     )

@@ -1,8 +1,9 @@
 """This module shows a progress bar on standard error, when that is a terminal."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from scrapy_entityres.runtime.progress import Progress, quiet
 
@@ -29,3 +30,15 @@ def progress_bar() -> Iterator[Progress]:
                 bar.stop()  # The bar would draw over the data.
 
         yield show
+
+
+@contextmanager
+def counting_bar(description: str, total: int) -> Iterator[Callable[[], object]]:
+    """Give a function that moves the bar on by one."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn
+    from rich.progress import Progress as Bar
+
+    columns = *Bar.get_default_columns(), MofNCompleteColumn()
+    with Bar(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        yield partial(bar.advance, bar.add_task(description, total=total))

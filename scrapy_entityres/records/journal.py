@@ -34,6 +34,24 @@ class Decision(NamedTuple):
     number: int = 0
 
 
+class Judgement(NamedTuple):
+    """A judgement is a language model's verdict on two records, by number, as they were when it was asked."""
+
+    left: int
+    right: int
+    digests: str
+    """The digests of both records' matched fields. The judgement lapses when those change."""
+    model: str
+    verdict: str
+    """"same", "different" or "unsure"."""
+    reason: str
+    made_at: str
+    truth: str | None = None
+    """In a trial of the model, what the barcodes, a pin or a person say. It is None for an ordinary question."""
+    own_score: float | None = None
+    """In a trial, the score that the pair had without its label."""
+
+
 class ReviewPair(NamedTuple):
     """This names two records, by number, that a person should look at, with their score."""
 

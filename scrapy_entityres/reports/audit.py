@@ -64,7 +64,7 @@ class _Partition:
 
 
 def audit_log(store: SqlStore, run: int | None, records: Collection[int] | None) -> Table:
-    """List the merges, splits and decisions, oldest first. `run` and `records` narrow the list."""
+    """List the merges, splits, decisions and a judge's verdicts, oldest first. `run` and `records` narrow the list."""
     sessions = {part.session: part for part in store.journal.sessions()}
     settings = Memo[int, str](lambda number: _changed_settings(store.db.interned(number)))
     names = store.ledger.names(range(1, store.last_number() + 1))
@@ -74,6 +74,12 @@ def audit_log(store: SqlStore, run: int | None, records: Collection[int] | None)
         pair = [decision.left], [decision.right]
         event = "undo" if is_undo else "decision"
         rows.append([decision.made_at, sessions[session].run, event, None, *pair, decision.verdict, *[None] * 5])
+    for session, judgement, withdrawn_by in store.judgements.log():
+        pair = [names[judgement.left]], [names[judgement.right]]
+        said = [None, *pair, judgement.verdict, None, f"{judgement.model}: {judgement.reason}", None, None, None]
+        rows.append([judgement.made_at, sessions[session].run, "judge trial" if judgement.truth else "judge", *said])
+        if withdrawn_by:
+            rows.append([sessions[withdrawn_by].started_at, sessions[withdrawn_by].run, "judge withdrawn", *said])
     partition = _Partition()
     for number, session, revision in store.ledger.revisions():
         part = sessions[session]
@@ -93,6 +99,7 @@ def run_list(store: SqlStore) -> Table:
         sources[each.run].append(each.source)
     complete = {(each.run, each.source) for each in store.journal.complete_crawls()}
     causes = {session: revision.cause for _, session, revision in store.ledger.revisions()}
+    causes |= {session: "judge" for session, _, _ in store.judgements.log()}
     rows = [
         [
             *(part.run, part.name, part.started_at, causes.get(part.session), part.outcome or "unfinished"),

@@ -8,9 +8,11 @@ from scrapy_entityres.matching.clustering.decisions import Decisions
 from scrapy_entityres.matching.learning.scoring import known_scores
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.reports.judgements import say_judgements
 from scrapy_entityres.reports.lessons import say_lessons
 from scrapy_entityres.reports.lookup import find_record
 from scrapy_entityres.resolver import labels_of
+from scrapy_entityres.runs.resolving.judgements import in_force
 from scrapy_entityres.runs.resolving.working_set import is_outdated, neighbourhood
 from scrapy_entityres.runtime.arrays import distinct, pair_codes
 from scrapy_entityres.stores.base import Store
@@ -20,7 +22,7 @@ _MEMBERS_READ = 50
 _RULES = {"gtin": "its barcode", "mpn": "its brand and part number", "sku": "its SKU", "url": "its URL",
           "title": "its title", "fuzzy": "fuzzy matching", "decision": "a decision", "text": "its text",
           "template": "its template", "fields": "its fields", "image": "its picture",
-          "pin": "a URL in competitor_urls"}  # fmt: skip
+          "pin": "a URL in competitor_urls", "judge": "a language model's verdict"}  # fmt: skip
 
 
 def explain(store: Store, config: Config, first: str, second: str | None) -> str:
@@ -48,6 +50,8 @@ class Explainer:
             store, profile, config, list({r.number: r for r in records}.values()), _MEMBERS_READ
         )
         self._records = {record.number: record for record in others}
+        self._judgements = say_judgements(store, profile, self._records)
+        self._verdicts = in_force(store, profile, self._records)
         self._scorer = profile.scorer(working.listings, working.knowledge.statistics)
         listings = np.arange(len(working.listings))
         self._listing = working.listings.members.listing_by_number()
@@ -94,7 +98,9 @@ class Explainer:
         ]
 
     def evidence(self, one: Record, other: Record) -> list[str]:
-        return self._scorer.explain(self._listing[one.number], self._listing[other.number])
+        """Give what the scorer sees in the two records, and what a judge has said of them."""
+        judged = [said for each, said in self._judgements if {each.left, each.right} == {one.number, other.number}]
+        return [*self._scorer.explain(self._listing[one.number], self._listing[other.number]), *judged]
 
     def of_record(self, record: Record) -> list[str]:
         others = sorted((each for each in self._records.values() if each.number != record.number), key=lambda r: r.name)
@@ -104,6 +110,12 @@ class Explainer:
             lines += ["", "Merged with", *(f"  {_show(mate)}  ({_joined(mate)})" for mate in mates)]
             if unread := len(self._store.members([_entity(record)])) - len(mates) - 1:
                 lines.append(f"  and {unread:,} more, which `entityres export --members` lists.")
+        judged = [
+            f"With {self._records[each.left + each.right - record.number].name}. {said}"
+            for each, said in self._judgements
+            if record.number in each[:2]
+        ]
+        lines += _section("Verdicts of a language model", judged)
         misses = sorted(
             (each for each in others if _entity(each) != _entity(record)), key=lambda each: -self._score(record, each)
         )
@@ -131,12 +143,30 @@ class Explainer:
         ends = {self._listing[one.number], self._listing[other.number]}
         if key := next((kind for kind, group in self._exact_links if ends <= set(group)), None):
             return [f"They are joined by {_RULES.get(key, key).replace('its ', 'their ')}, whatever their score."]
+        if verdict := self._verdict_between(one, other, "same"):
+            return [f"A language model's verdict raised their score. {verdict}"]
         if names := " and ".join(each.name for each in self._chain(one, other)):
             return [f"They are joined through {names}, and not by their own score."]
         return [
             "Their score was higher when they were matched, or their entities matched as wholes. "
             "A standing match changes only on clear evidence, or with `entityres resolve --full`."
         ]
+
+    def _verdict_between(self, one: Record, other: Record, verdict: str) -> str | None:
+        """Say the verdict of this kind that is nearest to two records: on both, or else on others of their entities."""
+        asked = {one.number, other.number}
+        found = [
+            each
+            for each in self._verdicts
+            if each.verdict == verdict
+            and sorted(_entity(self._records[number]) for number in each[:2]) == sorted(map(_entity, (one, other)))
+            and (_entity(one) != _entity(other) or not asked.isdisjoint(each[:2]))
+        ]
+        if not found:
+            return None
+        nearest = max(found, key=lambda each: len(asked.intersection(each[:2])))
+        names = " and ".join(self._records[number].name for number in nearest[:2])
+        return f'The model {nearest.model} said "{verdict}" of {names}.'
 
     def _links(self, one: Record, other: Record) -> bool:
         """Tell whether two records' own score is enough to join them."""
@@ -182,6 +212,10 @@ class Explainer:
             for a, b in ((a, b) for a in ours for b in theirs):
                 if conflict := self._scorer.conflict(self._listing[a.number], self._listing[b.number]):
                     return f"Conflict between {a.name} and {b.name}, which are in their entities: {conflict}."
+        if verdict := self._verdict_between(one, other, "different"):
+            return f"A language model's verdict lowered their score. {verdict}"
+        if verdict := self._verdict_between(one, other, "same"):
+            return f"{verdict} That is not enough against the scores, or to join two large entities."
         if score < self._profile.review_threshold:
             return "The score is too low."
         row = self._row(one, other)
@@ -210,7 +244,7 @@ def _joined(record: Record) -> str:
     membership = record.membership
     if membership is None or membership.matched_by is None:
         return "has no match"
-    is_unsure = membership.matched_by == "fuzzy" or membership.confidence < 1
+    is_unsure = membership.matched_by in ("fuzzy", "judge") or membership.confidence < 1
     confidence = f", with confidence {membership.confidence:.2f}" if is_unsure else ""
     return f"joined by {why_joined(record)}{confidence}"
 

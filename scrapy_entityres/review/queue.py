@@ -15,6 +15,9 @@ from scrapy_entityres.products.pricing.reading import price_of
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.journal import ReviewPair
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.reports.judgements import say_judgement
+from scrapy_entityres.review.disputes import kept_apart, sort_out
+from scrapy_entityres.runs.resolving.judgements import in_force
 from scrapy_entityres.runtime.arrays import batched, pack, scattered
 from scrapy_entityres.stores.ledger import Member
 from scrapy_entityres.stores.sql import SqlStore
@@ -32,21 +35,19 @@ def queue(store: SqlStore, config: Config) -> list[ReviewPair]:
     """Give the pairs to review, ordered by how many pairs of records an answer is expected to put right.
 
     In a long queue, every third question is instead chosen for what its answer teaches.
+    What a judge disputes or was unsure of comes first, and what it has settled is left out.
     """
     standing = store.journal.decisions()
     decisions = Decisions(standing)
     decided = store.entities_of(decisions.names)
-    lowest = make_profile(config).review_threshold
-    review_pairs = [pair for pair in store.review_pairs() if pair.score >= lowest]
+    profile = make_profile(config)
+    review_pairs = [pair for pair in store.review_pairs() if pair.score >= profile.review_threshold]
     weak = store.ledger.less_sure_than(_SURE)
     members = store.ledger.members(store.entity_ids({*weak, *(n for each in review_pairs for n in each[:2])}))
     shops: dict[str, Counter[str]] = defaultdict(Counter)
     for member in members.values():
         shops[member.entity_id][member.source] += 1
-    closed = {
-        frozenset(decided[name][1] for group in groups for name in group if name in decided)
-        for groups in decisions.different()
-    }
+    closed = kept_apart(store, decisions)
     worth: dict[ReviewPair, float] = {}
     for candidate in sorted(review_pairs, key=lambda each: -each.score):
         one, other = (members[number] for number in candidate[:2])
@@ -61,11 +62,11 @@ def queue(store: SqlStore, config: Config) -> list[ReviewPair]:
     for merge in _weak_merges(set(weak) - confirmed, members):
         entity_id, source, _ = members[merge.left]
         worth[merge] = (1 - merge.score) * _pairs(Counter([source]), shops[entity_id] - Counter([source]))
-    mending = sorted(worth, key=lambda each: (-worth[each], each))
-    if not config.learn or len(mending) < _LONG_QUEUE:
-        return mending
-    across = [each for each in mending if members[each.left].source != members[each.right].source]
-    return list(_interleaved(mending, _fair_sample(across or mending), len(standing)))
+    disputed, unjudged = sort_out(store, config, sorted(worth, key=lambda each: (-worth[each], each)), decisions)
+    if not config.learn or len(unjudged) < _LONG_QUEUE:
+        return disputed + unjudged
+    across = [each for each in unjudged if members[each.left].source != members[each.right].source]
+    return [*disputed, *_interleaved(unjudged, _fair_sample(across or unjudged), len(standing))]
 
 
 def _fair_sample(pairs: list[ReviewPair]) -> list[ReviewPair]:
@@ -111,17 +112,23 @@ def _weak_merges(weak: set[int], members: dict[int, Member]) -> Iterator[ReviewP
 def as_table(
     store: SqlStore, config: Config, review_pairs: Sequence[ReviewPair], title: str, with_scores: bool = True
 ) -> Table:
-    """Lay pairs out with an empty column for the answers. A score would sway someone who labels pairs to measure it."""
+    """Lay pairs out with an empty column for the answers. A score would sway someone who labels pairs to measure it.
+
+    If a judge has given verdicts, a last column has them.
+    """
     rows: list[list[Any]] = []
+    judgements = in_force(store, make_profile(config)) if with_scores else []
+    judged = {frozenset(each[:2]): say_judgement(each) for each in judgements}
     for batch in batched(review_pairs, 2000):
         records = {each.number: each for each in store.records({n for each in batch for n in each[:2]})}
         for left, right, score in batch:
             sides = records[left], records[right]
             shown = zip(*(_shown(record, config) for record in sides), strict=True)
             cells = [cell for pair in shown for cell in pair] + [score] * with_scores
-            rows.append([None, *cells, *(each.name for each in sides)])
+            said = [judged.get(frozenset((left, right)))] if judged else []
+            rows.append([None, *cells, *(each.name for each in sides), *said])
     columns = ["verdict", *(f"{side}_{name}" for name in _SHOWN for side in "ab"), *["score"] * with_scores, "a", "b"]
-    return Table(title, columns, rows, minor=("a_url", "b_url"))
+    return Table(title, columns + ["judge"] * bool(judged), rows, minor=("a_url", "b_url"))
 
 
 def price_label(record: Record, config: Config) -> str | None:

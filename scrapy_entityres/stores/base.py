@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.records.batches import Batch, Batches
-from scrapy_entityres.records.journal import Coverage, Decision, ReviewPair, WriteSession
+from scrapy_entityres.records.journal import Coverage, Decision, Judgement, ReviewPair, WriteSession
 from scrapy_entityres.records.observations import Membership, Record, StagedItem
 from scrapy_entityres.stores.state import StoreState
 
@@ -97,6 +97,22 @@ class Journal(Protocol):
     def decide(self, session: WriteSession, decisions: Sequence[Decision]) -> None: ...
 
 
+class Judgements(Protocol):
+    """These are a language model's verdicts. A store in memory has none."""
+
+    def standing(self, records: Iterable[int] | None = None) -> list[Judgement]:
+        """Give those that were not rolled back, oldest first: all of them, or those between these records."""
+        return []
+
+    def of_trials(self) -> list[Judgement]:
+        """Give the standing ones that were asked to try a model."""
+        return []
+
+    def summary(self) -> list[int]:
+        """Give the count of the standing ones and the number of the last, which change whenever they do."""
+        return [0, 0]
+
+
 class Store(Protocol):
     """A store keeps staged items, records and entities. It is asked in batches, never for everything at once."""
 
@@ -105,6 +121,7 @@ class Store(Protocol):
     items_a_batch: int = BATCH
     """How many staged items it is best to add at once."""
     journal: Journal
+    judgements: Judgements
 
     def close(self) -> None: ...
 

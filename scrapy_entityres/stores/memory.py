@@ -14,7 +14,7 @@ from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.journal import Coverage, Decision, WriteSession
 from scrapy_entityres.records.observations import Layout, Membership, Observation, Record, StagedItem
 from scrapy_entityres.runtime.arrays import Array, batched, locate
-from scrapy_entityres.stores.base import EntityUpdate, Postings, Store, add_postings
+from scrapy_entityres.stores.base import EntityUpdate, Judgements, Postings, Store, add_postings
 from scrapy_entityres.stores.spool import Spool, is_plain
 from scrapy_entityres.stores.state import StoreState
 from scrapy_entityres.text.fingerprints.digests import key_number
@@ -61,6 +61,10 @@ class MemoryJournal:
         self._decisions += decisions
 
 
+class _NoJudgements(Judgements):
+    """Only a store that outlasts its run is ever judged."""
+
+
 class MemoryStore(Store):
     """This store serves a single run, so it keeps no history, aliases or review pairs: nothing could read them.
 
@@ -72,6 +76,7 @@ class MemoryStore(Store):
 
     def __init__(self) -> None:
         self.journal = MemoryJournal()
+        self.judgements = _NoJudgements()
         self._spool = Spool()
         self._unspooled: dict[int, StagedItem] = {}
         """These are the items that hold more than basic types, by their places."""

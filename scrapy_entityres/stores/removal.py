@@ -14,6 +14,7 @@ def remove_records(db: Database, records: Collection[int], heirs: Mapping[str, s
     entities = set(db.column("SELECT DISTINCT entity FROM records WHERE number IN ?", numbers)) - {None}
     for table in ("observations", "touched", "former_names"):
         db.rows(f"DELETE FROM {table} WHERE record IN ?", numbers)
+    db.rows("DELETE FROM judgements WHERE left_record IN ? OR right_record IN ?", numbers, numbers)
     db.rows("DELETE FROM records WHERE number IN ?", numbers)
     holes = db.value("SELECT coalesce(max(number), 0) - count(*) FROM records")
     db.replace("state", "name, value", [("unused_numbers", str(holes))])

@@ -79,6 +79,16 @@ MIGRATIONS: list[str] = [
     CREATE INDEX replaced_records ON former_names (record) WHERE replaced_at IS NOT NULL;
     {allow_long_field_names};
     """,
+    """
+    CREATE TABLE judgements (
+        number {unique_serial}, writer BIGINT NOT NULL, left_record BIGINT NOT NULL, right_record BIGINT NOT NULL,
+        digests TEXT NOT NULL, model TEXT NOT NULL, verdict TEXT NOT NULL, reason TEXT NOT NULL, made_at TEXT NOT NULL,
+        truth TEXT, own_score DOUBLE PRECISION,
+        withdrawn_by BIGINT  -- the writer whose rollback took it back
+    );
+    CREATE INDEX judgements_by_record ON judgements (left_record);
+    CREATE INDEX trial_judgements ON judgements (number) WHERE truth IS NOT NULL;
+    """,
 ]
 
 # The current tables. Each starts with the column that is its key, or with the two.
@@ -102,13 +112,17 @@ TABLES = {
     "doubts": "pair, score",
     "state": "name, value",
     "former_names": "number, name, record, run, replaced_at",
+    "judgements": "number, writer, left_record, right_record, digests, model, verdict, reason, made_at, truth, "
+    "own_score, withdrawn_by",
 }
+# The first format that has each table, if that is not the first of all.
+_SINCE = {"former_names": 2, "judgements": 3}
 KEYED_BY_TWO = ("coverage", "verdicts", "ledger", "touched")
 
 
 def tables(version: int) -> dict[str, str]:
     """Give the tables of a store of that format, with their columns."""
-    return {name: columns for name, columns in TABLES.items() if name != "former_names" or version > 1}
+    return {name: columns for name, columns in TABLES.items() if version >= _SINCE.get(name, 1)}
 
 
 def check_version(name: str, version: int) -> None:

@@ -14,6 +14,7 @@ from scrapy_entityres.stores.bulk import BulkUpserter
 from scrapy_entityres.stores.codec import decode, encode
 from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.journal import SqlJournal
+from scrapy_entityres.stores.judgements import SqlJudgements
 from scrapy_entityres.stores.ledger import Ledger
 from scrapy_entityres.stores.names import Names
 from scrapy_entityres.stores.observations import Observations
@@ -35,6 +36,7 @@ class SqlStore(Store):
     def __init__(self, db: Database) -> None:
         self.db = db
         self.journal = SqlJournal(db)
+        self.judgements: SqlJudgements = SqlJudgements(db)
         self.ledger = Ledger(db)
         self.observations = Observations(db, self.journal)
         self.names = Names(db)

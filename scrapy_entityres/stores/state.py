@@ -51,6 +51,8 @@ class StoreState(TypedDict, total=False):
     tuning: dict[str, Any] | None
     """The correction that was learned from the labels, if any. Each revision of the ledger keeps a copy."""
     labels: LabelCounts
+    judgements: list[int]
+    """The summary of the judgements that the last full resolve had."""
     ignored_decisions: list[int] | None
     """The numbers of the first and the last decision whose teaching the last rollback took back."""
     quality: list[list[Any]]

@@ -100,7 +100,7 @@ def test_a_reader_that_leaves_is_no_error(tmp_path, output):
         assert (reader.stderr.read(), reader.wait()) == (b"", 0)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_every_report_works_on_a_read_only_store(address, entityres, tmp_path, version):
     released(address, version)
     expected = [entityres(*command.split(), "--store", address) for command in REPORTS]

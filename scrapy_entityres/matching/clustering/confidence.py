@@ -1,6 +1,6 @@
 """Each listing gets the reason why it is in its cluster, and a confidence that it belongs there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -8,16 +8,26 @@ from scrapy_entityres.matching.scoring.odds import Scores
 from scrapy_entityres.runtime.arrays import Array, max_by, objects, sum_by
 
 
-def reasons_of(scores: Scores, clusters: Array, exact: Sequence[str | None]) -> tuple[list[str | None], Array]:
-    """A listing that no exact key joined is a fuzzy match, and has its mean score against the rest of its cluster."""
+def mean_links(scores: Scores, clusters: Array) -> tuple[Array, Array]:
+    """Give the number of each listing's scored pairs inside its cluster, and their mean score."""
     inside = clusters[scores.left] == clusters[scores.right]
     ends = np.concatenate([scores.left[inside], scores.right[inside]])
     links = sum_by(ends, None, len(clusters))
-    means = sum_by(ends, np.tile(scores.values[inside], 2), len(clusters)) / np.maximum(links, 1)
+    return links, sum_by(ends, np.tile(scores.values[inside], 2), len(clusters)) / np.maximum(links, 1)
+
+
+def reasons_of(
+    scores: Scores, clusters: Array, exact: Sequence[str | None], by_judge: Iterable[int] = ()
+) -> tuple[list[str | None], Array]:
+    """A listing that no exact key joined is a fuzzy match, and has its mean score against the rest of its cluster."""
+    links, means = mean_links(scores, clusters)
     reasons = objects(exact)
-    is_fuzzy = (links > 0) & ~reasons.astype(bool)
-    reasons[is_fuzzy] = "fuzzy"
-    return reasons.tolist(), np.where(is_fuzzy, means.astype(np.float64).round(3), 1.0)
+    is_scored = (links > 0) & ~reasons.astype(bool)
+    reasons[is_scored] = "fuzzy"
+    judged = [listing for listing in by_judge if links[listing]]
+    reasons[judged] = "judge"
+    is_scored[judged] = True
+    return reasons.tolist(), np.where(is_scored, means.astype(np.float64).round(3), 1.0)
 
 
 def towards_reference(confidences: Array, scores: Scores, clusters: Array, exact: Array, own: Sequence[int]) -> Array:

@@ -1,6 +1,9 @@
-"""Labels say of some pairs of listings whether they are one product. They come from barcodes, pins and answers."""
+"""Labels say of some pairs of listings whether they are one product. They come from barcodes, pins and answers.
 
-from collections.abc import Sequence
+A judge's verdicts are labels too, but weaker ones.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -9,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scrapy_entityres.matching.listings import Members
-from scrapy_entityres.runtime.arrays import Array, components, distinct, locate, look_up, pack, pair_codes
+from scrapy_entityres.matching.scoring.odds import log_odds, probability
+from scrapy_entityres.runtime.arrays import Array, components, distinct, locate, look_up, pack, pair_codes, sum_by
 
 Pairs = Sequence[Sequence[int]]
 
@@ -44,27 +48,49 @@ class Answers(NamedTuple):
 
 
 class Verdicts(NamedTuple):
+    """These are what a judge has said of some pairs of listings. Each may be wrong."""
+
+    pairs: Array
+    """The pairs' codes, in order."""
+    log_odds: Array
+    """What each verdict adds to its pair's log odds, which is negative for "different"."""
+
+    @classmethod
+    def of(cls, verdicts: Iterable[tuple[int, int, bool, float]]) -> "Verdicts":
+        """Each verdict is two listings, whether they are the same, and the chance that it is wrong."""
+        left, right, are_same, errors = np.array(list(verdicts), float).reshape(-1, 4).T
+        pairs, pair = np.unique(pair_codes(left.astype(np.int32), right.astype(np.int32)), return_inverse=True)
+        return cls(pairs, sum_by(pair, log_odds(np.where(are_same, 1 - errors, errors)), len(pairs)))
+
+
+NO_VERDICTS = Verdicts.of([])
+
+
+class PairLabels(NamedTuple):
     """These are the labels of some pairs."""
 
     are_known: Array
     are_same: Array
     are_answers: Array
     """True where only a person's answer tells. Such pairs are chosen for being doubtful, and so are no fair sample."""
+    judge_errors: Array
+    """Where only a judge's verdict tells, the chance that it is wrong, and else 0. Those are no fair sample either."""
 
 
 @dataclass(frozen=True)
 class Labels:
-    """These are all the labels of one resolve. An answer beats a pin, and a pin beats a barcode."""
+    """These are all the labels of one resolve. An answer beats a pin, a pin a barcode, and a barcode a verdict."""
 
     members: Members
     barcodes: Barcodes
     pins: Pairs = ()
     """Each is a reference listing, and the one listing of some shop that sells it."""
     answers: Answers = Answers()  # noqa: RUF009
+    verdicts: Verdicts = NO_VERDICTS
 
     @cached_property
     def total(self) -> int:
-        return int(self.barcodes.are_trusted.sum()) + len(self.pins) + self.answers.total
+        return int(self.barcodes.are_trusted.sum()) + len(self.pins) + self.answers.total + len(self.verdicts.pairs)
 
     @cached_property
     def products(self) -> Array:
@@ -74,14 +100,17 @@ class Labels:
         heads, tails = _edges([*self.pins, *self.answers.same])
         return components(len(self.members.rows), np.append(coded[firsts][code], heads), np.append(coded, tails))
 
-    def of(self, left: Array, right: Array) -> Verdicts:
+    def of(self, left: Array, right: Array) -> PairLabels:
         are_same = self.products[left] == self.products[right]
         are_coded = self.barcodes.are_trusted[left] & self.barcodes.are_trusted[right]
         # A pin says which of a shop's pages sells a product, and so that the shop's other pages don't.
         are_pinned = self._is_pinned_in(left, right) | self._is_pinned_in(right, left)
         is_refused = locate(self._refused, pair_codes(self._answered[left], self._answered[right]))[1]
         are_known = are_same | are_coded | are_pinned | is_refused
-        return Verdicts(are_known, are_same & ~is_refused, are_known & ~are_coded & ~are_pinned)
+        are_answers = are_known & ~are_coded & ~are_pinned
+        judged = look_up(*self.verdicts, pair_codes(left, right)) * ~are_known
+        errors = np.where(judged == 0, 0, probability(-np.abs(judged)))
+        return PairLabels(are_known | (judged != 0), (are_same & ~is_refused) | (judged > 0), are_answers, errors)
 
     def has_other_partner(self, listings: Array, candidates: Array) -> Array:
         """Tell whether each listing is known to be the same as another listing of its candidate's shop."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from scrapy_entityres.matching.learning.correction import ACROSS, WITHIN, Correction, Described, describe
 from scrapy_entityres.matching.learning.labels import Labels
-from scrapy_entityres.matching.learning.regression import Examples, Penalties, Weights, fit
+from scrapy_entityres.matching.learning.regression import Examples, Noise, Penalties, Weights, fit
 from scrapy_entityres.matching.learning.trial import LEAST_OF_EACH, Trial, try_out
 from scrapy_entityres.matching.learning.wrong_barcodes import of_shops_with_own_barcodes, share_mislabelled
 from scrapy_entityres.matching.scoring.assessment import Assessment, Evidence
@@ -56,7 +56,8 @@ class _Sample(NamedTuple):
 
     rows: Array
     are_same: Array
-    are_answers: Array
+    errors: Array
+    """As in `Examples`."""
     folds: Array
     """An anchor is in no fold, and has -1."""
     counts: Array
@@ -78,7 +79,7 @@ def learn(assessment: Assessment, labels: Labels) -> Learned:
         return nothing
     evidence = _evidence(assessment, sample.rows)
     ends = assessment.left[sample.rows], assessment.right[sample.rows]
-    is_barcode_label = (sample.folds >= 0) & ~sample.are_answers
+    is_barcode_label = np.isnan(sample.errors)
     is_unusable = of_shops_with_own_barcodes(labels, *ends, evidence.log_odds, sample.are_same, is_barcode_label)
     if is_unusable.any():
         sample, evidence = sample.select(~is_unusable), evidence.select(~is_unusable)
@@ -91,13 +92,15 @@ def _fitted(assessment: Assessment, labels: Labels, sample: _Sample, evidence: E
     pairs = describe(assessment, sample.rows, evidence, labels)
     design = _Design(pairs, sample)
     missed = share_mislabelled(assessment, labels.barcodes)
-    weights = np.where(sample.are_answers, sample.counts, sample.counts / (1 + _DISCOUNT * missed))
+    weights = sample.counts / (1 + _DISCOUNT * missed * np.isnan(sample.errors))
     counts = [weights, *(weights * (sample.folds != fold) for fold in range(_FOLDS))]
     whole, *partial = in_threads(fit, ((design.examples, each, design.penalties, missed) for each in counts))
     held_back = np.choose(sample.folds[labelled], [each.log_odds(design.examples)[labelled] for each in partial])
 
     scopes = {ACROSS: ~pairs.is_within[labelled], WITHIN: pairs.is_within[labelled]}
-    trial = try_out(design.examples.offsets[labelled], held_back, are_same, scopes, missed)
+    trial = try_out(
+        design.examples.offsets[labelled], held_back, are_same, scopes, Noise.of(sample.errors[labelled], missed)
+    )
     held_matches = {name: (is_held & sample.are_same).sum() for name, is_held in evidence.holds.items()}
     lifted = [name for name, count in held_matches.items() if count >= _LEAST_HELD_MATCHES]
     correction = design.correction(whole, trial.better_in, lifted) if trial.better_in else None
@@ -107,15 +110,16 @@ def _fitted(assessment: Assessment, labels: Labels, sample: _Sample, evidence: E
 def _sample(assessment: Assessment, labels: Labels) -> _Sample:
     """Take the labelled pairs that their scores decide. Of very many, take those of some products, and all answers."""
     rows = np.concatenate(list(_labelled_rows(assessment, labels)))
-    verdicts = labels.of(assessment.left[rows], assessment.right[rows])
+    known = labels.of(assessment.left[rows], assessment.right[rows])
     draws = scattered(labels.products[assessment.left[rows]])
-    chosen = verdicts.are_answers | (draws * len(rows) < _MOST_EXAMPLES)
+    were_asked = known.are_answers | (known.judge_errors > 0)
+    chosen = were_asked | (draws * len(rows) < _MOST_EXAMPLES)
     folds = (draws[chosen] * 2**16).astype(np.intp) % _FOLDS
-    anchors = _anchors(assessment, rows) if verdicts.are_answers.any() else rows[:0]
+    anchors = _anchors(assessment, rows) if were_asked.any() else rows[:0]
     return _Sample(
         np.append(rows[chosen], anchors),
-        np.append(verdicts.are_same[chosen], np.zeros(len(anchors), bool)),
-        np.append(verdicts.are_answers[chosen], np.zeros(len(anchors), bool)),
+        np.append(known.are_same[chosen], np.zeros(len(anchors), bool)),
+        np.append(np.where(were_asked, known.judge_errors, np.nan)[chosen], np.zeros(len(anchors))),
         np.append(folds, np.full(len(anchors), -1)),
         np.append(np.ones(len(folds)), np.full(len(anchors), _ANCHOR_WEIGHT)),
     )
@@ -158,7 +162,7 @@ class _Design:
             pairs.terms.pairs,
             terms,
             sample.are_same,
-            sample.are_answers,
+            sample.errors,
             sample.folds < 0,
         )
         by_column = np.array([_PENALTIES.get(name, _PENALTY) for name in self._names])

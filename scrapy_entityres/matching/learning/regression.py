@@ -32,9 +32,24 @@ class Examples(NamedTuple):
     terms: Array
     """These two have an entry for each occurrence of a term: its pair, and the term's number."""
     are_same: Array
-    are_answers: Array
-    """A person's answer is taken as true, and any other label may be wrong."""
+    errors: Array
+    """The chance that each label is wrong. It is NaN for a barcode or a pin, where the fit estimates it."""
     are_anchors: Array
+
+
+class Noise(NamedTuple):
+    """This says for each pair how likely a match is to be labelled as two products, and two products as a match."""
+
+    missed: Array
+    invented: Array
+
+    @classmethod
+    def of(cls, errors: Array, missed_by_barcodes: float) -> "Noise":
+        return cls(np.nan_to_num(errors, nan=missed_by_barcodes), np.nan_to_num(errors, nan=_WRONGLY_SAME))
+
+    def chance_of_same(self, chance: Array) -> Array:
+        """Give the chance that each pair is labelled as a match, given the chance that it is one."""
+        return chance * (1 - self.missed) + (1 - chance) * self.invented
 
 
 class Penalties(NamedTuple):
@@ -66,13 +81,14 @@ def fit(examples: Examples, counts: Array, penalties: Penalties, known_missed: f
     weights = Weights(np.zeros(len(penalties.columns)), np.zeros(len(penalties.terms)))
     pairs, terms = examples.term_pairs, examples.terms
     terms_of_pair = np.bincount(pairs, minlength=len(counts))
-    is_fixed = examples.are_anchors | examples.are_answers
-    fixed = np.where(examples.are_anchors, probability(examples.offsets), examples.are_same)
+    anchored = probability(examples.offsets)
+    is_estimated = np.isnan(examples.errors)
     missed = max(_USUAL_MISSED, known_missed)
     for number in range(_ROUNDS):
         chance = probability(weights.log_odds(examples))
-        truth = np.where(is_fixed, fixed, _true_chances(chance, examples.are_same, missed))
-        matches = counts * truth * ~is_fixed
+        noise = Noise.of(examples.errors, missed)
+        truth = np.where(examples.are_anchors, anchored, _true_chances(chance, examples.are_same, noise))
+        matches = counts * truth * is_estimated
         mislabelled = matches[~examples.are_same].sum() + _USUAL_MISSED * _MISSED_PRIOR
         missed = max(min(mislabelled / (matches.sum() + _MISSED_PRIOR), _MOST_MISSED), known_missed)
 
@@ -109,9 +125,9 @@ def _loss(examples: Examples, counts: Array, penalties: Penalties, truth: Array,
     return float(counts @ (np.logaddexp(0, odds) - truth * odds) + penalty / 2)
 
 
-def _true_chances(chance: Array, are_same: Array, missed: float) -> Array:
-    as_match = chance * np.where(are_same, 1 - missed, missed)
-    as_other = (1 - chance) * np.where(are_same, _WRONGLY_SAME, 1 - _WRONGLY_SAME)
+def _true_chances(chance: Array, are_same: Array, noise: Noise) -> Array:
+    as_match = chance * np.where(are_same, 1 - noise.missed, noise.missed)
+    as_other = (1 - chance) * np.where(are_same, noise.invented, 1 - noise.invented) + 1e-12
     return as_match / (as_match + as_other)
 
 

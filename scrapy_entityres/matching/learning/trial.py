@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from scrapy_entityres.matching.learning.regression import Noise
 from scrapy_entityres.matching.scoring.odds import probability
 from scrapy_entityres.runtime.arrays import Array
 
@@ -33,13 +34,13 @@ class Trial:
     better_in: list[str] = field(default_factory=list)
 
 
-def try_out(alone: Array, corrected: Array, are_same: Array, scopes: Mapping[str, Array], missed: float) -> Trial:
+def try_out(alone: Array, corrected: Array, are_same: Array, scopes: Mapping[str, Array], noise: Noise) -> Trial:
     """Compare two columns of log odds, in all and for each kind of pair.
 
-    The share `missed` of the matches is labelled as two products, so calling fewer pairs a match must not win by that.
+    Some labels are wrong, and neither column may win by being wrong in the same way.
     """
-    losses = [_losses(odds, are_same, missed) for odds in (alone, corrected)]
-    worth_of_merging = 2 * are_same / (1 - missed) - 1
+    losses = [_losses(odds, are_same, noise) for odds in (alone, corrected)]
+    worth_of_merging = 2 * (are_same - noise.invented) / (1 - noise.missed - noise.invented) - 1
     mended = worth_of_merging * ((corrected > 0).astype(int) - (alone > 0))
     better_in = [
         name
@@ -53,8 +54,8 @@ def try_out(alone: Array, corrected: Array, are_same: Array, scopes: Mapping[str
     return Trial(int(are_same.sum()), int((~are_same).sum()), (right_alone, right_corrected), mean_losses, better_in)
 
 
-def _losses(odds: Array, are_same: Array, missed: float) -> Array:
-    labelled_same = probability(odds.astype(float)) * (1 - missed)
+def _losses(odds: Array, are_same: Array, noise: Noise) -> Array:
+    labelled_same = noise.chance_of_same(probability(odds.astype(float)))
     losses: Array = -np.log(np.maximum(np.where(are_same, labelled_same, 1 - labelled_same), np.exp(-_MOST_LOSS)))
     return losses
 

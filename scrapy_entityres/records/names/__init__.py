@@ -35,11 +35,11 @@ class Naming(NamedTuple):
             return storable(roles["sku"]), "sku"
         if "url" in roles and (url := canonical_url(roles["url"])):
             return storable(url), "url"
-        return _hash(roles, (*self.roles, "description")), "hash"
+        return digest(roles, (*self.roles, "description")), "hash"
 
     def suffix(self, roles: Roles) -> str:
         """Return what follows the `#` in the name of an item that shares its base id with a different one."""
-        return _hash(roles, (*self.roles, "sku", "url"))
+        return digest(roles, (*self.roles, "sku", "url"))
 
     def is_alike(self, one: Roles, other: Roles) -> bool:
         return is_alike(one, other, (*self.roles, "sku", "url"))
@@ -71,7 +71,7 @@ def offer_suffix(roles: Roles) -> str:
     It is "" for an offer that names neither.
     """
     names = ("seller", "variant" if "variant" in roles else "choice")
-    return _hash(roles, names) if names[0] in roles or names[1] in roles else ""
+    return digest(roles, names) if names[0] in roles or names[1] in roles else ""
 
 
 def source_of(roles: Roles, default: str) -> str:
@@ -91,7 +91,8 @@ def is_alike(one: Roles, other: Roles, names: Sequence[str]) -> bool:
     )
 
 
-def _hash(roles: Roles, names: Sequence[str]) -> str:
+def digest(roles: Roles, names: Sequence[str]) -> str:
+    """Give a hash of these roles, which is the same for items that `is_alike` finds alike."""
     lines = (f"{name} {text}" for name in names if (text := _spelling(roles, name)) is not None)
     return blake2b("\n".join(lines).encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
 

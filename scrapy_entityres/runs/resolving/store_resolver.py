@@ -77,7 +77,8 @@ class StoreResolver:
         resolve_fully = partial(
             self._resolve_fully, self.revision(), store.is_persistent, progress, is_partial_input, executor
         )
-        if full or state.get("recipe") != self._recipe:
+        has_other_verdicts = state.get("judgements", [0, 0]) != store.judgements.summary()
+        if full or state.get("recipe") != self._recipe or has_other_verdicts:
             return resolve_fully()
         pending = store.pending()
         changes = state["changes"] + len(pending)
@@ -173,6 +174,7 @@ class StoreResolver:
         """
         store = self._store
         old = store.state()
+        judgements = store.judgements.summary()  # A judge may add more meanwhile, which the next resolve must see.
         with open_executor(store.size(), self._config.executor, executor) as executor:
             working = whole_store(store, self._profile, self._config, progress, executor=executor)
             # While a store had one source, that may have been a pile of offers from many shops, for all that was known.
@@ -190,6 +192,7 @@ class StoreResolver:
             provisional=is_provisional,
             tuning=learning.next_tuning(old, resolution.learned, self._profile.model),
             labels=learning.counted(resolution.label_count, store.journal.decisions()),
+            judgements=judgements,
             quality=quality_to_json(resolution.quality),
         )
         warnings = [_REFIT_DROPPED] if learning.is_refit(old) and not state["tuning"] else []

@@ -84,6 +84,7 @@ def roll_back(run: Run, target: int) -> int:
         own = current[number].entity_id
         keeps_id = sizes[own] == 1 and own not in taken
         then[number] = Membership(own if keeps_id else new_id(f"{name} alone {len(revisions)}"))
+    store.judgements.roll_back(run.session, sessions)
     revision = run.resolver.revision("rollback")
     tuning = store.ledger.tuning(last[0]) if last else None
     state = StoreState(recipe=None, tuning=tuning)

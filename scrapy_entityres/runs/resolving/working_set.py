@@ -20,6 +20,7 @@ from scrapy_entityres.resolver import Knowledge, Resolution, resolve_listings
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.resolving import learning
 from scrapy_entityres.runs.resolving.index import Keys
+from scrapy_entityres.runs.resolving.judgements import verdicts_of
 from scrapy_entityres.runs.resolving.pins import standing_pins, with_pinned
 from scrapy_entityres.runtime.arrays import Array, batched, numbered
 from scrapy_entityres.runtime.progress import Progress, quiet
@@ -91,6 +92,7 @@ def whole_store(
     knowledge = Knowledge(
         constraints=_constraints(listings, decisions, _unique_sources(profile, config)),
         answers=learning.answers_of(listings.members, teaching, learning.file_labels(state)),
+        verdicts=verdicts_of(store, profile, listings.members, is_whole_store=True),
         reference=config.reference,
         learns=config.learn,
         correction=learning.stored_correction(state, profile.model) if learning.is_refit(state) else None,
@@ -142,6 +144,7 @@ def neighbourhood(
     knowledge = Knowledge(
         constraints=_constraints(listings, decisions, unique),
         answers=learning.answers_of(listings.members, decisions, ()),
+        verdicts=verdicts_of(store, profile, listings.members, is_whole_store=False),
         reference=config.reference,
         correction=learning.stored_correction(state, profile.model),
         statistics=stored_statistics(store, state, profile, listings),

@@ -1,0 +1,77 @@
+"""Measure what a judge's verdicts are worth. The judge is simulated: it answers from the labels, and sometimes wrongly.
+
+Usage: python benchmarks/judging.py DATA_DIR {helpful,random} [SET...] [--left-out DIR]
+"""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import random
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from chat_server import ChatServer, Json
+from labelled import Labelled, Row, entity_by_id, read_set
+from learning import Cells, print_table, unsettled, with_barcodes
+from reviewing import Trial
+from scoring import score
+
+from scrapy_entityres import resolve
+
+SETS = ("household_uk", "grocery_se", "computers_fr", "wdc_products_more")
+QUESTIONS = 500
+
+
+def simulated_judge(labelled: Labelled, error_rate: float) -> ChatServer:
+    """It knows an offer by its title, so where two products have one title it is wrong more often still."""
+    entities = defaultdict(set)
+    for row in labelled.rows:
+        for source in (row.get("source"), None):
+            entities[source, row["title"].strip()].add(labelled.truth[row["id"]])
+
+    def of(offer: Json) -> set[str]:
+        return entities[offer["source"], offer["title"]] or entities[None, offer["title"]]
+
+    def answer(a: Json, b: Json) -> str:
+        is_wrong = random.Random(str(sorted([a["title"], b["title"]]))).random() < error_rate
+        return "same" if bool(of(a) & of(b)) != is_wrong else "different"
+
+    return ChatServer(answer)
+
+
+def judged(labelled: Labelled, rows: list[Row], error_rate: float) -> tuple[dict[str, str], dict[str, str]]:
+    """Give each record's entity before and after the judge."""
+    with tempfile.TemporaryDirectory() as folder, simulated_judge(labelled, error_rate) as server:
+        trial = Trial(labelled, Path(folder, "s.db"))
+        before = entity_by_id(resolve(rows, store=trial.store))
+        trial.run("judge", "--url", server.url, "--model", "simulated", "--limit", QUESTIONS)
+        return before, trial.entities()
+
+
+def helpful(labelled: Labelled, _: object) -> Cells:
+    before, after = (score(labelled, each).f1 for each in judged(labelled, labelled.rows, 1 / 8))
+    return {"No labels": before, "With the judge": after, "Gain": after - before}
+
+
+def guessing(labelled: Labelled, _: object) -> Cells:
+    rows = with_barcodes(labelled)
+    before, after = (unsettled(rows, labelled.truth, each).f1 for each in judged(labelled, rows, 1 / 2))
+    return {"With barcodes": before, "And a judge that guesses": after}
+
+
+def main() -> None:
+    parts = {"helpful": helpful, "random": guessing}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("sets", nargs="*", default=SETS)
+    parser.add_argument("--left-out", type=Path, help="use the models that `python -m training --left-out` wrote")
+    arguments = parser.parse_args()
+    logging.disable(logging.WARNING)
+    print_table(parts[arguments.part], (read_set(arguments.data / name) for name in arguments.sets), arguments.left_out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""A language model answers the doubtful pairs, as a second reviewer whose verdicts are evidence."""
