@@ -10,6 +10,7 @@ import logging
 import random
 import tempfile
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 
 from chat_server import ChatServer, Json
@@ -19,34 +20,35 @@ from reviewing import Trial
 from scoring import score
 
 from scrapy_entityres import resolve
+from scrapy_entityres.config import Config
+from scrapy_entityres.review.judge.prompt import described
+from scrapy_entityres.stores import read_store
 
 SETS = ("household_uk", "grocery_se", "computers_fr", "wdc_products_more")
 QUESTIONS = 500
 
 
-def simulated_judge(labelled: Labelled, error_rate: float) -> ChatServer:
-    """It knows an offer by its title, so where two products have one title it is wrong more often still."""
+def simulated_judge(labelled: Labelled, store: Path, error_rate: float) -> ChatServer:
+    """It knows an offer only by what is sent, so where two products look the same it is wrong more often still."""
     entities = defaultdict(set)
-    for row in labelled.rows:
-        for source in (row.get("source"), None):
-            entities[source, row["title"].strip()].add(labelled.truth[row["id"]])
-
-    def of(offer: Json) -> set[str]:
-        return entities[offer["source"], offer["title"]] or entities[None, offer["title"]]
+    with closing(read_store(str(store))) as opened:
+        for record in opened.scan():
+            entities[str(described(record, Config()))].add(labelled.truth[record.id])
 
     def answer(a: Json, b: Json) -> str:
-        is_wrong = random.Random(str(sorted([a["title"], b["title"]]))).random() < error_rate
-        return "same" if bool(of(a) & of(b)) != is_wrong else "different"
+        is_wrong = random.Random(str(sorted([str(a), str(b)]))).random() < error_rate
+        return "same" if bool(entities[str(a)] & entities[str(b)]) != is_wrong else "different"
 
     return ChatServer(answer)
 
 
 def judged(labelled: Labelled, rows: list[Row], error_rate: float) -> tuple[dict[str, str], dict[str, str]]:
     """Give each record's entity before and after the judge."""
-    with tempfile.TemporaryDirectory() as folder, simulated_judge(labelled, error_rate) as server:
+    with tempfile.TemporaryDirectory() as folder:
         trial = Trial(labelled, Path(folder, "s.db"))
         before = entity_by_id(resolve(rows, store=trial.store))
-        trial.run("judge", "--url", server.url, "--model", "simulated", "--limit", QUESTIONS)
+        with simulated_judge(labelled, trial.store, error_rate) as server:
+            trial.run("judge", "--url", server.url, "--model", "simulated", "--limit", QUESTIONS)
         return before, trial.entities()
 
 

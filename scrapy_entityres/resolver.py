@@ -139,7 +139,7 @@ def cluster(
     plain = by(with_barcodes(blind, labels.barcodes))
     if not len(labels.verdicts.pairs):
         return plain
-    judged = with_verdicts(plain.scores, plain.clusters, labels, scorer.conflict)
+    judged = with_verdicts(plain.scores, plain.clusters, plain.exact, labels, scorer.conflict)
     found = by(judged.scores)
     return found._replace(by_judge=list(judged.joined(found.exact_reasons, found.clusters)))
 

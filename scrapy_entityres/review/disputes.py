@@ -1,6 +1,7 @@
 """A judge's verdicts settle some questions of the review queue, and raise others that a person should answer."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.matching.clustering.decisions import Decisions
@@ -21,7 +22,7 @@ def sort_out(
     judgements = in_force(store, make_profile(config))
     if not judgements:
         return [], list(waiting)
-    memberships = store.memberships({number for each in (*judgements, *waiting) for number in each[:2]})
+    memberships = store.memberships({*chain(*(each[:2] for each in judgements), *(each[:2] for each in waiting))})
     judgements = [each for each in judgements if memberships.keys() >= set(each[:2])]
     scores = {topic: pair.score for pair in waiting for topic in _topics(pair, memberships)}
     answered = kept_apart(store, decisions)

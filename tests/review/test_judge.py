@@ -292,7 +292,7 @@ def test_verdicts_are_copied_with_the_store_and_forgotten_with_their_records(ser
     resolve(offers(c="Norvik Pure Oat Milk Creamily 1 l", d="Norvik Pure Oat Milk Lightily 1 l"), store=postgres)
     assert entityres("judge", "--store", postgres, "--url", serve(always("same")).url, "--model", "m1")[0] == 0
     assert groups(json_lines(entityres("export", "--store", postgres)[1])) == [["a:1", "b:1"], ["c:1", "d:1"]]
-    report("forget", "--source", "b", "--yes")
+    assert entityres("forget", "--store", "s.db", "--source", "b", "--yes")[0] == 0
     assert verdicts(report) == []
 
 

@@ -8,19 +8,14 @@ from scrapy_entityres.matching.scoring.odds import Scores
 from scrapy_entityres.runtime.arrays import Array, max_by, objects, sum_by
 
 
-def mean_links(scores: Scores, clusters: Array) -> tuple[Array, Array]:
-    """Give the number of each listing's scored pairs inside its cluster, and their mean score."""
-    inside = clusters[scores.left] == clusters[scores.right]
-    ends = np.concatenate([scores.left[inside], scores.right[inside]])
-    links = sum_by(ends, None, len(clusters))
-    return links, sum_by(ends, np.tile(scores.values[inside], 2), len(clusters)) / np.maximum(links, 1)
-
-
 def reasons_of(
     scores: Scores, clusters: Array, exact: Sequence[str | None], by_judge: Iterable[int] = ()
 ) -> tuple[list[str | None], Array]:
     """A listing that no exact key joined is a fuzzy match, and has its mean score against the rest of its cluster."""
-    links, means = mean_links(scores, clusters)
+    inside = clusters[scores.left] == clusters[scores.right]
+    ends = np.concatenate([scores.left[inside], scores.right[inside]])
+    links = sum_by(ends, None, len(clusters))
+    means = sum_by(ends, np.tile(scores.values[inside], 2), len(clusters)) / np.maximum(links, 1)
     reasons = objects(exact)
     is_scored = (links > 0) & ~reasons.astype(bool)
     reasons[is_scored] = "fuzzy"

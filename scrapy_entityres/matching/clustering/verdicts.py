@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scrapy_entityres.matching.clustering.confidence import mean_links
+from scrapy_entityres.matching.clustering.cuts import Cuts
 from scrapy_entityres.matching.learning.labels import Labels
 from scrapy_entityres.matching.scoring.odds import Scores, log_odds, probability
 from scrapy_entityres.runtime.arrays import Array, look_up, pair_codes, sum_by, unpack
@@ -46,26 +46,27 @@ def are_large(one: Array, other: Array) -> Array:
     return found
 
 
-def with_verdicts(scores: Scores, clusters: Array, labels: Labels, conflict: Callable[[int, int], object]) -> Judged:
+def with_verdicts(
+    scores: Scores, clusters: Array, exact: Array, labels: Labels, conflict: Callable[[int, int], object]
+) -> Judged:
     """Spread each verdict over the pairs that it speaks of. `clusters` are those without any verdict.
 
-    A verdict on two clusters speaks of all pairs between them. One inside a cluster speaks of the listing that has the
-    weaker links to it, and so of that listing's pairs with the others. No verdict moves a pair that has a conflict.
+    A verdict on two clusters speaks of all pairs between them, and one inside a cluster of all that its cut parts.
+    No verdict moves a pair that has a conflict.
     """
     left, right = unpack(labels.verdicts.pairs)
     sizes = sum_by(clusters[labels.members.listings], None, len(clusters))[clusters]
     is_inside = clusters[left] == clusters[right]
     would_weld = ~is_inside & (labels.verdicts.log_odds > 0) & are_large(sizes[left], sizes[right])
-    counts = (labels.of(left, right).judge_errors > 0) & ~would_weld & (left != right)
-    weights = labels.verdicts.log_odds * counts
+    is_beaten = labels.of(left, right).judge_errors == 0
+    weights = np.where(is_beaten | would_weld, 0, labels.verdicts.log_odds)
 
     codes, pair = np.unique(pair_codes(clusters[left], clusters[right]), return_inverse=True)
     between = sum_by(pair, weights * ~is_inside, len(codes))
-    links = mean_links(scores, clusters)[1]
-    by_listing = sum_by(np.where(links[left] <= links[right], left, right), weights * is_inside, len(clusters))
-    ours, theirs = clusters[scores.left], clusters[scores.right]
-    shifts = look_up(codes, between, pair_codes(ours, theirs))
-    shifts += (ours == theirs) * _stronger(by_listing[scores.left], by_listing[scores.right])
+    shifts = look_up(codes, between, pair_codes(clusters[scores.left], clusters[scores.right]))
+    cuts = Cuts(scores, clusters, exact)
+    for one, other, weight in zip(left[is_inside], right[is_inside], weights[is_inside], strict=True):
+        shifts[cuts.between(one, other).rows] += weight
 
     is_moved = shifts != 0
     for row in np.flatnonzero(is_moved & scores.held).tolist():
@@ -73,9 +74,3 @@ def with_verdicts(scores: Scores, clusters: Array, labels: Labels, conflict: Cal
     values = np.where(is_moved, probability(log_odds(chances(scores)) + shifts), scores.values).astype(np.float32)
     judged = scores._replace(values=values, held=scores.held & ~is_moved)
     return Judged(judged, left[weights > 0], right[weights > 0], ~is_inside[weights > 0])
-
-
-def _stronger(one: Array, other: Array) -> Array:
-    """A pair is only as sure as its more doubted listing, so a "different" counts before a "same"."""
-    lower = np.minimum(one, other)
-    return np.where(lower < 0, lower, np.maximum(one, other))

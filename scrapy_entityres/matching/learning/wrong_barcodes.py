@@ -25,7 +25,8 @@ def share_mislabelled(assessment: Assessment, barcodes: Barcodes) -> float:
     left, right = assessment.left[rows], assessment.right[rows]
     shares_barcode = barcodes.numbers[left] == barcodes.numbers[right]
     strays = np.setdiff1d(np.flatnonzero(is_distrusted), np.append(left[shares_barcode], right[shares_barcode]))
-    return min(_MISSED_BY_STRAY * len(strays) / max(np.count_nonzero(barcodes.numbers >= 0), 1), _MOST_MISLABELLED)
+    coded = int(np.count_nonzero(barcodes.numbers >= 0))
+    return min(_MISSED_BY_STRAY * len(strays) / max(coded, 1), _MOST_MISLABELLED)
 
 
 def of_shops_with_own_barcodes(

@@ -47,7 +47,7 @@ def messages(one: Record, other: Record, config: Config) -> list[Message]:
     instructions = _INSTRUCTIONS.format(variants="" if "colour" in config.ignore_variants else "colour, ")
     if config.ignore_variants:
         instructions += f"\n\nFor this buyer, these make no difference: {', '.join(config.ignore_variants)}."
-    pair = json.dumps({"a": _offer(one, config), "b": _offer(other, config)}, ensure_ascii=False)
+    pair = json.dumps({"a": described(one, config), "b": described(other, config)}, ensure_ascii=False)
     return [{"role": "system", "content": instructions}, {"role": "user", "content": _encodable(pair)}]
 
 
@@ -69,7 +69,8 @@ def one_line(text: str) -> str:
     return " ".join(printable.split())[:_MOST_OF_A_REASON]
 
 
-def _offer(record: Record, config: Config) -> dict[str, str]:
+def described(record: Record, config: Config) -> dict[str, str]:
+    """Give all that is sent of a record."""
     roles = record.roles
     offer = {"source": record.source, "title": ""}
     offer |= {role: str(roles[role])[:_MOST_CHARACTERS] for role in _DESCRIBING if role in roles}
