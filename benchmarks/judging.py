@@ -12,6 +12,7 @@ import tempfile
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
+from statistics import mean
 
 from chat_server import ChatServer, Json
 from labelled import Labelled, Row, entity_by_id, read_set
@@ -26,9 +27,10 @@ from scrapy_entityres.stores import read_store
 
 SETS = ("household_uk", "grocery_se", "computers_fr", "wdc_products_more")
 QUESTIONS = 500
+DRAWS = 3
 
 
-def simulated_judge(labelled: Labelled, store: Path, error_rate: float) -> ChatServer:
+def simulated_judge(labelled: Labelled, store: Path, error_rate: float, seed: int) -> ChatServer:
     """It knows an offer only by what is sent, so where two products look the same it is wrong more often still."""
     entities = defaultdict(set)
     with closing(read_store(str(store))) as opened:
@@ -36,24 +38,30 @@ def simulated_judge(labelled: Labelled, store: Path, error_rate: float) -> ChatS
             entities[str(described(record, Config()))].add(labelled.truth[record.id])
 
     def answer(a: Json, b: Json) -> str:
-        is_wrong = random.Random(str(sorted([str(a), str(b)]))).random() < error_rate
+        is_wrong = random.Random(str([seed, *sorted([str(a), str(b)])])).random() < error_rate
         return "same" if bool(entities[str(a)] & entities[str(b)]) != is_wrong else "different"
 
     return ChatServer(answer)
 
 
-def judged(labelled: Labelled, rows: list[Row], error_rate: float) -> tuple[dict[str, str], dict[str, str]]:
+def judged(
+    labelled: Labelled, rows: list[Row], error_rate: float, seed: int = 0
+) -> tuple[dict[str, str], dict[str, str]]:
     """Give each record's entity before and after the judge."""
     with tempfile.TemporaryDirectory() as folder:
         trial = Trial(labelled, Path(folder, "s.db"))
         before = entity_by_id(resolve(rows, store=trial.store))
-        with simulated_judge(labelled, trial.store, error_rate) as server:
+        with simulated_judge(labelled, trial.store, error_rate, seed) as server:
             trial.run("judge", "--url", server.url, "--model", "simulated", "--limit", QUESTIONS)
         return before, trial.entities()
 
 
 def helpful(labelled: Labelled, _: object) -> Cells:
-    before, after = (score(labelled, each).f1 for each in judged(labelled, labelled.rows, 1 / 8))
+    """Give the mean over several draws of the judge's errors."""
+    runs = [
+        [score(labelled, each).f1 for each in judged(labelled, labelled.rows, 1 / 8, seed)] for seed in range(DRAWS)
+    ]
+    before, after = map(mean, zip(*runs, strict=True))
     return {"No labels": before, "With the judge": after, "Gain": after - before}
 
 

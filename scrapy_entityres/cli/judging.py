@@ -13,7 +13,7 @@ from scrapy_entityres.review.judge.prompt import messages
 from scrapy_entityres.review.judge.questions import Questioner
 from scrapy_entityres.review.judge.rounds import Asker, Plan, with_records
 from scrapy_entityres.review.judge.server import JudgeError, Server, base_url, request_body
-from scrapy_entityres.review.judge.summary import say_spent, say_trial
+from scrapy_entityres.review.judge.summary import say_requests, say_spent, say_trial
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.resolving.judgements import reliabilities
 from scrapy_entityres.runs.resolving.working_set import whole_store
@@ -54,7 +54,7 @@ def _show_first_request(store: SqlStore, config: Config, url: str, model: str, l
     if not plan.is_usable():
         say(*say_trial(model, reliabilities(store)[model]))
     in_trial = f", {len(trial):,} of them to try the model" if trial else ""
-    say(f"Would send {len(questions):,} requests to {url}{in_trial}. Nothing was sent.")
+    say(f"Would send {say_requests(len(questions))} to {url}{in_trial}. Nothing was sent.")
 
 
 def _ask_and_match(run: Run, questioner: Questioner, server: Server, model: str, limit: int) -> None:
@@ -82,6 +82,6 @@ def _ask_and_match(run: Run, questioner: Questioner, server: Server, model: str,
     say_messages(result)
     if spent.answers or not failure:
         say(*say_trial(model, reliabilities(store)[model]), *say_spent(spent))
-        say(f"This was run {run.session.run}, and {len(result.entity_ids):,} entities changed.")
+        say(f"The store is matched, as run {run.session.run}. Entities that changed: {len(result.entity_ids):,}.")
     if failure:
         raise JudgeError(failure + ("\nThe verdicts so far are kept. Run it again to go on." if spent.answers else ""))

@@ -26,9 +26,9 @@ _PENALTY = 40.0
 # These three apply to every pair, and so need fewer labels.
 _PENALTIES = {"bias": 1.0, "within_one_source": 3.0, "odds": 3.0}
 _TERM_PENALTY = 2.0
-# Labels miss more matches than they invent, so scores lean towards a match by these log odds, as the shipped ones do.
-# The fit and the trial go by the odds without that.
-_LEANING = 0.6
+# F1 is best if scores lean towards a match, as the shipped ones do. They lean by the first of these log odds after
+# answers, and by the second after barcodes, which also miss matches. The fit and the trial go by the odds without that.
+_LEANINGS = (0.3, 0.6)
 # A feature that hardly varies among the labels must not get a large weight from that.
 _LEAST_SPREAD = 0.15
 _MOST_TERMS = 20_000
@@ -61,6 +61,10 @@ class _Sample(NamedTuple):
     folds: Array
     """An anchor is in no fold, and has -1."""
     counts: Array
+
+    @property
+    def leaning(self) -> float:
+        return float(np.interp(np.isnan(self.errors[self.folds >= 0]).mean(), (0, 1), _LEANINGS))
 
     def select(self, chosen: Array) -> "_Sample":
         return _Sample(*(column[chosen] for column in self))
@@ -104,7 +108,7 @@ def _fitted(assessment: Assessment, labels: Labels, sample: _Sample, evidence: E
     held_matches = {name: (is_held & sample.are_same).sum() for name, is_held in evidence.holds.items()}
     lifted = [name for name, count in held_matches.items() if count >= _LEAST_HELD_MATCHES]
     correction = design.correction(whole, trial.better_in, lifted) if trial.better_in else None
-    return Learned(correction, trial, sample.rows[labelled], held_back + _LEANING)
+    return Learned(correction, trial, sample.rows[labelled], held_back + sample.leaning)
 
 
 def _sample(assessment: Assessment, labels: Labels) -> _Sample:
@@ -157,7 +161,7 @@ class _Design:
         columns = (columns - self._means.astype(np.float32)) / self._spreads.astype(np.float32)
         self._keys, terms = np.unique(pairs.terms.keys, return_inverse=True)
         self.examples = Examples(
-            pairs.offsets - _LEANING,
+            pairs.offsets - sample.leaning,
             columns,
             pairs.terms.pairs,
             terms,

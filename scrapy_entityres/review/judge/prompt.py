@@ -26,8 +26,8 @@ advertising words and price level, and often leave details out.
 bundle against the product alone.
 - "unsure": the offers say too little to tell.
 
-Answer with one JSON object and nothing else: {{"reason": "one short sentence", "verdict": "same" | "different" | \
-"unsure"}}"""
+Answer with one JSON object and nothing else: {{"reason": "...", "verdict": "same" | "different" | "unsure"}}. \
+The reason is one short sentence."""
 
 SCHEMA: dict[str, Any] = {
     "type": "object",

@@ -33,7 +33,7 @@ def say_trial(model: str, reliability: Reliability) -> list[str]:
 def say_spent(spent: Spent) -> list[str]:
     counts = ", ".join(f"{spent.verdicts[each]:,} {each}" for each in VERDICTS)
     tokens = spent.prompt_tokens + spent.completion_tokens
-    lines = [f"Sent {spent.requests:,} requests. Outside the trial, the verdicts are {counts}."]
+    lines = [f"Sent {say_requests(spent.requests)}. Outside the trial, the verdicts are {counts}."]
     if tokens:
         lines.append(f"Used {tokens:,} tokens: {spent.prompt_tokens:,} in and {spent.completion_tokens:,} out.")
     else:
@@ -44,3 +44,7 @@ def say_spent(spent: Spent) -> list[str]:
             f"{count:,} of the replies had no verdict, and their pairs stay open. The first {spent.faults[0]}."
         )
     return lines
+
+
+def say_requests(count: int) -> str:
+    return "1 request" if count == 1 else f"{count:,} requests"
