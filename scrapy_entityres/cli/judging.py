@@ -9,9 +9,10 @@ from scrapy_entityres.cli.stores import say, say_messages, store_snapshot
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError, SettingError
 from scrapy_entityres.profiles import make_profile
+from scrapy_entityres.review.judge.asking import Asker, with_records
 from scrapy_entityres.review.judge.prompt import messages
 from scrapy_entityres.review.judge.questions import Questioner
-from scrapy_entityres.review.judge.rounds import Asker, Plan, with_records
+from scrapy_entityres.review.judge.rounds import Plan
 from scrapy_entityres.review.judge.server import JudgeError, Server, base_url, request_body
 from scrapy_entityres.review.judge.summary import say_requests, say_spent, say_trial
 from scrapy_entityres.runs.pending import resolve_pending
@@ -55,6 +56,8 @@ def _show_first_request(store: SqlStore, config: Config, url: str, model: str, l
         say(*say_trial(model, reliabilities(store)[model]))
     in_trial = f", {len(trial):,} of them to try the model" if trial else ""
     say(f"Would send {say_requests(len(questions))} to {url}{in_trial}. Nothing was sent.")
+    if 0 < len(questions) < limit:
+        say("The verdicts may raise further questions, up to --limit.")
 
 
 def _ask_and_match(run: Run, questioner: Questioner, server: Server, model: str, limit: int) -> None:

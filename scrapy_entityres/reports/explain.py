@@ -215,7 +215,7 @@ class Explainer:
         if verdict := self._verdict_between(one, other, "different"):
             return f"A language model's verdict lowered their score. {verdict}"
         if verdict := self._verdict_between(one, other, "same"):
-            return f"{verdict} That is not enough against the scores, or to join two large entities."
+            return f"{verdict} Their entities as wholes still score too low, or are too large for a verdict to join."
         if score < self._profile.review_threshold:
             return "The score is too low."
         row = self._row(one, other)

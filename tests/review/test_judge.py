@@ -2,6 +2,7 @@
 
 import json
 import random
+import signal
 import socket
 import subprocess
 import sys
@@ -283,6 +284,21 @@ def test_several_are_asked_at_a_time_and_a_killed_run_loses_nothing(serve, judge
     assert f1(ROWS, report("export")) > before
     judge(again := serve(truly))
     assert len(set(titles(server)) & set(titles(again))) <= 4
+
+
+def test_ctrl_c_keeps_the_replies_on_their_way(serve, report):
+    resolve(ROWS, store="s.db")
+    numbers, is_interrupted = count(), threading.Event()
+    server = serve(lambda a, b: truly(a, b) if next(numbers) < 5 or is_interrupted.wait(60) else "unsure")
+    command = "judge", "--store", "s.db", "--url", server.url, "--model", "m1"
+    with subprocess.Popen([sys.executable, "-m", "scrapy_entityres", *command]) as process:
+        while len(server.requests) < 9 and process.poll() is None:
+            time.sleep(0.02)
+        time.sleep(0.3)
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.3)
+        is_interrupted.set()
+    assert (process.returncode, len(server.requests), len(verdicts(report))) == (130, 9, 9)
 
 
 def test_verdicts_are_copied_with_the_store_and_forgotten_with_their_records(serve, judge, report, entityres, postgres):

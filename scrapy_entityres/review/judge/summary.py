@@ -1,7 +1,7 @@
 """This module words what a judge's run has found and cost."""
 
+from scrapy_entityres.review.judge.asking import Spent
 from scrapy_entityres.review.judge.prompt import VERDICTS
-from scrapy_entityres.review.judge.rounds import Spent
 from scrapy_entityres.runs.resolving.judgements import Reliability
 
 
@@ -31,6 +31,8 @@ def say_trial(model: str, reliability: Reliability) -> list[str]:
 
 
 def say_spent(spent: Spent) -> list[str]:
+    if not spent.requests:
+        return []
     counts = ", ".join(f"{spent.verdicts[each]:,} {each}" for each in VERDICTS)
     tokens = spent.prompt_tokens + spent.completion_tokens
     lines = [f"Sent {say_requests(spent.requests)}. Outside the trial, the verdicts are {counts}."]
