@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import count
 
 import pytest
@@ -53,6 +53,16 @@ def judge(entityres):
         return entityres("judge", "--store", "s.db", "--url", getattr(server, "url", server), "--model", model, *more)
 
     return run
+
+
+@contextmanager
+def judging_until(server, requests):
+    """Run the command in a process of its own, and give that once the server has had so many requests."""
+    command = "judge", "--store", "s.db", "--url", server.url, "--model", "m1"
+    with subprocess.Popen([sys.executable, "-m", "scrapy_entityres", *command]) as process:
+        while len(server.requests) < requests and process.poll() is None:
+            time.sleep(0.02)
+        yield process
 
 
 def verdicts(report):
@@ -273,10 +283,7 @@ def test_several_are_asked_at_a_time_and_a_killed_run_loses_nothing(serve, judge
     before = f1(ROWS, resolve(ROWS, store="s.db"))
     numbers, is_killed = count(), threading.Event()
     server = serve(lambda a, b: truly(a, b) if next(numbers) < 30 or is_killed.wait(60) else "unsure")
-    command = "judge", "--store", "s.db", "--url", server.url, "--model", "m1"
-    with subprocess.Popen([sys.executable, "-m", "scrapy_entityres", *command]) as process:
-        while len(server.requests) < 34 and process.poll() is None:
-            time.sleep(0.02)
+    with judging_until(server, 34) as process:
         process.kill()
     is_killed.set()
     assert len(verdicts(report)) == 30
@@ -290,10 +297,7 @@ def test_ctrl_c_keeps_the_replies_on_their_way(serve, report):
     resolve(ROWS, store="s.db")
     numbers, is_interrupted = count(), threading.Event()
     server = serve(lambda a, b: truly(a, b) if next(numbers) < 5 or is_interrupted.wait(60) else "unsure")
-    command = "judge", "--store", "s.db", "--url", server.url, "--model", "m1"
-    with subprocess.Popen([sys.executable, "-m", "scrapy_entityres", *command]) as process:
-        while len(server.requests) < 9 and process.poll() is None:
-            time.sleep(0.02)
+    with judging_until(server, 9) as process:
         time.sleep(0.3)
         process.send_signal(signal.SIGINT)
         time.sleep(0.3)
