@@ -40,12 +40,22 @@ class Ledger:
         for start in range(0, len(ordered), 2 * BATCH):
             now = {number: memberships[number] for number in ordered[start : start + 2 * BATCH].tolist()}
             before = self.now(now)
-            moved = (n for n in now if n not in before or before[n][:logged] != now[n][:logged])
+            moved = [n for n in now if n not in before or before[n][:logged] != now[n][:logged]]
+            if change.revision.cause in ("decision", "undo"):
+                self._log_as_resolved({n: before[n] for n in moved if n in before})
             db.insert("ledger", f"turn, record, {_MEMBERSHIP}", [(revision, n, *now[n]) for n in moved])
             db.update("records", f"number, {_MEMBERSHIP}, pending", [(n, *each, 0) for n, each in now.items()])
         db.rows("DELETE FROM aliases WHERE alias IN ?", list(change.revived))
         chained = db.rows("SELECT alias, entity FROM aliases WHERE entity IN ?", list(aliases))
         db.replace("aliases", "alias, entity", [*((alias, aliases[old]) for alias, old in chained), *aliases.items()])
+
+    def _log_as_resolved(self, memberships: dict[int, Membership]) -> None:
+        """Add the confidences that the last resolve left out, so that undoing a decision can restore them."""
+        db = self._db
+        last = db.value("SELECT coalesce(max(number), 0) FROM turns WHERE cause NOT IN ('decision', 'undo')")
+        later = set(db.column("SELECT record FROM ledger WHERE turn > ? AND record IN ?", last, list(memberships)))
+        sql = f"INSERT INTO ledger (turn, record, {_MEMBERSHIP}) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        db.each(sql, [(last, number, *each) for number, each in memberships.items() if number not in later])
 
     def now(self, records: Iterable[int]) -> dict[int, Membership]:
         # With "entity IS NOT NULL", PostgreSQL reads the whole index of entities while its statistics call that empty.
