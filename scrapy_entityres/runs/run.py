@@ -69,7 +69,7 @@ class Run:
         )
         self.upserter = Upserter(store, self.profile, self.history.reused_names)
         self.resolver = StoreResolver(store, self.session, self.profile, self.config)
-        self.decider = Decider(store, self.session, self.resolver, self.config.reference)
+        self.decider = Decider(store, self.session, self.resolver, self.profile, self.config)
         self.outcome: str | None = None
         """How the input ended, once it has."""
 

@@ -1,13 +1,16 @@
 """People's decisions are recorded, and the entities are made to follow them."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
+from scrapy_entityres.config import Config
 from scrapy_entityres.matching.clustering.decisions import Decisions
+from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.journal import Decision, WriteSession
-from scrapy_entityres.records.observations import Membership
+from scrapy_entityres.records.observations import Membership, Record
+from scrapy_entityres.runs.resolving.division import divided
 from scrapy_entityres.runs.resolving.store_resolver import StoreResolver
 from scrapy_entityres.runtime.arrays import components, numbered
 from scrapy_entityres.stores.base import Revision, Store
@@ -46,11 +49,15 @@ def new_decisions(store: Store, given: Sequence[Decision]) -> list[Decision]:
 class Decider:
     """A decider records decisions and applies them to the entities. The caller holds the store's lock."""
 
-    def __init__(self, store: Store, session: WriteSession, resolver: StoreResolver, reference: str | None) -> None:
+    def __init__(
+        self, store: Store, session: WriteSession, resolver: StoreResolver, profile: Profile, config: Config
+    ) -> None:
         self._store = store
         self._session = session
         self._resolver = resolver
-        self._reference = reference
+        self._profile = profile
+        self._config = config
+        self._reference = config.reference
 
     def record(self, decisions: Iterable[Decision]) -> list[Decision]:
         """Keep those that are new, or none if any is a contradiction."""
@@ -69,25 +76,46 @@ class Decider:
             self._resolver.move({}, revision)  # Undo needs to know what came after it.
         return new
 
-    def uphold(self, revision: Revision) -> set[str]:
-        """Change the entities that break a decision, and no others. Returns those that changed."""
-        store, decisions = self._store, Decisions(self._store.journal.decisions())
-        if not decisions:
+    def uphold(self, revision: Revision, restored: Collection[str] = ()) -> set[str]:
+        """Change the entities that break a decision, and no others. Returns those that changed.
+
+        The `restored` entities may be older than the reference, and so may hold two of its products.
+        """
+        decisions = Decisions(self._store.journal.decisions())
+        if not decisions and not restored:
             return set()
-        changed = self._join(decisions, revision) | self._confirm(decisions, revision)
-        where = store.entities_of(decisions.names)
-        broken: set[int] = set()
-        for groups in decisions.different():
-            ends = [next((where[name] for name in group if name in where), None) for group in groups]
-            if ends[0] and ends[1] and ends[0][1] == ends[1][1]:
-                broken.update([ends[0][0], ends[1][0]])
-        if self._reference:
-            own = store.memberships(store.members(changed, source=self._reference))
-            counts = Counter(membership.entity_id for membership in own.values())
-            broken.update(number for number, membership in own.items() if counts[membership.entity_id] > 1)
-        if broken:
-            changed |= self._resolver.resolve_incrementally(store.records(sorted(broken)), revision).changed
+        # Dividing comes first, so that a record which left one entity for another doesn't bring the two together.
+        changed = self._divide(self._banned(decisions), revision)
+        changed |= self._join(decisions, revision)
+        changed |= self._confirm(decisions, revision)
+        if suspects := changed.union(restored):
+            changed |= self._divide(self._banned(decisions) | self._own_together(decisions, suspects), revision)
         return changed
+
+    def _banned(self, decisions: Decisions) -> set[int]:
+        """Give the records that share an entity with one that they are decided to differ from."""
+        where = self._store.entities_of(decisions.names)
+        banned: set[int] = set()
+        for groups in decisions.different():
+            ours, theirs = ({where[name][1]: where[name][0] for name in group if name in where} for group in groups)
+            banned.update(side[entity] for entity in ours.keys() & theirs.keys() for side in (ours, theirs))
+        return banned
+
+    def _own_together(self, decisions: Decisions, entity_ids: set[str]) -> set[int]:
+        """Give the reference's records that share one of these entities, though no decision makes them the same."""
+        if not self._reference:
+            return set()
+        own: dict[str, list[Record]] = defaultdict(list)
+        for record in self._store.records(self._store.members(entity_ids, source=self._reference)):
+            if record.membership:
+                own[record.membership.entity_id].append(record)
+        mixed = (records for records in own.values() if len({decisions.group(each.name)[0] for each in records}) > 1)
+        return {record.number for records in mixed for record in records}
+
+    def _divide(self, records: set[int], revision: Revision) -> set[str]:
+        if not records:
+            return set()
+        return self._resolver.move(divided(self._store, self._profile, self._config, records), revision)
 
     def _join(self, decisions: Decisions, revision: Revision) -> set[str]:
         store = self._store
