@@ -1,13 +1,15 @@
 """A decision is taken back, or a store returns to an earlier run. The caller holds the store's lock."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.matching.clustering.entity_ids import new_id
 from scrapy_entityres.records.journal import Decision
 from scrapy_entityres.records.observations import Membership
+from scrapy_entityres.runs.resolving.effects import EffectFinder
+from scrapy_entityres.runs.resolving.restoring import earlier_memberships, match_what_has_changed
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.stores.state import StoreState
@@ -38,33 +40,40 @@ def _last_step(store: SqlStore, standing: Sequence[Decision]) -> list[Decision]:
 
 
 def take_back_step(run: Run, step: Sequence[Decision]) -> list[str]:
-    """Take back standing decisions that were made together, put the entities back, and return any warnings."""
+    """Take back standing decisions that were made together, put the entities back, and return any warnings.
+
+    The entities that the decisions reached return to what they were, and the other decisions are applied to them
+    again. They are not matched afresh, since a few records alone may score otherwise than in the whole store.
+    """
     store = run.store.as_database()
-    decision = step[0]
-    revisions = store.ledger.revisions()
-    own = [
-        number
-        for number, _, revision in revisions
-        if (revision.cause, revision.decision) == ("decision", decision.number)
-    ]
-    given = {record: new for number in own for record, new in store.ledger.moves(number).items()}
-    current = store.memberships(given)
-    unmoved = [record for record, new in given.items() if current[record].entity_id == new.entity_id]
-    taken_back = {revision.decision for _, _, revision in revisions if revision.cause == "undo"} - {None}
-    is_last = bool(own) and all(
-        revision.decision in taken_back for number, _, revision in revisions if number > own[-1]
-    )
-    revision = run.resolver.revision("undo", decision.number)
+    effects = EffectFinder(store).effects_of(each.number for each in step)
+    named = {name: number for name, (number, _) in store.entities_of(n for each in step for n in each[1:3]).items()}
+    revision = run.resolver.revision("undo", step[0].number)
     with store.db.transaction():
         for each in step:
             store.journal.take_back(run.session, each, now())
-        run.resolver.move(store.ledger.after(own[0] - 1, unmoved) if unmoved else {}, revision)
-    warnings = []
-    if not is_last or len(unmoved) < len(given):
-        named = (number for number, _ in store.entities_of({name for each in step for name in each[1:3]}).values())
-        warnings = run.resolver.reopen({*given, *named}, revision._replace(decision=None)).warnings
-    run.decider.uphold(revision)
-    return warnings
+        restored = run.resolver.move(earlier_memberships(store, effects), revision)
+    run.decider.uphold(revision, restored)
+    warnings = match_what_has_changed(run, effects, named.values(), revision)
+    return warnings + _still_as_decided(store, step, named, effects.start)
+
+
+def _still_as_decided(store: SqlStore, step: Sequence[Decision], named: Mapping[str, int], start: int) -> list[str]:
+    """Warn if two records that a decision joined or parted remain so without it."""
+    before = store.ledger.after(start - 1, named.values())
+    current = store.memberships(named.values())
+    for verdict, left, right, *_ in step:
+        pair = named.get(left, 0), named.get(right, 0)
+        if not before.keys() >= set(pair):
+            continue
+        were_together, are_together = (len({each[n].entity_id for n in pair}) == 1 for each in (before, current))
+        if were_together != are_together == (verdict == "same"):
+            standing = "in one entity" if are_together else "apart"
+            return [
+                f"{left} and {right} are still {standing}, because of other decisions or of what has changed since. "
+                "`entityres explain` says more."
+            ]
+    return []
 
 
 def roll_back(run: Run, target: int) -> int:
