@@ -118,6 +118,7 @@ class Matrix:
         yield from (f"{shop_name(each.quote.record)}: {each.note}" for each in _shown(product.comparison) if each.note)
         if product.own:
             own = [*(margins.notes if margins else ()), *self._lost_pins(product, product.own)]
+            own += [f"decided to be the same as {sku}" for sku in product.same_as]
             yield from (f"{self._reference}: {note}" for note in own)
 
     def _lost_pins(self, product: Product, own: Offer) -> Iterator[str]:

@@ -26,7 +26,9 @@ def matrix_page(products: Products, own: OwnFields, matrix: Matrix, changes: Tab
 
     def noted() -> Iterator[Product]:
         for product in matrix.selected(needs_history=True):
-            details[product.entity_id] = _details(products, product)
+            # The rows of one entity open the same details.
+            [whole] = products.read_whole([product.entity_id], needs_history=True) if product.same_as else [product]
+            details[product.entity_id] = _details(products, whole)
             if summary:
                 summary.add(product)
             yield product
@@ -40,7 +42,7 @@ def matrix_page(products: Products, own: OwnFields, matrix: Matrix, changes: Tab
 
 def page_with_details(products: Products, table: Table, problems: list[str]) -> Page:
     """Give a table that has an `entity_id` column, with the details of those entities."""
-    found = products.read(sorted(set(_entity_ids(table))), needs_history=True)
+    found = products.read_whole(sorted(set(_entity_ids(table))), needs_history=True)
     details = {product.entity_id: _details(products, product) for product in found}
     return Page(table, [], problems, details, products.config.reference, absolute_address(products.config.store or ""))
 

@@ -1,6 +1,6 @@
 """This module reads a store's entities as products, each with its offers compared. The price reports start from it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -25,6 +25,8 @@ class Product:
     quotes: list[Quote]
     """The first is the offer that names the product."""
     comparison: Comparison
+    same_as: Sequence[str] = ()
+    """The SKUs of the user's other products in this entity. Each is a product of its own, with the same rivals."""
 
     @property
     def entity_id(self) -> str:
@@ -42,7 +44,7 @@ class Product:
     @property
     def sku(self) -> str | None:
         record = self.lead.record
-        return (record.roles.get("sku") or record.id) if record.source == self.comparison.reference else None
+        return _sku(record) if record.source == self.comparison.reference else None
 
     @property
     def barcode(self) -> str | None:
@@ -67,6 +69,11 @@ class Products:
         self.comparer = Comparer(config, with_shipping)
 
     def read(self, entity_ids: Iterable[str] | None = None, needs_history: bool = False) -> Iterator[Product]:
+        """Give the products of these entities, or of all. No product of the user's hides behind another."""
+        return (product for whole in self.read_whole(entity_ids, needs_history) for product in self._by_sku(whole))
+
+    def read_whole(self, entity_ids: Iterable[str] | None = None, needs_history: bool = False) -> Iterator[Product]:
+        """Give one product for each entity, however many of the user's SKUs it holds."""
         load = with_history if needs_history or self.quoter.moment != NOW else entities
         groups = load(self.store, self.store.entity_ids() if entity_ids is None else entity_ids)
         return filter(None, map(self.of, groups))
@@ -75,6 +82,21 @@ class Products:
         """Give the product of an entity's records, or None if none of them had been seen by the moment."""
         quotes = sorted((quote for record in members for quote in self.quoter.quotes(record)), key=self._lead_order)
         return Product(members, quotes, self.comparer.compare(quotes)) if quotes else None
+
+    def _by_sku(self, whole: Product) -> Iterator[Product]:
+        """Give an entity once for each of the user's listed products in it, since a decision may have joined two."""
+        own = [quote for quote in whole.quotes if quote.record.source == self.config.reference]
+        skus = list(dict.fromkeys(_sku(quote.record) for quote in own if quote.status != "delisted"))
+        if len(skus) < 2:
+            yield whole
+            return
+        # The user's delisted products go with the first of the listed ones.
+        owners = {each.record.number: _sku(each.record) if _sku(each.record) in skus else skus[0] for each in own}
+        for sku in skus:
+            others = {number for number, owner in owners.items() if owner != sku}
+            members = [record for record in whole.members if record.number not in others]
+            quotes = [quote for quote in whole.quotes if quote.record.number not in others]
+            yield Product(members, quotes, self.comparer.compare(quotes), [each for each in skus if each != sku])
 
     def titled(self, name: str) -> str:
         return f"{name} as of {self.quoter.newest[:10]}" if self.quoter.newest else name
@@ -89,6 +111,10 @@ class Products:
         source, config = quote.record.source, self.config
         is_gone, trust = quote.status == "delisted", config.source(source).trust
         return source != config.reference, is_empty(quote.title), is_gone, -trust, quote.record.name
+
+
+def _sku(record: Record) -> str:
+    return str(record.roles.get("sku") or record.id)
 
 
 def check_reference(store: SqlStore, config: Config) -> None:
