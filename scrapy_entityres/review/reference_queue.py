@@ -1,6 +1,6 @@
 """These queues start from the user's own catalogue: candidates for its unmatched products, or its matches to check."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,6 +15,7 @@ from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.journal import ReviewPair
 from scrapy_entityres.records.observations import Membership
 from scrapy_entityres.resolver import labels_of
+from scrapy_entityres.review.rejections import Rejections
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.resolving.learning import stored_correction
 from scrapy_entityres.runs.resolving.working_set import WorkingSet, stored_statistics, whole_store
@@ -97,15 +98,28 @@ class ReferenceQueue:
         working = whole_store(self._store, profile, self._config, progress)
         found = list(_nearest_records(working, unmatched, list(by_shop.values())))
         scores = _scores(self._store, profile, working, [pair for pair, _ in found], progress)
-        offered: dict[tuple[int, str], list[ReviewPair]] = defaultdict(list)
-        by_product: dict[int, list[ReviewPair]] = defaultdict(list)
         # Below the review threshold, the likeness of the titles tells more than the score does.
         ranked = sorted(zip(scores, found, strict=True), key=lambda each: (-each[0] - 0.3 * each[1][1], each[1][0]))
-        for score, ((left, right), _) in ranked:
-            if len(of_shop := offered[left, self._listed[right]]) < _OFFERED:
-                of_shop.append(pair := ReviewPair(left, right, round(score, 3)))
-                by_product[left].append(pair)
+        pairs = [ReviewPair(left, right, round(score, 3)) for score, ((left, right), _) in ranked]
+        by_product: dict[int, list[ReviewPair]] = defaultdict(list)
+        for pair in self._offered(pairs, memberships):
+            by_product[pair.left].append(pair)
         return [pair for pairs in by_product.values() for pair in pairs]
+
+    def _offered(self, ranked: Sequence[ReviewPair], memberships: dict[int, Membership]) -> Iterator[ReviewPair]:
+        """Give each shop's best few. A rejected offer keeps its place from all but the offers that came after it."""
+        rejections = Rejections(self._store, {pair.left for pair in ranked})
+        better = Counter[tuple[int, str]]()
+        for pair in ranked:
+            product = pair.left
+            shop = self._listed[pair.right]
+            if rejections.covers(product, shop, memberships[pair.right].entity_id):
+                continue
+            rank = better[product, shop]
+            better[product, shop] += 1
+            has_place = rank + rejections.count(product, shop) < _OFFERED
+            if has_place or (rank < _OFFERED and rejections.are_before(product, shop, pair.right)):
+                yield pair
 
 
 def _nearest_records(

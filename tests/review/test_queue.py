@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 from labelled import read_set
 from offers import entity_ids, json_lines, night, offers, write_lines
+from shops import grocers
 
 from scrapy_entityres import resolve
 from scrapy_entityres.files.read.decisions import read_pairs
@@ -100,3 +101,23 @@ def test_a_verdict_changes_one_cell_of_a_workbook_or_of_json(tmp_path):
         assert [each.verdict for each in read_pairs(path)] == ["", "different"]
     assert openpyxl.load_workbook(workbook).active["D3"].value == "=1+1"
     assert [row["x"] for row in json_lines(lines.read_text())] == [1, 2]
+
+
+def test_a_rejected_candidate_is_replaced_only_by_a_later_offer(report, tmp_path):
+    rows = grocers(products=300, shops="abm")
+    night(1, rows, reference="m")
+
+    def candidates():
+        return report("review", "--only", "unmatched", "--format", "jsonl")
+
+    asked = candidates()
+    refused = set(sorted({row["a"] for row in asked})[:20])
+    answers = [row | {"verdict": "n"} for row in asked if row["a"] in refused]
+    report("decisions", "--import", write_lines(tmp_path / "q.jsonl", answers))
+    report("resolve", "--full")
+    assert len(refused) == 20
+    assert [row for row in candidates() if row["a"] in refused] == []
+
+    brand, name, *_ = answers[0]["a_title"].split()
+    night(2, [{"source": "a", "id": "new", "title": f"{brand} {name} with quite other words 12 kg"}])
+    assert (answers[0]["a"], "a:new") in {(row["a"], row["b"]) for row in candidates()}
