@@ -24,6 +24,8 @@ from scrapy_entityres.review.calibration import labels
 from scrapy_entityres.review.calibration.advice import advise
 from scrapy_entityres.review.calibration.refit import refit
 from scrapy_entityres.review.calibration.sweep import ThresholdSweep
+from scrapy_entityres.review.overwriting import check_no_verdict_is_lost
+from scrapy_entityres.review.own_products import merged_own_products, warning_about_same
 from scrapy_entityres.review.queue import as_table, queue
 from scrapy_entityres.review.reference_queue import ReferenceQueue
 from scrapy_entityres.review.sample import Sample
@@ -38,11 +40,15 @@ from scrapy_entityres.runtime.arrays import unpack
 from scrapy_entityres.runtime.own_process import collecting_garbage
 from scrapy_entityres.stores import absolute_address, open_store
 from scrapy_entityres.stores.base import Store
+from scrapy_entityres.stores.sql import SqlStore
 
 
 def decide(arguments: Namespace) -> None:
     with store_snapshot(arguments) as (store, config):
         pairs = _pairs(store, arguments.first, arguments.second)
+        if arguments.verdict == "same":
+            warnings = (warning_about_same(store, config.reference, *pair) for pair in pairs)
+            say(*dict.fromkeys(filter(None, warnings)))
     with _locked_run(config) as run:
         made = run.decider.decide([Decision(arguments.verdict, a, b) for a, b in pairs], is_one_step=True)
         where = run.store.entities_of(name for pair in pairs for name in pair)
@@ -59,11 +65,13 @@ def decisions(arguments: Namespace) -> None:
             unknown = sorted(names - store.entities_of(names).keys() - store.former_names(names).keys())
         with _locked_run(config) as run:
             made = run.decider.decide(new_decisions(run.store, given))
-        say(f"{len(given):,} decisions read, {len(made):,} of them new.")
+            warnings = merged_own_products(run.store, config.reference, made)
+        say(f"{len(given):,} decisions read, {len(made):,} of them new.", *warnings)
         if unknown:
             say(f"{len(unknown):,} of their records, such as {unknown[0]}, are not in the store yet.")
     if given is None or arguments.output:
         with store_snapshot(arguments) as (store, _):
+            check_no_verdict_is_lost(output.path, store)
             rows = [each[:4] for each in store.journal.decisions()]
         output.write(Table("Decisions", ("verdict", "a", "b", "made_at"), rows))
 
@@ -94,10 +102,8 @@ def review(arguments: Namespace) -> None:
     output = output_of(arguments)
     with store_snapshot(arguments) as (store, config):
         if output.is_named:
-            with progress_bar() as progress:
-                own = ReferenceQueue(store, config, arguments.only, progress) if arguments.only else None
-            waiting = own.waiting(is_whole=True) if own else queue(store, config)
-            output.write(as_table(store, config, waiting[: arguments.limit], "Review queue"))
+            check_no_verdict_is_lost(output.path, store)
+            output.write(_questions(store, config, arguments))
             return
     with Run(config) as run, _server(run, arguments) as server:
         say(f"Open {server.url} in a browser. Each answer is saved at once. Ctrl-C stops.")
@@ -115,6 +121,8 @@ def calibrate(arguments: Namespace) -> None:
     if arguments.refit:
         _refit(arguments, verdicts)
         return
+    if not verdicts and not arguments.gtins:
+        check_no_verdict_is_lost(output.path)
     with store_snapshot(arguments) as (store, config):
         labelled = labels.from_verdicts(store, verdicts) if verdicts else None
         with progress_bar() as progress:
@@ -156,6 +164,19 @@ def _with_urls_named(store: Store, pair: Sequence[str]) -> list[Sequence[str]]:
     """Give the pairs of names that two mean. One that is no URL may be of a record that the store doesn't have yet."""
     ones, others = ([r.name for r in find_offers(store, each)] if is_url(each) else [each] for each in pair)
     return list(product(ones, others))
+
+
+def _questions(store: SqlStore, config: Config, arguments: Namespace) -> Table:
+    """Give the questions that the page would ask with the same flags."""
+    if arguments.pairs:
+        waiting = Sample(arguments.pairs, store).waiting()
+        return as_table(store, config, waiting[: arguments.limit], "Pairs to label", with_scores=False)
+    if arguments.only:
+        with progress_bar() as progress:
+            waiting = ReferenceQueue(store, config, arguments.only, progress).waiting(is_whole=True)
+    else:
+        waiting = queue(store, config)
+    return as_table(store, config, waiting[: arguments.limit], "Review queue")
 
 
 def _server(run: Run, arguments: Namespace) -> ReviewServer:
