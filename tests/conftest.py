@@ -178,7 +178,7 @@ def page():
     chromium, errors = program("chromium", "chromium-browser", "google-chrome"), []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-        opened = browser.new_page(viewport={"width": 1300, "height": 760})
+        opened = browser.new_context(viewport={"width": 1300, "height": 760}).new_page()
         opened.on("pageerror", lambda error: errors.append(error))
         opened.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
         yield opened

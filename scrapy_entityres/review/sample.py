@@ -20,15 +20,29 @@ class Sample:
     def waiting(self) -> list[ReviewPair]:
         return [ReviewPair(*self._pair(each), 0) for each in read_pairs(self._path) if not each.verdict]
 
-    def label(self, left: int, right: int, verdict: str) -> None:
-        """Write a pair's verdict, or with "" clear it. One that the user has typed meanwhile is not replaced."""
-        rows = [(n, each) for n, each in enumerate(read_pairs(self._path)) if {*self._pair(each)} == {left, right}]
+    def label(self, left: int, right: int, verdict: str) -> bool:
+        """Write a pair's verdict, and tell whether it was new. One that the user has typed meanwhile stays."""
+        rows = self._rows(left, right)
         if not rows:
-            raise InputError(f"{self._path} no longer has this pair. Reload the page for the next one.")
-        if verdict and all(each.verdict not in ("", verdict) for _, each in rows):
-            raise InputError(f'{self._path} already says "{rows[0][1].verdict}". Reload the page for the next pair.')
-        for place in (place for place, each in rows if not (verdict and each.verdict)):
+            raise InputError(f"{self._path} no longer has this pair.")
+        if all(each not in ("", verdict) for each in rows.values()):
+            raise InputError(f'{self._path} already says "{next(iter(rows.values()))}" for this pair.')
+        empty = [place for place, each in rows.items() if not each]
+        for place in empty:
             write_verdict(self._path, place, verdict)
+        return bool(empty)
+
+    def clear(self, left: int, right: int, verdict: str) -> bool:
+        """Clear a pair's verdict if it is still this one, and tell whether it was."""
+        places = [place for place, each in self._rows(left, right).items() if each == verdict]
+        for place in places:
+            write_verdict(self._path, place, "")
+        return bool(places)
+
+    def _rows(self, left: int, right: int) -> dict[int, str]:
+        """Give the verdicts of a pair's rows, by their places among the file's pairs."""
+        rows = enumerate(read_pairs(self._path))
+        return {place: each.verdict for place, each in rows if {*self._pair(each)} == {left, right}}
 
     def _pair(self, row: Decision) -> tuple[int, int]:
         return self._numbers[row.left], self._numbers[row.right]

@@ -11,10 +11,12 @@ from urllib.parse import parse_qs, urlsplit
 
 from scrapy_entityres.errors import EntityResError, InputError
 from scrapy_entityres.reports.page import data_element, whole_page
+from scrapy_entityres.review.actions import ACTIONS
 from scrapy_entityres.review.session import ReviewSession
 from scrapy_entityres.review.shown import Json
 
 _PAGE = Path(__file__).with_name("static") / "review"
+_SCRIPTS = ("texts.js", "records.js", "steps.js", "results.js", "keys.js", "review.js")
 _LONGEST_BODY = 1_000_000
 # The page asks a shop for a picture only once the reviewer has turned pictures on.
 _ALLOWED = "connect-src 'self'; img-src http: https:"
@@ -49,7 +51,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         if address.path == "/":
             body = _PAGE.with_suffix(".html").read_text("utf-8") + data_element("command", self.server.command)
-            scripts = [_PAGE.with_name("records.js"), _PAGE.with_suffix(".js")]
+            scripts = [_PAGE.with_name(name) for name in _SCRIPTS]
             page = whole_page("Review", body, _PAGE.with_suffix(".css"), scripts, _ALLOWED)
             self._send(200, "text/html; charset=utf-8", page)
         else:
@@ -62,17 +64,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(partial(readers[address.path], query) if address.path in readers else None)
 
     def do_POST(self) -> None:
-        review = self.server.review
-        if not self._is_own(needs_origin=True):
-            return
-        actions = {
-            "/answer": lambda: review.answer(*self._fields("verdict", "a", "b")),
-            "/split": lambda: review.split(*self._fields("name")),
-            "/join": lambda: review.join(*self._fields("a", "b")),
-            "/refuse": lambda: review.refuse(*self._refusal()),
-            "/undo": review.undo,
-        }
-        self._answer(actions.get(self.path))
+        if self._is_own(needs_origin=True):
+            action = ACTIONS.get(self.path)
+            self._answer(partial(action, self.server.review, self._body()) if action else None)
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
@@ -84,21 +78,13 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(403, "application/json", json.dumps({"error": f"Open this page as {self.server.url}"}))
         return False
 
-    def _fields(self, *names: str) -> list[str]:
-        return list(map(str, self._values(*names)))
-
-    def _refusal(self) -> tuple[str, list[str]]:
-        name, others = self._values("name", "others")
-        if not isinstance(others, list):
-            raise InputError("Send a list of records' names as others.")
-        return str(name), list(map(str, others))
-
-    def _values(self, *names: str) -> list[Any]:
+    def _body(self) -> Json:
+        """Give the request's JSON object. Anything else counts as an empty one, which lacks what an action needs."""
         try:
             body = json.loads(self.rfile.read(min(abs(int(self.headers.get("Content-Length", 0))), _LONGEST_BODY)))
-            return [body[name] for name in names]
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise InputError(f"Send a JSON object with {', '.join(names)}.") from None
+        except (ValueError, RecursionError):
+            return {}
+        return body if isinstance(body, dict) else {}
 
     def _answer(self, action: Callable[[], Json] | None) -> None:
         try:

@@ -12,8 +12,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from offers import EVIL, entity_ids, groups, night, offers
+from offers import EVIL, entity_ids, groups, night, offers, priced
 from playwright.sync_api import expect
+
+from scrapy_entityres.files.read.decisions import read_decisions
 
 expect.set_options(timeout=30_000)
 
@@ -216,3 +218,198 @@ def test_my_unmatched_products_are_offered_candidates_with_pictures_on_request(r
         expect(page.get_by_role("status")).to_contain_text(f"{waiting} waiting")
     assert {("same", "me:0", "y:1"), ("different", "me:0", "x:1"), ("different", "me:1", "z:1")} <= {*verdicts(report)}
     assert report("review", "--only", "unmatched", "--format", "jsonl") == []
+
+
+PHONE = {"width": 375, "height": 667}
+
+
+def click(page, name):
+    expect(page.locator("body")).not_to_have_class("settling")
+    page.get_by_role("button", name=name).click()
+
+
+def restart(review, address, *options):
+    review.processes[-1].send_signal(signal.SIGINT)
+    review.processes[-1].wait(20)
+    assert review(*options, "--port", address.split(":")[2].strip("/")) == address
+
+
+def test_a_join_is_decided_on_the_members_that_were_chosen(review, report, page):
+    code = {"gtin": "4018735629041"}
+    night(2, offers(e=code | {"title": "Kettle"}, f=code | {"title": "Wasserkocher"}))
+    page.goto(review())
+    find(page, "whisk")
+    page.get_by_label("Tick d:1").check()
+    click(page, "Join with another")
+    find(page, "wasserkocher")
+    click(page, "Join with this one")
+    expect(page.locator("#notice")).to_contain_text("Saved the join")
+    assert verdicts(report) == [("same", "d:1", "f:1")]
+
+
+def test_a_join_of_two_of_my_products_warns_first(review, report, page):
+    night(2, priced("Brenna Kettle", me=5) + priced("Wasserkocher", me=6), reference="me")
+    page.goto(review())
+    find(page, "kettle")
+    click(page, "Join with another")
+    find(page, "wasserkocher")
+    click(page, "Join with this one")
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile("merges your own.*Kettle.*Wasserkocher", re.S))
+    page.keyboard.press("Escape")
+    expect(page.locator("#found h2")).to_be_focused()
+    assert verdicts(report) == []
+    click(page, "Join with this one")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.keyboard.press("y")
+    expect(page.locator("#notice")).to_contain_text("Saved the join")
+    assert [row["sku"] for row in report("matrix", "--only", "unmatched")] == ["Brenna Kettle", "Wasserkocher"]
+
+
+def test_two_members_are_split_off_together_and_pull_in_no_product_of_mine(review, report, page):
+    lamp = "Brenna Desk Lamp L900"
+    mine = [{"source": "me", "id": number, "title": lamp} for number in (1, 2)]
+    night(2, mine + offers(e=lamp, f=lamp, g=lamp), reference="me")
+    before = entity_ids(report("export"))
+    page.goto(review())
+    find(page, "lamp")
+    for name in ("f:1", "g:1"):
+        page.get_by_label(f"Tick {name}").check()
+    click(page, "Split off these 2 together")
+    expect(page.locator("#notice")).to_contain_text("Saved the split")
+    assert ["f:1", "g:1"] in groups(report("export"))
+    assert [row["e"] is None for row in report("matrix", "--only", "matched")] == [True]
+    click(page, "Undo")
+    expect(page.locator("#notice")).to_contain_text("Took back the split")
+    assert (verdicts(report), entity_ids(report("export"))) == ([], before)
+
+
+@pytest.mark.parametrize("options", [(), ("--pairs", "pairs.csv")], ids=["queue", "sample"])
+def test_each_tab_undoes_only_its_own_steps(review, report, page, options):
+    def saved():
+        return [each.verdict for each in read_decisions("pairs.csv")] if options else [v for v, *_ in verdicts(report)]
+
+    Path("pairs.csv").write_text("a,b,verdict\na:0,b:0,\na:1,b:1,\n")
+    other = page.context.new_page()
+    address = review(*options)
+    for tab in (page, other):
+        tab.goto(address)
+        expect(tab.get_by_role("status")).to_contain_text("2 waiting")
+    click(page, "Same")
+    expect(page.get_by_role("status")).to_contain_text("1 waiting")
+    click(other, "Same")
+    expect(other.locator("#notes")).to_contain_text("settled already")
+    expect(other.get_by_role("button", name="Undo")).to_be_disabled()
+    click(other, "Different")
+    expect(other.get_by_role("status")).to_contain_text("0 waiting")
+    click(page, "Same")
+    expect(page.get_by_role("alert")).to_contain_text("different")
+    expect(page.get_by_role("status")).to_contain_text("0 waiting")
+    assert saved() == ["same", "different"]
+    page.reload()
+    expect(page.get_by_role("status")).to_contain_text("0 waiting")
+    page.keyboard.press("u")
+    expect(page.locator("#notice")).to_contain_text("Took back same")
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+    assert saved() == ["different"]
+
+
+def test_undo_works_after_a_restart_and_says_when_there_is_nothing_left_to_undo(review, report, page):
+    page.goto(address := review())
+    for waiting in (1, 0):
+        click(page, "Different")
+        expect(page.get_by_role("status")).to_contain_text(f"{waiting} waiting")
+    restart(review, address)
+    click(page, "Undo")
+    expect(page.locator("#notice")).to_contain_text("Took back different")
+    assert len(verdicts(report)) == 1
+    report("undo")
+    click(page, "Undo")
+    expect(page.locator("#notes")).to_contain_text("Nothing was undone")
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+
+
+def test_a_refused_product_stays_away_after_a_restart(review, report, page):
+    kinds = ["Drill", "Saw", "Sander", "Router", "Hammer", "Planer", "Grinder"]
+    theirs = [{"source": "x", "id": each, "title": f"Norvik Cordless {each} X{n}00"} for n, each in enumerate(kinds)]
+    night(2, offers(me="Norvik Akku Set") + theirs, reference="me", match_threshold=0.99, review_threshold=0.99)
+    page.goto(address := review("--only", "unmatched"))
+    click(page, "None of these")
+    expect(page.get_by_role("status")).to_have_text("1 answered, 0 skipped, 0 waiting")
+    restart(review, address, "--only", "unmatched")
+    page.reload()
+    expect(page.locator("#ask")).to_have_text("Nothing is waiting.")
+
+
+@pytest.mark.parametrize("size", [PHONE, {"width": 1300, "height": 760}], ids=["phone", "desktop"])
+def test_errors_undo_and_back_are_on_screen_far_down_the_results(review, report, page, size):
+    night(2, offers(**{f"shop{n:02}": "Brenna Desk Lamp L900" for n in range(28)}))
+    report("decide", "same", "shop26:1", "shop27:1")
+    page.set_viewport_size(size)
+    page.goto(review())
+    find(page, "lamp")
+    click(page, "Split off shop27:1")
+    expect(page.get_by_role("alert")).to_contain_text("contradicts")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+    click(page, "Split off shop25:1")
+    expect(page.locator("#notice")).to_contain_text("Saved the split")
+    for name in ("Undo", "Back"):
+        expect(page.get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
+    click(page, "Undo")
+    expect(page.locator("#notice")).to_contain_text("Took back the split")
+    click(page, "Back")
+    expect(page.locator("#sides")).to_be_in_viewport()
+
+
+def test_a_phone_shows_both_sides_above_the_buttons(review, page):
+    page.set_viewport_size(PHONE)
+    page.goto(review())
+    expect(page.locator("h3")).to_have_count(2)
+    buttons = page.locator("#controls").bounding_box()
+    for title in page.locator("h3").all():
+        box = title.bounding_box()
+        assert box["y"] + box["height"] < buttons["y"]
+    expect(page.locator("#keys")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_shortcuts_work_under_other_keyboard_layouts(review, report, page):
+    def press(key, code, status):
+        page.dispatch_event("body", "keydown", {"key": key, "code": code})
+        expect(page.get_by_role("status")).to_have_text(status)
+
+    page.goto(review())
+    expect(page.get_by_role("status")).to_contain_text("2 waiting")
+    press("ל", "KeyK", "0 answered, 1 skipped, 1 waiting")
+    press("ו", "KeyU", "0 answered, 0 skipped, 2 waiting")
+    press("ד", "KeyS", "1 answered, 0 skipped, 1 waiting")
+    press("d", "KeyH", "2 answered, 0 skipped, 0 waiting")  # Dvorak has Latin letters, and they count.
+    press(".", "Slash", "2 answered, 0 skipped, 0 waiting")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    assert [verdict for verdict, *_ in verdicts(report)] == ["same", "different"]
+
+
+LEFT_EDGES = """(line, parts) => {
+  const walker = document.createTreeWalker(line, NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) {
+    const place = walker.currentNode.data.indexOf(parts.join(" "));
+    if (place < 0) continue;
+    return [place, place + parts[0].length + 1].map((start) => {
+      const range = new Range();
+      range.setStart(walker.currentNode, start);
+      range.setEnd(walker.currentNode, start + 1);
+      return range.getBoundingClientRect().left;
+    });
+  }
+}"""
+
+
+def test_hebrew_evidence_keeps_a_quantity_whole_and_case_is_no_difference(review, page):
+    one = {"title": "חטיף במבה אסם 18 גרם", "brand": "OSEM", "colour": "Red"}
+    other = {"title": "חטיף במבה נוגט", "brand": "Osem", "colour": "Blue"}
+    night(2, offers(e=one, f=other))
+    Path("pairs.csv").write_text("a,b,verdict\ne:1,f:1,\n")
+    page.goto(review("--pairs", "pairs.csv"))
+    expect(page.locator("dd mark")).to_have_text(["Red", "Blue"])
+    line = page.locator("#evidence li", has_text=re.compile("[א-ת].*18 g")).first
+    number, unit = line.evaluate(LEFT_EDGES, ["18", "g"])
+    assert 0 < unit - number < 30

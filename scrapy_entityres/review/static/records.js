@@ -14,11 +14,12 @@ function drawMember(member) {
 
 function drawSide(side, place, sides) {
   const words = side.words.flatMap(([word, differs]) => [differs ? make("mark", {}, word) : word, " "]);
-  const theirs = new Map(sides[1 - place].details);
-  const details = side.details.flatMap(([name, text]) => [
-    make("dt", {}, make("bdi", {}, name)),
-    make("dd", {}, make("bdi", {}, theirs.has(name) && theirs.get(name) !== text ? make("mark", {}, text) : text)),
-  ]);
+  const theirs = new Map(sides[1 - place].details.map(([name, text]) => [folded(name), text]));
+  const details = side.details.flatMap(([name, text]) => {
+    const differs = theirs.has(folded(name)) && textsDiffer(text, theirs.get(folded(name)));
+    const value = make("bdi", {}, differs ? make("mark", {}, text) : text);
+    return [make("dt", {}, make("bdi", {}, name)), make("dd", {}, value)];
+  });
   const mates = side.mates.map((mate) => make("li", {}, drawMember(mate)));
   if (side.more_mates) mates.push(make("li", { className: "faint" }, `and ${side.more_mates} more, which a search shows`));
   return make("article", {},

@@ -1,10 +1,7 @@
-// This script asks the questions, sends the answers, and runs the search.
-const KEYS = { s: "same", d: "different", n: "refuse", k: "skip", u: "undo", p: "pictures" };
+// This script asks the questions, and sends the answers.
 // For this long after the page has changed, a click or a tap is taken for the second half of a double one.
 const SETTLING_MS = 400;
 let state = {};
-let results = null;
-let toJoin = null;
 let isBusy = false;
 let settling;
 
@@ -12,37 +9,61 @@ async function call(path, body) {
   try {
     const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
     const answer = await (await fetch(path, options)).json();
-    showError(answer.error);
+    if (answer.error) showMessage("error", answer.error);
     return answer.error ? null : answer;
   } catch {
-    showError(`The review server doesn't answer. Start it again with:\n${JSON.parse(byId("command").textContent)}`);
+    showMessage("error", `The review server doesn't answer. Start it again with:\n${command}`);
     return null;
   }
 }
 
-function showError(message) {
-  Object.assign(byId("error"), { textContent: message ?? "", hidden: !message });
+// The server does nothing that it warns of, until it is asked again without `warn`.
+async function callAfterWarning(path, body) {
+  const answer = await call(path, body);
+  if (!answer?.warning) return answer;
+  const dialog = Object.assign(byId("warning"), { returnValue: "" });
+  showMessage("warning-text", answer.warning);
+  dialog.showModal();
+  await new Promise((resolve) => (dialog.onclose = resolve));
+  return dialog.returnValue ? call(path, { ...body, warn: false }) : null;
 }
 
+// This tells whether the request succeeded.
 // A key that is pressed while an answer is on its way would answer a question that nobody has seen.
 async function act(path, body) {
-  if (isBusy) return;
+  if (isBusy) return false;
   isBusy = true;
-  const answer = await call(path, body);
-  if (answer && body && results) results = await find(results.query);
-  state = answer ?? state;
-  const step = answer && body && (answer.undone ? `Took back ${answer.undone}.` : answer.last_step && `Saved ${answer.last_step.told}.`);
-  byId("notice").textContent = step || "";
+  if (body) ignoreClicks();
+  showMessage("error", null);
+  const answer = await callAfterWarning(path, body);
+  if (answer?.step) addStep(answer.step);
+  if (answer && body?.step) dropLastStep();
+  // After an error, what is shown may be out of date: another tab may have answered this question.
+  const isOutdated = body && !byId("error").hidden;
+  state = answer ?? (isOutdated ? await call("/question") : null) ?? state;
+  if (results && body && (answer || isOutdated)) results = (await find(results.query)) ?? results;
+  showNotice(answer?.undone ? `Took back ${answer.undone}.` : answer?.step ? `Saved ${answer.step.told}.` : "");
+  showMessage("notes", answer?.notes?.join("\n"));
   draw();
   if (body) settle();
   isBusy = false;
+  return Boolean(answer);
+}
+
+function showNotice(text) {
+  byId("notice").replaceChildren(...drawSentence(text));
+  byId("notice").title = text;
+}
+
+function ignoreClicks() {
+  clearTimeout(settling);
+  document.body.classList.add("settling");
 }
 
 // No button keeps the focus, or Space would press it again for the next question.
 function settle() {
   (results ? byId("found").firstChild : byId("ask")).focus({ preventScroll: true });
-  document.body.classList.add("settling");
-  clearTimeout(settling);
+  if (!results) scrollTo(0, 0);
   settling = setTimeout(() => document.body.classList.remove("settling"), SETTLING_MS);
 }
 
@@ -54,16 +75,26 @@ function draw() {
   byId("ask").textContent = sides.length ? `Are these the same?${standing}` : "Nothing is waiting.";
   byId("sides").replaceChildren(...sides.map(drawSide));
   byId("candidates").replaceChildren(...drawCandidates(candidates, sides[1]?.name, choose));
-  byId("candidates").hidden = byId("refuse").hidden = !candidates.length;
-  byId("evidence").replaceChildren(...evidence.map((line) => make("li", {}, make("bdi", {}, line))));
-  for (const verdict of ["same", "different", "skip"]) byId(verdict).disabled = !sides.length;
-  Object.assign(byId("undo"), { disabled: !state.can_undo, title: state.last_step ? `Take back ${state.last_step.told}` : "" });
+  byId("candidates").hidden = !candidates.length;
+  byId("evidence").replaceChildren(...evidence.map((line) => make("li", {}, ...drawSentence(line))));
+  byId("ask").hidden = byId("asking").hidden = Boolean(results);
+  byId("found").hidden = !results;
+  byId("joining").hidden = !(results && toJoin);
+  if (results) drawResults();
+  drawButtons(sides, candidates);
+}
+
+function drawButtons(sides, candidates) {
+  for (const verdict of ["same", "different", "skip"]) {
+    Object.assign(byId(verdict), { disabled: !sides.length, hidden: Boolean(results) });
+  }
+  byId("refuse").hidden = Boolean(results) || !candidates.length;
+  byId("back").hidden = !results;
+  const step = steps.at(-1);
+  Object.assign(byId("undo"), { disabled: !step, title: step ? `Take back ${step.told}` : "" });
   const records = [...sides, ...candidates, ...(results?.entities.flat() ?? [])];
   byId("pictures").hidden = !showsPictures && !records.some((each) => each.picture);
   byId("pictures").ariaPressed = String(showsPictures);
-  byId("found").hidden = !results;
-  byId("asking").hidden = Boolean(results);
-  if (results) drawResults();
 }
 
 function choose(name) {
@@ -75,94 +106,21 @@ function chooseNext(step) {
   choose(names.at((names.indexOf(state.sides[1].name) + step) % names.length));
 }
 
-async function find(query) {
-  const answer = query ? await call(`/search?q=${encodeURIComponent(query)}`) : null;
-  return answer && { ...answer, query };
-}
-
-async function search() {
-  results = await find(byId("search").value.trim());
-  draw();
-}
-
-function drawResults() {
-  const { entities, sizes, has_more: hasMore } = results;
-  const found = entities.length ? (hasMore ? "The first entities found." : "Entities found.") : "Nothing found.";
-  const joining = toJoin && make("p", { className: "joining" }, "Find the entity to join with ", drawMember(toJoin), " ",
-    make("button", { onclick: () => startJoin(null) }, "Cancel"));
-  byId("found").replaceChildren(make("h2", { tabIndex: -1 }, `${found} Escape returns to the questions.`), joining || "",
-    ...entities.map((members, n) => drawEntity(members, sizes[n], n)));
-}
-
-function drawEntity(members, size, place) {
-  const [{ name }] = members;
-  const split = (member) =>
-    make("button", { onclick: () => act("/split", { name: member.name }), ariaLabel: `Split off ${member.name}` }, "Split off");
-  const showAll = async () => {
-    results.entities[place] = (await call(`/members?q=${encodeURIComponent(name)}`))?.members ?? members;
-    draw();
-  };
-  const finishJoin = () => {
-    const a = toJoin.name;
-    toJoin = null;
-    act("/join", { a, b: name });
-  };
-  const isChosen = members.some((member) => member.name === toJoin?.name);
-  const join = toJoin
-    ? make("button", { onclick: finishJoin, disabled: isChosen }, "Join with this one")
-    : make("button", { onclick: () => startJoin(members[0]) }, "Join with another…");
-  const more = size > members.length
-    ? make("span", {}, `These are ${members.length} of its ${size} members. `, make("button", { onclick: showAll }, "Show all"))
-    : make("span", {});
-  const rows = members.map((member) => make("p", {}, drawMember(member), size > 1 ? split(member) : ""));
-  return make("article", {}, ...rows, make("p", {}, more, join));
-}
-
-function startJoin(member) {
-  toJoin = member;
-  draw();
-}
-
 // While search results hide the question, only what was done among them can be undone.
 function undo() {
-  if (!results || state.last_step?.kind === "edit") return act("/undo", {});
-  if (state.last_step) byId("notice").textContent = `To take back ${state.last_step.told}, return to the questions with Escape.`;
+  const step = steps.at(-1);
+  if (!results || step.kind === "edit") act("/undo", { step });
+  else showNotice(`First return to the questions, to take back ${step.told}.`);
 }
 
 for (const verdict of ["same", "different", "skip"]) {
-  byId(verdict).onclick = () => act("/answer", { verdict, a: state.sides[0].name, b: state.sides[1].name });
+  byId(verdict).onclick = () => act("/answer", { verdict, a: state.sides[0].name, b: state.sides[1].name, warn: true });
 }
 byId("refuse").onclick = () => act("/refuse", { name: state.sides[0].name, others: state.candidates.map((each) => each.name) });
 byId("undo").onclick = undo;
+byId("back").onclick = leaveResults;
 byId("pictures").onclick = () => {
   showsPictures = !showsPictures;
   draw();
-};
-byId("search").addEventListener("keydown", (event) => event.key === "Enter" && search());
-document.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
-// A click that is ignored must not leave the focus on its button either.
-document.onmousedown = (event) => {
-  if (!event.target.closest("button")) return;
-  event.preventDefault();
-  document.activeElement.blur();
-};
-document.onkeydown = (event) => {
-  const action = KEYS[event.key.toLowerCase()];
-  if (event.key === "Escape") {
-    byId("search").value = "";
-    byId("search").blur();
-    toJoin = null;
-    search();
-  } else if (event.target === byId("search") || event.ctrlKey || event.metaKey || event.altKey || event.repeat) {
-    return;
-  } else if (event.key === "/") {
-    event.preventDefault();
-    byId("search").select();
-    byId("search").focus();
-  } else if (/^Arrow(Left|Right)$/.test(event.key) && !results && state.candidates?.length) {
-    chooseNext(event.key === "ArrowLeft" ? -1 : 1);
-  } else if (action && !byId(action).hidden && (!results || action === "undo" || action === "pictures")) {
-    byId(action).click();
-  }
 };
 act("/question");
