@@ -9,7 +9,8 @@ from scrapy_entityres.records.observations import Membership
 from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.stores.sql import SqlStore
 
-_BY_PEOPLE = ("decision", "undo")
+BY_PEOPLE = ("decision", "undo")
+"""The causes of the revisions that are no resolves."""
 
 
 @dataclass
@@ -90,7 +91,7 @@ class EffectFinder:
             reached.update(moves[record].entity_id for record in (moves if is_own else arriving))
             reached = _with_trading_partners(reached, state, moves)
             # A resolve applies the decisions of a file, and those on a record that comes after them.
-            is_applying = self._revisions[number][1].cause in _BY_PEOPLE or bool(starting or arriving)
+            is_applying = self._revisions[number][1].cause in BY_PEOPLE or bool(starting or arriving)
             for record in (record for record, new in moves.items() if new.entity_id in reached):
                 old = state.get(record)
                 effects.revisions.add(number)

@@ -8,7 +8,8 @@ from scrapy_entityres.matching.clustering.entity_ids import new_id
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.names import is_alike
 from scrapy_entityres.records.observations import Membership, Record
-from scrapy_entityres.runs.resolving.effects import Effects
+from scrapy_entityres.runs.resolving.effects import BY_PEOPLE, Effects
+from scrapy_entityres.runs.resolving.working_set import is_outdated
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.stores.base import Revision
 from scrapy_entityres.stores.sql import SqlStore
@@ -41,18 +42,26 @@ def _unconfirmed(store: SqlStore, effects: Effects) -> dict[int, Membership]:
 def match_what_has_changed(run: Run, effects: Effects, named: Collection[int], revision: Revision) -> list[str]:
     """Match the records of which the earlier entities say nothing, and return any warnings."""
     store = run.store.as_database()
-    resolves = [each for each in store.ledger.revisions() if each[2].cause not in ("decision", "undo")]
-    if not resolves or resolves[-1][0] < effects.start:
+    revisions = store.ledger.revisions()
+    since = [each for number, _, each in revisions if number >= effects.start]
+    causes = {each.cause for each in since}
+    is_resolved = not causes <= set(BY_PEOPLE)
+    # Later decisions are applied again by this release's model, which can't use an earlier release's statistics.
+    is_last = all(each.decision == revision.decision for each in since)
+    is_upgraded = not is_last and is_outdated(store.state(), run.profile)
+    if not (is_resolved or is_upgraded):
         return []
+
     reached = {*named, *effects.before, *effects.arrivals}
-    sessions = {each.session: each for each in store.journal.sessions()}
-    earlier = [sessions[session] for number, session, _ in resolves if number < effects.start]
-    is_rolled_back = any(number >= effects.start and each.cause == "rollback" for number, _, each in resolves)
-    if not earlier or is_rolled_back or _has_other_settings(run, store.db.interned(earlier[-1].settings)):
+    resolves = [
+        session for number, session, each in revisions if number < effects.start and each.cause not in BY_PEOPLE
+    ]
+    then = next((each for each in store.journal.sessions() if [each.session] == resolves[-1:]), None)
+    if not then or is_upgraded or "rollback" in causes or _has_other_settings(run, store.db.interned(then.settings)):
         warnings = run.resolver.reopen(reached, revision._replace(decision=None)).warnings
     else:
         members = store.observations.with_history(store.members(store.entity_ids(reached)))
-        changed = {record.number for record in members if _is_edited(record, earlier[-1].run, run.profile)}
+        changed = {record.number for record in members if _is_edited(record, then.run, run.profile)}
         if effects.has_regrouped:
             changed |= effects.arrivals
         if not changed:
