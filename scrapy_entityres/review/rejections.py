@@ -17,7 +17,7 @@ class _Rejection(NamedTuple):
 class Rejections:
     """These are the offers that were decided to differ from some of the user's products, by product and shop.
 
-    A rejected offer scores lower from then on, so its place among the candidates has to be counted and not ranked.
+    A rejected offer may drop out of the best few, as when it is matched to another product. So its place is counted.
     """
 
     def __init__(self, store: SqlStore, products: Iterable[int]) -> None:

@@ -114,6 +114,7 @@ def test_a_rejected_candidate_is_replaced_only_by_a_later_offer(report, tmp_path
     refused = set(sorted({row["a"] for row in asked})[:20])
     answers = [row | {"verdict": "n"} for row in asked if row["a"] in refused]
     report("decisions", "--import", write_lines(tmp_path / "q.jsonl", answers))
+    report("decide", "same", min({row["a"] for row in asked} - refused), answers[0]["b"])
     report("resolve", "--full")
     assert len(refused) == 20
     assert [row for row in candidates() if row["a"] in refused] == []

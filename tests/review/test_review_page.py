@@ -331,10 +331,13 @@ def test_undo_works_after_a_restart_and_says_when_there_is_nothing_left_to_undo(
 def test_a_refused_product_stays_away_after_a_restart(review, report, page):
     kinds = ["Drill", "Saw", "Sander", "Router", "Hammer", "Planer", "Grinder"]
     theirs = [{"source": "x", "id": each, "title": f"Norvik Cordless {each} X{n}00"} for n, each in enumerate(kinds)]
-    night(2, offers(me="Norvik Akku Set") + theirs, reference="me", match_threshold=0.99, review_threshold=0.99)
+    mine = [*offers(me="Norvik Cordless Set"), {"source": "me", "id": 2, "title": "Qqq"}]
+    night(2, mine + theirs, reference="me", match_threshold=0.99, review_threshold=0.99)
     page.goto(address := review("--only", "unmatched"))
     click(page, "None of these")
     expect(page.get_by_role("status")).to_have_text("1 answered, 0 skipped, 0 waiting")
+    # An offer that is matched to another of my products is no candidate any more, which frees its place.
+    report("decide", "same", "me:2", next(b for _, _, b in verdicts(report) if b.startswith("x:")))
     restart(review, address, "--only", "unmatched")
     page.reload()
     expect(page.locator("#ask")).to_have_text("Nothing is waiting.")
