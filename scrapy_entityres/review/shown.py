@@ -29,6 +29,7 @@ def brief(record: Record, config: Config) -> Json:
         "price": price_label(record, config),
         "url": web_link(record.roles.get("url")),
         "picture": picture_url(record),
+        "is_judged": bool(record.membership and record.membership.matched_by == "judge"),
     }
 
 

@@ -12,6 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from chat_server import ChatServer
 from offers import EVIL, entity_ids, groups, night, offers, priced
 from playwright.sync_api import expect
 
@@ -66,6 +67,17 @@ def test_the_review_page_works_by_keyboard_alone(review, report, page):
     press("Enter", "3 answered, 0 skipped, 0 waiting")
     assert [row["verdict"] for row in report("decisions")] == ["different", "same", "different"]
     assert sorted(map(len, groups(report("export")))) == [1, 1, 1, 1, 2]
+
+
+def test_a_judge_s_verdict_is_shown_as_the_model_s(review, report, page):
+    with ChatServer(lambda a, b: "same" if "Beer" in a["title"] else "unsure") as server:
+        report("judge", "--url", server.url, "--model", "m1")
+    page.goto(review())
+    expect(page.get_by_role("status")).to_contain_text("1 waiting")
+    expect(page.get_by_text(re.compile(r'The model m1 said "unsure" on .*: They look unsure'))).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("beer\n")
+    expect(page.get_by_text("matched by a language model")).to_have_count(2)
 
 
 def test_a_sample_is_labelled_into_its_file(review, report, page, tmp_path):

@@ -6,10 +6,14 @@ function drawPicture({ picture }) {
   return make("img", { referrerPolicy: "no-referrer", alt: "", loading: "lazy", src: picture });
 }
 
+function drawJudged({ is_judged }) {
+  return is_judged ? make("i", { className: "faint" }, " · matched by a language model") : "";
+}
+
 function drawMember(member) {
   const { name, title, price, url } = member;
   return make("span", {}, drawPicture(member), make("bdi", {}, linked(url, title)), " ",
-    make("b", {}, make("bdi", {}, price ?? "")), " ", make("bdi", { className: "faint" }, name));
+    make("b", {}, make("bdi", {}, price ?? "")), " ", make("bdi", { className: "faint" }, name), drawJudged(member));
 }
 
 function drawSide(side, place, sides) {
@@ -23,7 +27,7 @@ function drawSide(side, place, sides) {
   const mates = side.mates.map((mate) => make("li", {}, drawMember(mate)));
   if (side.more_mates) mates.push(make("li", { className: "faint" }, `and ${side.more_mates} more, which a search shows`));
   return make("article", {},
-    make("div", { className: "faint" }, `${"AB"[place]} · `, make("bdi", {}, side.name)),
+    make("div", { className: "faint" }, `${"AB"[place]} · `, make("bdi", {}, side.name), drawJudged(side)),
     make("h3", { dir: "auto" }, ...words),
     drawPicture(side),
     make("div", {}, make("b", {}, side.price ?? ""), " ", side.url ? linked(side.url, "Open its page") : ""),
