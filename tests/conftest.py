@@ -26,6 +26,7 @@ SLOW_FILES = {
     "test_postgres.py",
     "test_review_page.py",
     "test_space.py",
+    "test_undo.py",
     "test_tutorial.py",
 }
 SLOW_TESTS = {
@@ -50,6 +51,11 @@ SLOW_TESTS = {
     "test_reading_ahead_changes_no_entity_or_confidence",
     "test_scrapy_parse_delists_nothing_and_logs_no_error",
     "test_small_parts_on_disk_give_the_same_survivors",
+    "test_ten_times_the_variants_take_at_most_twelve_times_the_space_and_memory",
+    "test_twelve_nights_hold_still_and_keep_up_with_a_fresh_resolve",
+    "test_two_fits_give_one_model_and_it_matches_other_offers",
+    "test_answers_are_used_on_pairs_that_were_not_asked_and_rollback_takes_that_back",
+    "test_several_are_asked_at_a_time_and_a_killed_run_loses_nothing",
     "test_tags_lead_to_their_entities_after_the_offers_have_moved",
     "test_workers_write_the_same_survivors",
 }

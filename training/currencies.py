@@ -1,5 +1,7 @@
 """Write the table of currencies from the Unicode CLDR data in Babel, which is too large to depend on at run time.
 
+The minor units are those of ISO 4217, from the package iso4217. CLDR's digits are for display, and may be fewer.
+
 Usage: python -m training.currencies
 """
 
@@ -12,6 +14,7 @@ from typing import Any
 from babel import Locale, localedata
 from babel.core import get_cldr_version, get_global
 from babel.numbers import get_currency_precision
+from iso4217 import Currency
 
 import scrapy_entityres
 
@@ -31,6 +34,8 @@ def currency_table() -> dict[str, Any]:
                 if is_tender and end is None and (country.lower() not in countries or code.startswith(country)):
                     countries[country.lower()] = code
     codes = sorted({code for each in used.values() for code in each})
+    decimals = {code: get_currency_precision(code) for code in codes}
+    exponents = {each.code: each.exponent for each in Currency if each.exponent is not None}
     signs = defaultdict(set)
     for locale in map(Locale.parse, localedata.locale_identifiers()):
         for code in codes if str(locale) == "en" else used.get(locale.territory, ()):
@@ -39,7 +44,8 @@ def currency_table() -> dict[str, Any]:
                 signs[sign].add(code)
     return {
         "source": f"Unicode CLDR {get_cldr_version()}, under the Unicode License. Made by training/currencies.py.",
-        "decimals": {code: get_currency_precision(code) for code in codes},
+        "decimals": decimals,
+        "minor_places": {code: exponents[code] for code in codes if exponents.get(code) not in (None, decimals[code])},
         "countries": dict(sorted(countries.items())),
         "signs": {sign: " ".join(sorted(each)) for sign, each in sorted(signs.items())},
     }

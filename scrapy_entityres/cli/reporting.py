@@ -81,7 +81,7 @@ def changes(arguments: Namespace) -> None:
     output = output_of(arguments)
     with _price_store(arguments) as (store, config):
         products, own = Products(store, config), _own_fields(store, config, arguments, output)
-        own.start(price_changes.COLUMNS)
+        own.start(price_changes.COLUMNS, yielding=[*price_changes.YIELDING, *own.offer_columns])
         if arguments.since_run:
             since: Moments = Moment(run=find_run(store, arguments.since_run))
         elif arguments.since:

@@ -23,6 +23,7 @@ class Config:
     profile: str = "product"
     store: str | None = field(default=None, repr=False)
     fields: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
+    offer_fields: tuple[str, ...] | None = None
     sources: Mapping[str, Source] = field(default_factory=dict)
     match_threshold: float | None = None
     review_threshold: float | None = None
@@ -85,6 +86,7 @@ class Config:
         return {
             "profile": self.profile,
             "fields": dict(self.fields),
+            "offer_fields": None if self.offer_fields is None else list(self.offer_fields),
             "sources": {name: asdict(source) for name, source in self.sources.items()},
             "match_threshold": self.match_threshold,
             "review_threshold": self.review_threshold,

@@ -8,7 +8,9 @@ PART = "$offer"
 """The field that says which of an item's several offers this copy of it holds."""
 INHERITED = "$inherited"
 """The field that names the columns which a row of a table took from its parent row."""
-HIDDEN = frozenset({PICTURE, PART, INHERITED})
+SHARED = "$shared"
+"""The field that names the large values which a store keeps once for all the offers of one item."""
+HIDDEN = frozenset({PICTURE, PART, INHERITED, SHARED})
 
 
 class Role(NamedTuple):
@@ -39,6 +41,10 @@ ROLES = {
     "shipping": Role("", "price", of_offer=True),
     "tax_included": Role("", of_offer=True),
     "seller": Role("", of_offer=True),
+    "branch": Role("", of_offer=True),
+    "promotion": Role("", of_offer=True),
+    "unit_price": Role("", "price", of_offer=True),
+    "unit": Role("", of_offer=True),
     "currency": Role("currency pricecurrency currencycode currencyraw", of_offer=True),
     "url": Role("canonicalurl producturl url link productlink offers.url offer.url", of_offer=True),
     "brand": Role("brand brandname manufacturer"),

@@ -237,6 +237,7 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "profile": lambda value: _one_of(value, PROFILES, "a profile"),
     "store": lambda value: None if value in ("memory", ":memory:") else _text(value),
     "fields": _fields,
+    "offer_fields": lambda value: tuple(dict.fromkeys(filter(None, map(_text, _list(value))))),
     "sources": lambda value: {
         name: _source(each) for name, each in _mapping(value, '{"shop-a": {"trust": 2}}').items()
     },

@@ -18,7 +18,7 @@ class JsonList(list[Any]):
     """This list prints as JSON, for Scrapy's CSV exporter, which calls `str`."""
 
     def __str__(self) -> str:
-        return json.dumps(self, ensure_ascii=False)
+        return json.dumps(self, ensure_ascii=False, default=str)
 
 
 def as_item(item_class: type | None, fields: dict[str, Any], added: tuple[str, ...]) -> Any:

@@ -19,6 +19,7 @@ from scrapy_entityres.plugin.pipeline import Pipeline, log_warnings, logger
 from scrapy_entityres.records.items import fields_of, loaded_class, snapshot
 from scrapy_entityres.records.names import offer_suffix
 from scrapy_entityres.records.observations import Record, StagedItem, Survivor
+from scrapy_entityres.records.shop_items.identity import offer_key
 from scrapy_entityres.runs.intake.backup import ItemBackup
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.results import RunResult
@@ -40,8 +41,14 @@ class Held(DropItem):
 
 def _key(source: str, name: str, roles: dict[str, Any]) -> int:
     """Give a number that a record shares with the items that it was made from."""
-    suffix = offer_suffix(roles)
-    return hash((source, name.removesuffix(f"#{suffix}"), suffix))
+    key = offer_key(roles)
+    return hash((source, name.removesuffix(f"#{key}").removesuffix(f"#{offer_suffix(roles)}"), key))
+
+
+def _copied(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _copied(each) for key, each in value.items()}
+    return list(map(_copied, value)) if type(value) is list else value
 
 
 def _warn_of_spidermon(settings: BaseSettings) -> None:
@@ -223,7 +230,9 @@ class EntityResolutionPipeline(Pipeline):
         return self._as_item(SurvivorMaker(run.config, run.profile, self._field_names | fields).whole(fields, offers))
 
     def _as_item(self, survivor: Survivor) -> Any:
-        fields, name = survivor
+        fields, name, shares_values = survivor
+        if shares_values:  # A later pipeline may change the item's lists, which its siblings hold too.
+            fields = {key: _copied(value) for key, value in fields.items()}
         if self._run.profile.has_prices and not self._has_marshal_feed:
             fields["offers"] = JsonList(fields["offers"])
         added = ("entity_id", "seen_in", "source_ids", *self._run.profile.added_fields)

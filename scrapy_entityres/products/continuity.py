@@ -14,8 +14,9 @@ from scrapy_entityres.products.pricing.prices import Price
 from scrapy_entityres.products.pricing.summary import priced
 from scrapy_entityres.products.titles.parser import ParsedTitle, title_parser
 from scrapy_entityres.products.titles.tokens import is_code
-from scrapy_entityres.records.names import PRODUCTS, is_alike, offer_suffix
+from scrapy_entityres.records.names import PRODUCTS, is_alike
 from scrapy_entityres.records.observations import Record
+from scrapy_entityres.records.shop_items.identity import offer_key
 from scrapy_entityres.text.normalize import normalize
 
 _SAME_WORD = 0.8
@@ -49,7 +50,7 @@ class Sighting:
     def described(self) -> str:
         """This is a digest of the title, the other fields that describe the product, the seller and the variant."""
         stated = {role: self.roles[role] for role in PRODUCTS.roles if role in self.roles}
-        return PRODUCTS.suffix(stated) + offer_suffix(self.roles)
+        return PRODUCTS.suffix(stated) + offer_key(self.roles)
 
     @cached_property
     def identifiers(self) -> set[str]:
@@ -86,7 +87,7 @@ def is_another_product(old: Sighting, new: Sighting) -> bool:
 def is_reworded(old: Sighting, new: Sighting) -> bool:
     """Tell whether two titles differ only as an edit would make them: by a few words added, or by spelling."""
     stated = [role for role in PRODUCTS.roles if role != "title" and role in old.roles and role in new.roles]
-    if offer_suffix(old.roles) != offer_suffix(new.roles) or not is_alike(old.roles, new.roles, stated):
+    if offer_key(old.roles) != offer_key(new.roles) or not is_alike(old.roles, new.roles, stated):
         return False
     if (price_factor(old, new) or 1) > _FAR or _differences(old, new) or not is_related(old.title, new.title, True):
         return False

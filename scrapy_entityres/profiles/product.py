@@ -15,12 +15,13 @@ from scrapy_entityres.products.exact_keys import exact_links, index_keys
 from scrapy_entityres.products.identifiers import barcodes
 from scrapy_entityres.products.listings.ahead import TitlesAhead
 from scrapy_entityres.products.listings.catalogue import Catalogue, read_catalogue
+from scrapy_entityres.products.naming import OFFER_NAMING
 from scrapy_entityres.products.pricing.summary import summarize_offers
 from scrapy_entityres.products.scoring.network import WEIGHTS, Model, shipped_model
 from scrapy_entityres.products.scoring.scorer import ProductScorer
 from scrapy_entityres.products.titles.parser import title_parser
-from scrapy_entityres.records import names
 from scrapy_entityres.records.batches import Batches
+from scrapy_entityres.records.names import Naming
 from scrapy_entityres.records.observations import Observation, Record
 from scrapy_entityres.records.roles import OFFERS, Mapped, role_fields
 from scrapy_entityres.records.shop_items.fields import has_price
@@ -44,9 +45,10 @@ def shipped_digest() -> str:
 class ProductProfile:
     """Offers are joined by identifiers, and then by a fitted model of their titles, fields and prices."""
 
-    naming = names.PRODUCTS
+    naming: Naming = OFFER_NAMING
     matched_roles: tuple[str, ...] = ("title", "brand", "gtin", "mpn", "size", "colour", "condition", "author",
-                                      "format", "multipack", "variant", "seller")  # fmt: skip
+                                      "format", "multipack", "variant", "seller", "branch", "style",
+                                      "is_page_price")  # fmt: skip
     added_fields: tuple[str, ...] = ("prices", "offers")
     implied_roles: Mapped = (OFFERS,)
     bare_role: str | None = None

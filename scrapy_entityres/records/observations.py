@@ -102,3 +102,5 @@ class Survivor(NamedTuple):
     fields: dict[str, Any]
     item_class: str
     """The class of the item that the survivor's own price comes from."""
+    shares_values: bool = False
+    """Whether the survivors of its item's other variants may hold the very same lists and mappings."""

@@ -6,6 +6,7 @@ running. A repeat only extends the earlier observation. `stores/repeats.py` has 
 
 from typing import NamedTuple
 
+from scrapy_entityres.config.roles import SHARED
 from scrapy_entityres.records.observations import Observation
 from scrapy_entityres.records.roles import OFFERS, Mapped, role_fields
 from scrapy_entityres.records.shop_items.plans import plan_for
@@ -28,10 +29,12 @@ class TimeDependence(NamedTuple):
 def content(observation: Observation) -> str:
     """Give what an observation says, apart from when it said so."""
     times = time_fields(observation)
+    # A large value that a store keeps once for an item's variants is stood for by its digest.
+    shared = digests if isinstance(digests := observation.fields.get(SHARED), dict) else {}
     stated = sorted(
         (str(name), repr(sorted(value, key=repr) if isinstance(value, set) else value))
         for name, value in observation.fields.items()
-        if name not in times
+        if name not in times and name not in shared
     )
     return f"{stated!r}{observation.layout.fields!r}{is_on_sale(observation)}"
 

@@ -1,22 +1,16 @@
 """This module chooses the values of the user's own fields in a survivor."""
 
-import re
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from scrapy_entityres.config import Config, Rule
-from scrapy_entityres.config.roles import PART
 from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.observations import Layout, Observation
-from scrapy_entityres.records.roles import OFFERS, role_fields
-from scrapy_entityres.records.shop_items.inheritance import OFFER_ROLES
-from scrapy_entityres.records.shop_items.plans import plan_for
 from scrapy_entityres.records.survivorship_rules import DEFAULT_RULES, RECORD_RULES, choose, ranked
-from scrapy_entityres.runtime.memo import Memo
+from scrapy_entityres.records.tied_fields import tied_fields
 
-# One shop's price under another's link would be a lie, so these and an offer's roles come from one observation.
-_OFFER_NAMES = re.compile("price|currency", re.IGNORECASE)
+Shape = tuple[tuple[str, ...], Layout]
+"""The names of an item's fields, and its layout."""
 
 
 class FieldChooser:
@@ -29,26 +23,26 @@ class FieldChooser:
         self._by_record = len(self._record_rules) == len(self._general)
         if len({config.source(name).trust for name in ("", *config.sources)}) == 1:
             self._record_rules = [rule for rule in self._record_rules if rule != "most_trusted"]
-        self._offer_fields = Memo(_offer_fields, 1000)
 
-    def choose(self, observations: Sequence[Observation]) -> tuple[Observation, dict[str, Any]]:
-        """The leading observation and the chosen values. The observations come in the order of their records' names."""
+    def choose(self, records: Sequence[Sequence[Observation]]) -> tuple[Observation, dict[str, Any]]:
+        """Give the leading observation and the chosen values. The records come in the order of their names."""
         config, specific = self._config, self._config.survivorship
+        observations = [seen for own in records for seen in own]
         if len(observations) == 1 and not specific:
             return observations[0], observations[0].fields
         best_first = ranked(observations, self._record_rules, config)
         if self._by_record and not specific and _has_all(best_first[0].fields, observations):
             return best_first[0], best_first[0].fields
         shapes = dict.fromkeys([(tuple(each.fields), each.layout) for each in best_first])
-        tied = frozenset[str]().union(*map(self._offer_fields.__getitem__, shapes))
-        if config.reference:
-            tied -= self._only_in_reference(observations)
-        lead = self._lead(observations, best_first[0], tied) if specific else best_first[0]
+        with_price, with_offer = self._tied(shapes, observations)
+        lead = self._lead(observations, best_first[0], with_price) if specific else best_first[0]
         chosen = {}
         for name in dict.fromkeys([name for names, _ in shapes for name in names]):
             rules = specific.get(name, ())
-            if name in tied and "union" not in rules:
+            if name in with_price and "union" not in rules:
                 chosen[name] = lead.fields.get(name)
+            elif name in with_offer and not rules:
+                chosen[name] = _of_offer(name, lead, records)
             elif rules or not self._by_record:
                 candidates = [(each, each.fields[name]) for each in observations if not is_empty(each.fields.get(name))]
                 chosen[name] = (
@@ -61,12 +55,17 @@ class FieldChooser:
                 chosen[name] = next((value for value in values if not is_empty(value)), lead.fields.get(name))
         return lead, chosen
 
-    def _only_in_reference(self, observations: Sequence[Observation]) -> set[str]:
-        """Give the fields without an offer's role, such as "Cost Price", that no other source has a value for."""
-        own = [each for each in observations if each.source == self._config.reference]
-        names = {name for each in own for name in each.fields.keys() - _role_fields(tuple(each.fields), each.layout)}
+    def _tied(self, shapes: Iterable[Shape], observations: Sequence[Observation]) -> tuple[set[str], set[str]]:
+        """Give the fields that come from one offer. One that only the catalogue has, such as "Cost Price", doesn't."""
+        tied = [tied_fields(*shape, self._config.offer_fields or ()) for shape in shapes]
+        with_price = set[str]().union(*(each.with_price for each in tied))
+        with_offer = set[str]().union(*(each.with_offer for each in tied))
         others = [each.fields for each in observations if each.source != self._config.reference]
-        return {name for name in names if all(is_empty(fields.get(name)) for fields in others)}
+        if len(others) < len(observations):
+            never_kept = set[str]().union(*(each.never_kept for each in tied))
+            with_price -= {name for name in with_price - never_kept if all(is_empty(each.get(name)) for each in others)}
+            with_offer -= {name for name in with_offer - never_kept if all(name not in each for each in others)}
+        return with_price, with_offer
 
     def _with_ties(self, rules: Sequence[Rule]) -> Sequence[Rule]:
         """A field's own rules, with ties broken by the record. Without any, the "*" rules in full."""
@@ -74,7 +73,7 @@ class FieldChooser:
             return self._general
         return (*rules, *self._record_rules)
 
-    def _lead(self, observations: Sequence[Observation], best: Observation, tied: frozenset[str]) -> Observation:
+    def _lead(self, observations: Sequence[Observation], best: Observation, tied: set[str]) -> Observation:
         """A rule for one of the offer's fields picks the whole offer."""
         for name, rules in self._config.survivorship.items():
             candidates = [(each, each.fields[name]) for each in observations if not is_empty(each.fields.get(name))]
@@ -93,16 +92,9 @@ def _has_all(fields: dict[str, Any], observations: Sequence[Observation]) -> boo
     return all(each.fields.keys() <= names for each in observations) and not any(map(is_empty, fields.values()))
 
 
-def _offer_fields(shape: tuple[tuple[str, ...], Layout]) -> frozenset[str]:
-    names, layout = shape
-    tied = _role_fields(names, layout) | {name for name in names if _OFFER_NAMES.search(str(name))}
-    return frozenset(tied - role_fields(names, layout.fields, ["title"]))
-
-
-@lru_cache(maxsize=1024)
-def _role_fields(names: tuple[str, ...], layout: Layout) -> set[str]:
-    """Give the fields that have an offer's role, or hold its variant or its seller's offer."""
-    lists = plan_for(names, layout.fields).lists if OFFERS in layout.fields else ()
-    return role_fields(names, layout.fields, OFFER_ROLES) | {
-        name for name, are_variants in lists if PART in names or not are_variants
-    }
+def _of_offer(name: str, lead: Observation, records: Sequence[Sequence[Observation]]) -> Any:
+    """Give the leading offer's value. Its listing page may have a field that its product page lacks."""
+    if name in lead.fields:
+        return lead.fields[name]
+    own = next(each for each in records if any(seen is lead for seen in each))
+    return next((seen.fields[name] for seen in own if name in seen.fields), None)

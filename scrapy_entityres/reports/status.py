@@ -10,7 +10,7 @@ from statistics import median_high, median_low
 from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.products.pricing.prices import Price
-from scrapy_entityres.products.pricing.reading import price_of
+from scrapy_entityres.products.pricing.reading import terms_of
 from scrapy_entityres.records.journal import Coverage
 from scrapy_entityres.records.observations import CRAWL_HOURS, Record
 from scrapy_entityres.reports.prices.rounds import start_of_round
@@ -104,7 +104,7 @@ def _latest_crawls(store: SqlStore, config: Config, coverage: list[Coverage]) ->
 
 def _prices(record: Record, latest: int, earlier: Sequence[int], config: Config) -> tuple[Price, list[Price]]:
     """Give a record's price in the latest run, and in each of the earlier ones that saw it."""
-    seen = [(each, price_of(each, config.source(record.source))) for each in record.observations]
+    seen = [(each, terms_of(each, config.source(record.source))[0].asked) for each in record.observations]
 
     def in_run(run: int) -> Price | None:
         prices = [price for each, price in seen if each.first_run <= run <= each.run]

@@ -67,7 +67,7 @@ class Run:
         self.history: History = (
             StoredHistory(database, self.session, self.profile, self.config) if database else NoHistory(self.ingester)
         )
-        self.upserter = Upserter(store, self.profile, self.history.reused_names)
+        self.upserter = Upserter(store, self.profile, self.history.reused_names, self.config.reference)
         self.resolver = StoreResolver(store, self.session, self.profile, self.config)
         self.decider = Decider(store, self.session, self.resolver, self.profile, self.config)
         self.outcome: str | None = None

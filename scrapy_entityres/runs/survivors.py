@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Any
 
 from scrapy_entityres.config import Config
-from scrapy_entityres.config.roles import HIDDEN
+from scrapy_entityres.config.roles import HIDDEN, PART
 from scrapy_entityres.files.write import dumps
 from scrapy_entityres.matching.clustering.entity_ids import new_id
 from scrapy_entityres.profiles import make_profile
@@ -81,8 +81,8 @@ class SurvivorMaker:
         self.columns = list(self._blank | dict.fromkeys(self._added))
 
     def make(self, members: Sequence[Record]) -> Survivor:
-        observations = [as_shown(seen) for record in members for seen in reversed(record.observations)]
-        lead, chosen = self._chooser.choose(observations)
+        shown = [list(map(as_shown, reversed(record.observations))) for record in members]
+        lead, chosen = self._chooser.choose(shown)
         return self._survivor(members, chosen, lead.layout.item_class)
 
     def alone(self, record: Record) -> Survivor:
@@ -122,7 +122,7 @@ class SurvivorMaker:
         fields["seen_in"] = sorted({record.source for record in members})
         fields["source_ids"] = [record.name for record in members]
         fields.update(self._profile.summarize(members))
-        return Survivor(fields, item_class)
+        return Survivor(fields, item_class, shares_values=PART in chosen)
 
 
 def survivor_maker(run: Run, unstored: Iterable[StagedItem] = ()) -> SurvivorMaker:

@@ -49,6 +49,10 @@ class Database(Protocol):
     def compact(self) -> None:
         """Give the space of deleted rows back to the file system."""
 
+    def lock_table(self, table: str) -> None:
+        """Keep other writers out of a table until the transaction ends, if a transaction doesn't do that by itself."""
+        return
+
     def renumber(self, table: str) -> None:
         """Make the table's next number follow those of rows that were inserted with theirs."""
         return

@@ -96,6 +96,7 @@ def forget(store: SqlStore, selection: Selection, matched_roles: Sequence[str]) 
             _take_back_names(store, selection, selection.run)
         if selection.before is None and any(loss.observations for loss in found.values()):
             _remove_unused_fields(store)
+        store.observations.shared.keep_only(store.observations.all_fields())
     return found
 
 

@@ -3,23 +3,28 @@
 import marshal
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
+from functools import cache, partial
+from itertools import count
 from typing import Any
 
 import numpy as np
 
+from scrapy_entityres.config.roles import SHARED
 from scrapy_entityres.records.batches import RECORDS_A_BATCH, Batch, Batches
 from scrapy_entityres.records.journal import Coverage, Decision, WriteSession
 from scrapy_entityres.records.observations import Layout, Membership, Observation, Record, StagedItem
+from scrapy_entityres.records.roles import read_roles
 from scrapy_entityres.runtime.arrays import Array, batched, locate
 from scrapy_entityres.stores.base import EntityUpdate, Judgements, Postings, Store, add_postings
+from scrapy_entityres.stores.shared_values import Fields, Sharing, digests_of, with_values
 from scrapy_entityres.stores.spool import Spool, is_plain
 from scrapy_entityres.stores.state import StoreState
 from scrapy_entityres.text.fingerprints.digests import key_number
 
 _RUN = 1
+_SHARED_MARK = SHARED.encode()
 
 
 class MemoryJournal:
@@ -78,6 +83,10 @@ class MemoryStore(Store):
         self.journal = MemoryJournal()
         self.judgements = _NoJudgements()
         self._spool = Spool()
+        self._shared_spool = Spool()
+        self._shared: dict[str, int | None] = {}
+        """These are the values that variants share, with their numbers in that spool if they are of basic types."""
+        self._spooled_values = count()
         self._unspooled: dict[int, StagedItem] = {}
         """These are the items that hold more than basic types, by their places."""
         self._shapes: dict[tuple[Layout, tuple[str, ...]], int] = {}
@@ -102,6 +111,7 @@ class MemoryStore(Store):
 
     def close(self) -> None:
         self._spool.close()
+        self._shared_spool.close()
 
     def exclusive(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -110,14 +120,18 @@ class MemoryStore(Store):
         rows: list[Any] = []
         shapes = self._shapes
         first = len(self._shape_of)
+        sharing = Sharing()
         for place, staged in enumerate(staged_items, first):
             base_id, kind, _, seen, _ = staged
             shape = shapes.setdefault((seen.layout, tuple(seen.fields)), len(shapes))
             self._shape_of.append(shape)
             self._name_hashes.append(hash(f"{seen.source}:{base_id}"))
-            row = base_id, kind, seen.source, seen.fields, seen.roles, shape, seen.seen_at
+            fields = sharing.slimmed(seen)
+            # The roles would repeat a shared description, and so are read again when they are needed.
+            row = base_id, kind, seen.source, fields, None if SHARED in fields else seen.roles, shape, seen.seen_at
+            can_spool = is_plain(fields) and (SHARED not in fields or self._spool_shared(fields, sharing))
             try:
-                rows.append(marshal.dumps(row) if is_plain(seen.fields) else None)
+                rows.append(marshal.dumps(row) if can_spool else None)
             except ValueError:  # A role may hold a decimal that was worked out from the fields.
                 rows.append(None)
             if rows[-1] is None:
@@ -125,6 +139,22 @@ class MemoryStore(Store):
                 self._unspooled[place] = staged._replace(number=place)
         self._spool.add(rows)
         self._staged.extend(range(first, len(self._shape_of)))
+
+    def _spool_shared(self, fields: dict[str, Any], sharing: Sharing) -> bool:
+        """Spool the values that the fields refer to, and tell whether all of them could be."""
+        digests = digests_of(fields).values()
+        for key in (each for each in digests if each not in self._shared):
+            self._shared[key] = None
+            if is_plain(sharing.values[key]):
+                self._shared_spool.add([marshal.dumps(sharing.values[key])])
+                self._shared[key] = next(self._spooled_values)
+        return all(self._shared[key] is not None for key in digests)
+
+    def _shared_values(self, rows: Iterable[Record | bytes]) -> dict[str, bytes]:
+        """Give the encoded values that some spooled rows refer to."""
+        marked = (row for row in rows if isinstance(row, bytes) and _SHARED_MARK in row) if self._shared else ()
+        digests = {key for row in marked for key in digests_of(marshal.loads(row)[3]).values()}
+        return {key: self._shared_spool.read([self._shared[key] or 0])[0] for key in digests}
 
     def withdraw(self, session: WriteSession, item_classes: Collection[str]) -> list[StagedItem]:
         shapes = {number for (layout, _), number in self._shapes.items() if layout.item_class in item_classes}
@@ -193,7 +223,7 @@ class MemoryStore(Store):
         # A plain tuple is pickled several times faster than a named one.
         states = [(n, pending[n - 1], (each := memberships[n - 1]) and each[:]) for n in numbers]
         is_portable = all(is_plain(seen.fields) for record in whole.values() for seen in record.observations)
-        return Batch(partial(_decode, rows, states, self._layouts()), is_portable)
+        return Batch(partial(_decode, rows, states, self._layouts(), self._shared_values(rows)), is_portable)
 
     def scan(self) -> Batches:
         return Batches(map(self.batch, batched(range(1, self.size() + 1), RECORDS_A_BATCH)), self.size())
@@ -273,11 +303,15 @@ class MemoryStore(Store):
     def _items(self, places: Sequence[int]) -> list[StagedItem]:
         layouts = self._layouts()
         items = []
-        for place, row in zip(places, self._spool.read(places), strict=True):
+        rows = self._spool.read(places)
+        value_of = _values_of(self._shared_values(rows))
+        for place, row in zip(places, rows, strict=True):
             if not row:
                 items.append(self._unspooled[place])
             else:
                 base_id, kind, source, fields, roles, shape, time = marshal.loads(row)
+                if roles is None:
+                    fields, roles = _completed(fields, layouts[shape], value_of)
                 seen = Observation(source, fields, roles, layouts[shape], _RUN, time, time)
                 items.append(StagedItem(base_id, kind, _RUN, seen, place))
         return items
@@ -286,14 +320,30 @@ class MemoryStore(Store):
         self._staged = array("q", (place for place in self._staged if place not in places))
 
 
-def _decode(rows: list[Record | bytes], states: list[tuple[int, int, Any]], layouts: list[Layout]) -> Iterator[Record]:
+def _decode(
+    rows: list[Record | bytes], states: list[tuple[int, int, Any]], layouts: list[Layout], shared: dict[str, bytes]
+) -> Iterator[Record]:
+    value_of = _values_of(shared)
     for row, (number, is_pending, membership) in zip(rows, states, strict=True):
         membership = membership and Membership._make(membership)
         if isinstance(row, bytes):
             base_id, _, source, fields, roles, shape, time = marshal.loads(row)
+            if roles is None:
+                fields, roles = _completed(fields, layouts[shape], value_of)
             seen = Observation(source, fields, roles, layouts[shape], _RUN, time, time)
             yield Record(source, base_id, [seen], membership, bool(is_pending), number)
         else:
             row.membership = membership
             row.pending = bool(is_pending)
             yield row
+
+
+def _values_of(encoded: dict[str, bytes]) -> Callable[[str], Any]:
+    """Give a function that decodes each shared value once."""
+    return cache(lambda key: marshal.loads(encoded[key]))
+
+
+def _completed(slim: Fields, layout: Layout, value_of: Callable[[str], Any]) -> tuple[Fields, Fields]:
+    """Give the whole fields and the roles of an item that was spooled without its shared values."""
+    fields = with_values(slim, value_of)
+    return fields, read_roles(fields, layout.fields)

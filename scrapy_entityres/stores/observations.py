@@ -1,11 +1,12 @@
 """This module keeps staged items, records and their observations in SQL tables."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import count, groupby
 from typing import Any, NamedTuple
 
+from scrapy_entityres.config.roles import SHARED
 from scrapy_entityres.records.batches import Batch
 from scrapy_entityres.records.observations import CRAWL_HOURS, Layout, Membership, Observation, Record, StagedItem
 from scrapy_entityres.records.roles import OFFERS, read_roles
@@ -15,6 +16,8 @@ from scrapy_entityres.stores.base import BATCH, field_names_of
 from scrapy_entityres.stores.codec import decode, encode
 from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.journal import SqlJournal
+from scrapy_entityres.stores.shared_table import SharedTable
+from scrapy_entityres.stores.shared_values import Sharing, with_values, without_values
 from scrapy_entityres.text.times import hours_between
 
 _STAGED = "source, handle, handle_kind, writer, run, layout, seen_at, fields"
@@ -43,17 +46,24 @@ class Observations:
     def __init__(self, db: Database, journal: SqlJournal) -> None:
         self._db = db
         self._journal = journal
+        self.shared = SharedTable(db)
         self.layouts = Memo(self._read_layout)
         self._layout_numbers = Memo[Layout, int](db.intern)
 
     def add(self, staged_items: Sequence[StagedItem]) -> None:
         layouts = self._layout_numbers
+        sharing = Sharing()
         rows = [
-            (seen.source, base_id, kind, session, seen.run, layouts[seen.layout], seen.seen_at, encode(seen.fields))
-            for base_id, kind, session, seen, _ in staged_items
+            (s.source, base_id, kind, session, s.run, layouts[s.layout], s.seen_at, encode(sharing.slimmed(s)))
+            for base_id, kind, session, s, _ in staged_items
         ]
+
+        def insert() -> None:
+            self.shared.add(sharing.values)
+            self._db.insert("arrivals", _STAGED, rows)
+
         # If a repeat adds them twice, the upsert makes one observation of both.
-        self._db.atomically(lambda: self._db.insert("arrivals", _STAGED, rows))
+        self._db.atomically(insert)
 
     def staged_sources(self) -> set[str]:
         return set(self._db.column("SELECT DISTINCT source FROM arrivals"))
@@ -71,8 +81,9 @@ class Observations:
             firsts = (number for number in numbers[start : start + BATCH] if number not in later)
             if batch := [each for number in firsts for each in groups.get(number, [number])]:
                 rows = db.rows(f"SELECT number, {_STAGED} FROM arrivals WHERE number IN ? ORDER BY number", batch)
+                read = partial(_read, _values_of(self.shared.texts_for(row[-1] for row in rows)))
                 yield [
-                    StagedItem(base_id, kind, session, _read(source, None, layouts[layout], run, run, at, at, text), n)
+                    StagedItem(base_id, kind, session, read(source, None, layouts[layout], run, run, at, at, text), n)
                     for n, source, base_id, kind, session, _, layout, at, text in rows
                 ]
 
@@ -173,7 +184,7 @@ class Observations:
         extended = [(seen.number, seen.run, seen.seen_at, place) for _, place, seen in placed if seen.number]
         db.update("observations", "number, last_run, last_seen, place", extended)
         new = [
-            (record, layouts[s.layout], s.run, s.first_seen, s.run, s.seen_at, place, encode(s.fields))
+            (record, layouts[s.layout], s.run, s.first_seen, s.run, s.seen_at, place, encode(without_values(s.fields)))
             for record, place, s in placed
             if not s.number
         ]
@@ -185,6 +196,15 @@ class Observations:
         bases = self.bases(known.intersection(row[0] for row in new))
         new = [(*row[:7], deltas.shortened(row[7], *bases[row[0]])) if row[0] in bases else row for row in new]
         db.insert("observations", _OBSERVATION, new)
+
+    def all_fields(self) -> Iterator[str]:
+        """Give the stored text of the fields of every staged item and observation."""
+        for table in ("arrivals", "observations"):
+            sql = f"SELECT number, fields FROM {table} WHERE number > ? ORDER BY number LIMIT {BATCH}"
+            last = 0
+            while rows := self._db.rows(sql, last):
+                last = rows[-1][0]
+                yield from (text for _, text in self.whole(rows))
 
     def bases(self, records: Collection[int]) -> dict[int, tuple[int, str]]:
         """Give for each record the number and the fields of the observation that its next delta would refer to."""
@@ -211,7 +231,8 @@ class Observations:
 
     def _batch(self, condition: str, *parameters: Any) -> Batch:
         rows = self.whole(self._db.rows(_RECORDS.format(condition), *parameters))
-        return Batch(partial(_decode, rows, {number: self.layouts[number] for number in {row[9] for row in rows}}))
+        layouts = {number: self.layouts[number] for number in {row[9] for row in rows}}
+        return Batch(partial(_decode, rows, layouts, self.shared.texts_for(row[-1] for row in rows)))
 
     def _read_layout(self, number: int) -> Layout:
         item_class, fields = self._db.interned(number)
@@ -224,12 +245,13 @@ class Observations:
         return layout
 
 
-def _decode(rows: list[Any], layouts: dict[int, Layout]) -> Iterator[Record]:
+def _decode(rows: list[Any], layouts: dict[int, Layout], shared: dict[str, str]) -> Iterator[Record]:
+    value_of = _values_of(shared)
     record = None
     for row in rows:
         number, name, source, pending, entity, rule, confidence, born = row[:8]
         own, layout, first_run, run, first, last, text = row[8:]
-        observation = _read(source, own, layouts[layout], first_run, run, first, last, text)
+        observation = _read(value_of, source, own, layouts[layout], first_run, run, first, last, text)
         if record and record.number == number:
             record.observations.append(observation)
             continue
@@ -241,8 +263,23 @@ def _decode(rows: list[Any], layouts: dict[int, Layout]) -> Iterator[Record]:
         yield record
 
 
+def _values_of(texts: dict[str, str]) -> Callable[[str], Any]:
+    """Give a function that decodes each shared value once."""
+    return cache(lambda key: decode(texts[key]) if key in texts else None)
+
+
 def _read(
-    source: str, number: int | None, layout: Layout, first_run: int, run: int, first: str, last: str, text: str
+    value_of: Callable[[str], Any],
+    source: str,
+    number: int | None,
+    layout: Layout,
+    first_run: int,
+    run: int,
+    first: str,
+    last: str,
+    text: str,
 ) -> Observation:
     fields = decode(text)
+    if SHARED in fields:
+        fields = with_values(fields, value_of)
     return Observation(source, fields, read_roles(fields, layout.fields), layout, run, first, last, number, first_run)

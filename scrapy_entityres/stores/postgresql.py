@@ -139,6 +139,9 @@ class PostgresDatabase(Database):
             with suppress(self._error):
                 self._connection.execute("SELECT pg_advisory_unlock_all()")
 
+    def lock_table(self, table: str) -> None:
+        self.rows(f"LOCK TABLE {table} IN EXCLUSIVE MODE")
+
     def compact(self) -> None:
         # Waiting for a table that a report is reading would hold up every writer too.
         self.rows(f"VACUUM (FULL, SKIP_LOCKED) {', '.join(schema.TABLES)}")

@@ -88,6 +88,8 @@ MIGRATIONS: list[str] = [
     );
     CREATE INDEX judgements_by_record ON judgements (left_record);
     CREATE INDEX trial_judgements ON judgements (number) WHERE truth IS NOT NULL;
+    -- The large values of an item that its variants' fields refer to.
+    CREATE TABLE shared_values (digest TEXT PRIMARY KEY, text TEXT NOT NULL);
     """,
 ]
 
@@ -114,9 +116,10 @@ TABLES = {
     "former_names": "number, name, record, run, replaced_at",
     "judgements": "number, writer, left_record, right_record, digests, model, verdict, reason, made_at, truth, "
     "own_score, withdrawn_by",
+    "shared_values": "digest, text",
 }
 # The first format that has each table, if that is not the first of all.
-_SINCE = {"former_names": 2, "judgements": 3}
+_SINCE = {"former_names": 2, "judgements": 3, "shared_values": 3}
 KEYED_BY_TWO = ("coverage", "verdicts", "ledger", "touched")
 
 

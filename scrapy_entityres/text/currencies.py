@@ -16,6 +16,7 @@ _DATA = Path(__file__).with_name("data")
 _CLDR = json.loads((_DATA / "currencies.json").read_text("utf-8"))
 _OWN = tomllib.loads((_DATA / "currency_signs.toml").read_text("utf-8"))
 _DECIMALS: dict[str | None, int] = _CLDR["decimals"]
+_MINOR_PLACES: dict[str | None, int] = _CLDR["minor_places"]
 # These domains don't name their country by its code, or are sold to shops anywhere.
 _DOMAINS: dict[str, str] = _CLDR["countries"] | {"uk": "GBP"} | dict.fromkeys(("ai", "cc", "co", "fm", "io", "tv"), "")
 
@@ -110,6 +111,11 @@ def decide(signs: Iterable[str], hint: str | None, domain: str) -> tuple[str | N
 
 def decimals(currency: str | None) -> int:
     return _DECIMALS.get(currency, 2)
+
+
+def minor_places(currency: str | None) -> int:
+    """Give the places of a currency's smallest unit by ISO 4217. Shops may show fewer, as they do for the forint."""
+    return _MINOR_PLACES.get(currency, decimals(currency))
 
 
 def rounded(amount: Decimal, places: int) -> Decimal:

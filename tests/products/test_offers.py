@@ -21,7 +21,7 @@ from scrapy_entityres import resolve
 CASES = Path(__file__).parents[1] / "cases"
 ITEMS = [case for name in ("items", "more_items") for case in json_lines((CASES / f"{name}.jsonl").read_text("utf-8"))]
 FILES = sorted(path for path in (CASES / "files").iterdir() if ".expected" not in path.name)
-MONEY = ("price", "regular_price", "member_price", "shipping")
+MONEY = ("price", "regular_price", "member_price", "shipping", "unit_price")
 
 
 def offers_of(survivors):

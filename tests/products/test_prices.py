@@ -125,7 +125,7 @@ def test_any_amount_is_read_back_from_words_for_powers_of_ten(amount, language):
         ("£30 £24 with SPRING", {"price": None}),
         ("£24 after cashback £30", {"price": "30.00"}),
         ("£24 for students £30", {"price": None}),
-        ("$5.00 $4.25 when you buy 12", {"price": None}),
+        ("$5.00 $4.25 when you buy 12", {"price": "5.00", "promotion": "$4.25 when you buy 12"}),
         ("30 € 24 € für Neukunden", {"price": None}),
         ("$499 $399 refurbished", {"price": None}),
         ("4,50 € dès 6 pièces 3,90 €", {"price": "4.50"}),

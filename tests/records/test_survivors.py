@@ -88,7 +88,8 @@ def test_the_added_fields():
         "source": "b", "id": "1", "title": "Brenna Kettle, 1.7 litres", "url": "https://b.example/1", "price": "29.00",
         "currency": "EUR", "price_kind": "exact", "price_raw": "29,00 €", "availability": None,
         "seen_at": "2026-03-01T00:00:00Z", "matched_by": "gtin", "confidence": 1.0, "seller": None,
-        "regular_price": None, "member_price": None, "shipping": None, "tax_included": None,
+        "regular_price": None, "member_price": None, "shipping": None, "tax_included": None, "promotion": None,
+        "branch": None, "unit_price": None, "unit": None, "fields": None,
     }  # fmt: skip
 
 

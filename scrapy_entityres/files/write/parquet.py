@@ -28,7 +28,7 @@ def write_parquet(
 ) -> None:
     """Write a column as booleans, integers, floats or lists of texts if all its values are such, and else as text.
 
-    `tables` gives the types of the keys in each column that holds a list of mappings.
+    `tables` gives the types of the keys in each column that holds a list of mappings. A mapping in those is JSON.
     """
     import pyarrow
     from pyarrow import parquet
@@ -41,6 +41,7 @@ def write_parquet(
             for name, seen in kinds.items():
                 seen.add(_kind(row.get(name)))
         plain = {bool: pyarrow.bool_(), int: pyarrow.int64(), float: pyarrow.float64(), str: pyarrow.string()}
+        plain[dict] = pyarrow.string()
         chosen = {name: _common_type(seen) for name, seen in kinds.items()}
         types = {name: plain.get(each, pyarrow.list_(pyarrow.string())) for name, each in chosen.items()}
         for name, keys in tables.items():
@@ -50,7 +51,11 @@ def write_parquet(
         with parquet.ParquetWriter(file, schema) as writer:
             for batch in batched(map(json.loads, waiting), _ROWS_A_GROUP):
                 values = zip(columns, zip(*batch, strict=True), strict=True)
-                writer.write_batch(pyarrow.record_batch([_as(chosen.get(n), each) for n, each in values], schema))
+                writer.write_batch(
+                    pyarrow.record_batch(
+                        [_as(chosen[n], each) if n in chosen else _structs(each) for n, each in values], schema
+                    )
+                )
 
 
 def write_report(path: str, columns: Sequence[Column]) -> None:
@@ -85,7 +90,14 @@ def _common_type(kinds: set[str]) -> type:
     return next((each for each, allowed in held.items() if stated and stated <= allowed), str)
 
 
-def _as(column_type: type | None, values: Sequence[Any]) -> list[Any]:
+def _structs(lists: Sequence[Any]) -> list[Any]:
+    def flat(entry: Row) -> Row:
+        return {key: dumps(value).decode() if isinstance(value, dict) else value for key, value in entry.items()}
+
+    return [entries and _encodable(list(map(flat, entries))) for entries in lists]
+
+
+def _as(column_type: type, values: Sequence[Any]) -> list[Any]:
     if column_type is str:
         values = [each if each is None or isinstance(each, str) else dumps(each).decode() for each in values]
     return list(map(_encodable, values))

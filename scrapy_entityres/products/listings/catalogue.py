@@ -19,8 +19,8 @@ from scrapy_entityres.products.listings.columns import RecordColumns, in_name_or
 from scrapy_entityres.products.listings.grouping import SourceKeys, collapse, median_prices
 from scrapy_entityres.products.listings.parsed import ParsedTitles
 from scrapy_entityres.products.listings.pins import find_pins, pinned_pages
-from scrapy_entityres.products.listings.shared_ids import without_shared
-from scrapy_entityres.products.listings.shared_titles import has_shared_title, sources_listing_once
+from scrapy_entityres.products.listings.shared_ids import without_listing_pages, without_shared
+from scrapy_entityres.products.listings.shared_titles import has_shared_title, sources_listing_once, titles_by_branch
 from scrapy_entityres.products.listings.titles import TitleReader, of_listings
 from scrapy_entityres.products.titles.boilerplate import learn_boilerplate
 from scrapy_entityres.products.titles.details import Details, DetailsParser
@@ -149,9 +149,13 @@ def _group_records(
     pins = find_pins(entries, config, DetailsParser(parser))
     skus, entries.skus = without_shared(entries.skus, entries.titles, parser)
     urls, entries.urls = without_shared(entries.urls, entries.titles, parser)
+    urls = without_listing_pages(urls, entries)
     places = SourceKeys(entries.places(keys, config, DetailsParser(parser)), sources)
 
-    listing_once = learned["listing_once"] if learned else sources_listing_once(sources, source_names, titles)
+    if learned:
+        listing_once = learned["listing_once"]
+    else:
+        listing_once = sources_listing_once(sources, source_names, titles_by_branch(entries, titles))
     once = [number for number, name in enumerate(source_names) if name in set(listing_once)]
     is_shared = has_shared_title(entries, sources, titles, once)
     alone = stand_alone(entries.names, entries.sources, apart, [config.reference]) | is_shared

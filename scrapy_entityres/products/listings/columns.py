@@ -16,6 +16,7 @@ from scrapy_entityres.products.titles.details import NO_DETAILS, Details, Detail
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.records.pages import page_of
 from scrapy_entityres.records.reference import competitor_urls
+from scrapy_entityres.records.shop_items.inheritance import variant_name
 from scrapy_entityres.runtime.arrays import Array
 from scrapy_entityres.runtime.disk import on_disk
 from scrapy_entityres.runtime.memo import Memo
@@ -49,6 +50,9 @@ class RecordColumns:
     delisted: list[bool]
     pictures: TextColumn
     sellers: TextColumn
+    branches: TextColumn
+    among_variants: TextColumn
+    """For an offer of an item with variants: that item, a tab, and whether the offer is the page's own price."""
     log_prices: Array
     numbers: Array
     competitor_urls: dict[str, list[str]]
@@ -58,37 +62,57 @@ class RecordColumns:
         """Give what tells each record from another product of its source, or "" if nothing does.
 
         Each line is a kind and a value with a tab between them. A kind is the SKU, the product page, or the size and
-        variant fields under one title. Each seller of a marketplace has its own SKUs and pages.
+        variant fields under one title. Each seller of a marketplace has its own SKUs and pages, and each branch its
+        own pages. A page's own price is none of the variants that the page lists.
         """
         unique = {source: config.source(source).unique for source in set(self.sources)}
         has_options = any(each.size or each.variant for each in set(self.details))
-        if self.skus.is_blank and self.urls.is_blank and not (has_options or any(unique.values())):
+        are_blank = self.skus.is_blank and self.urls.is_blank and self.among_variants.is_blank
+        if are_blank and not (has_options or any(unique.values())):
             return self.skus
         optioned = (
             title for *title, each in zip(self.sources, keys, self.details, strict=True) if each.size or each.variant
         )
         repeated = {title for title, count in Counter(map(tuple, optioned)).items() if count > 1}
 
+        with_own_price = {each.partition("\t")[0] for each in self.among_variants if each.endswith("\tTrue")}
+
         def place(
-            name: str, source: str, sku: str, url: str, is_delisted: bool, key: str, details: Details, seller: str
+            name: str,
+            source: str,
+            sku: str,
+            url: str,
+            is_delisted: bool,
+            key: str,
+            details: Details,
+            seller: str,
+            branch: str,
+            among_variants: str,
         ) -> str:
+            lines = (
+                [f"{OPTION}{among_variants}"]
+                if with_own_price and among_variants.partition("\t")[0] in with_own_price
+                else []
+            )
             if unique[source] is False or is_delisted:  # A shop may list a product again under a new SKU.
-                return ""
+                return "".join(lines)
             own = (
                 f"sku\t{sku}" if sku else f"url\t{page_name(url)}" if url else f"one\t{name}" if unique[source] else ""
             )
-            own = f"{normalize(seller[:_LONGEST_DETAIL])} {own}" if seller and own else own
-            option = (details.size or details.variant) and (source, key) in repeated and parser.option(details)
-            return f"{own}\n{OPTION}{key}\t{option}" if option else own
+            shop = seller if sku or not branch else f"{seller} {branch}"
+            lines.append(f"{normalize(shop[:_LONGEST_DETAIL])} {own}" if shop and own else own)
+            if (details.size or details.variant) and (source, key) in repeated and (option := parser.option(details)):
+                lines.append(f"{OPTION}{key}\t{option}")
+            return "\n".join(lines)
 
-        columns = self.names, self.sources, self.skus, self.urls, self.delisted, keys, self.details, self.sellers
-        return TextColumn.of(map(place, *columns))
+        columns = (self.names, self.sources, self.skus, self.urls, self.delisted, keys, self.details)
+        return TextColumn.of(map(place, *columns, self.sellers, self.branches, self.among_variants))
 
 
 def read_columns(decode: Callable[[], Iterable[Record]], config: Config) -> RecordColumns:
     """Read one batch of records."""
     pinned: dict[str, list[str]] = {}
-    columns: list[Any] = list(zip(*_rows(decode(), config, pinned), strict=True)) or [()] * 13
+    columns: list[Any] = list(zip(*_rows(decode(), config, pinned), strict=True)) or [()] * 15
     columns[-2:] = np.array(columns[-2], np.float32), np.array(columns[-1], np.int64)
     columns.append(pinned)
     kinds = (each.type for each in fields(RecordColumns))
@@ -147,6 +171,8 @@ def _rows(records: Iterable[Record], config: Config, pinned: dict[str, list[str]
             record.is_delisted,
             roles.get("picture", ""),
             roles.get("seller", ""),
+            roles.get("branch", ""),
+            f"page {normalize(roles['page'])}\t{'is_page_price' in roles}" if "page" in roles else "",
             log_price,
             record.number,
         )
@@ -154,6 +180,8 @@ def _rows(records: Iterable[Record], config: Config, pinned: dict[str, list[str]
 
 def details_of(roles: dict[str, Any], normalized: Mapping[str, str]) -> Details:
     """Give the matched fields other than the title and the barcodes. `normalized` caches `normalized_detail`."""
+    if "style" in roles:
+        roles = roles | {"variant": variant_name(roles)}
     if _DETAIL_ROLES.isdisjoint(roles):
         return NO_DETAILS
     values: dict[str, Any] = {role: normalized[roles[role][:_LONGEST_DETAIL]] for role in _DETAILS if role in roles}

@@ -1,12 +1,21 @@
 """An identifier is believed only while the titles under it could be one product's."""
 
+import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from scrapy_entityres.products.listings.columns import RecordColumns
+from scrapy_entityres.products.naming import says_nothing
 from scrapy_entityres.products.titles.parser import ParsedTitle, TitleParser
 from scrapy_entityres.runtime.text_column import TextColumn
+from scrapy_entityres.text.normalize import normalize
 
 _UNRELATED_LIMIT = 4
+_LISTING_PAGE = re.compile(
+    r"/(?:categor\w*|kategor\w*|collections?|browse|search|suche|recherche|busca\w*|c)(?:/[^/]*)?$"
+    r"|[?&](?:page|q|query|search|cat|category)="
+)
 
 
 def without_shared(handles: TextColumn, titles: Sequence[str], parser: TitleParser) -> tuple[TextColumn, TextColumn]:
@@ -28,6 +37,29 @@ def without_shared(handles: TextColumn, titles: Sequence[str], parser: TitlePars
         for gone in (shared, mixed)
     )
     return own, families
+
+
+def without_listing_pages(urls: TextColumn, records: RecordColumns) -> TextColumn:
+    """Give the URLs with "" for those that may list several products, however alike the titles under them are.
+
+    One seller shows several titles on such a page, and either their prices differ or the address is a category's.
+    """
+    counts = Counter(filter(None, urls))
+    if len(counts) == counts.total():
+        return urls
+    shown: dict[tuple[str, ...], set[tuple[str, float | None]]] = defaultdict(set)
+    rows = zip(urls, records.sellers, records.branches, records.titles, records.log_prices.tolist(), strict=True)
+    for url, seller, branch, title, price in rows:
+        if counts[url] > 1:
+            shown[url, seller, branch].add((title, None if math.isnan(price) else price))
+    gone = set()
+    for (url, *_), offers in shown.items():
+        titles = {normalize(title) for title, _ in offers}
+        has_several_prices = len({price for _, price in offers} - {None}) > 1
+        are_several = len(titles) > 1 or (has_several_prices and all(map(says_nothing, titles)))
+        if are_several and (has_several_prices or _LISTING_PAGE.search(url)):
+            gone.add(url)
+    return TextColumn.of("" if url in gone else url for url in urls) if gone else urls
 
 
 def _is_variant(one: ParsedTitle, other: ParsedTitle) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from scrapy_entityres.products.listings.columns import RecordColumns
-from scrapy_entityres.runtime.arrays import Array, numbered, pack, unpack
+from scrapy_entityres.runtime.arrays import Array, compacted, numbered, pack, unpack
 
 _LEAST_RECORDS = 100
 _MOST_REPEATED = 0.3
@@ -23,9 +23,18 @@ def sources_listing_once(sources: Array, source_names: Sequence[str], titles: Ar
     return sorted(source_names[number] for number in np.flatnonzero(chosen).tolist())
 
 
+def titles_by_branch(records: RecordColumns, titles: Array) -> Array:
+    """Number the titles so that two branches' offers of one product are no repeat of a title."""
+    if records.branches.is_blank:
+        return titles
+    return compacted(pack(records.branches.ranks(), titles))[1]
+
+
 def has_shared_title(records: RecordColumns, sources: Array, titles: Array, listing_once: Collection[int]) -> Array:
     """Mark the records with a title that one of those sources has several times. Those are mostly siblings."""
-    sellers = numbered(list(zip(records.sources, records.sellers, strict=True)))[0] if any(records.sellers) else sources
+    is_one_shop = records.sellers.is_blank and records.branches.is_blank
+    shops = zip(records.sources, records.sellers, records.branches, strict=True)
+    sellers = sources if is_one_shop else numbered(list(shops))[0]
     counted = np.isin(sources, list(listing_once)) & ~np.array(records.delisted, bool)
     listed, counts = np.unique(pack(sellers, titles)[counted], return_counts=True)
     return np.isin(titles, unpack(listed[counts > 1])[1])

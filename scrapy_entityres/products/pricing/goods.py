@@ -41,6 +41,11 @@ def is_sold_by_quantity(title: str, parsed: ParsedTitle, unit: str) -> bool:
     return not (has_code or _LIMIT.search(text) or any(kind in _TECHNICAL for kind, _ in parsed.attributes))
 
 
+def is_in_doses(title: str) -> bool:
+    """Tell whether a title names tablets or the like, beside which a small weight is a strength."""
+    return bool(_pattern("doses").search(normalize(title)))
+
+
 def _by_name(text: str) -> bool | None:
     """Tell whether the word that names the thing is a consumable's, if there is a known one."""
     if found := _pattern("first.durable", "first.consumable").search(text):

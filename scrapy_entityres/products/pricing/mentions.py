@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from scrapy_entityres.products import vocabulary
+from scrapy_entityres.products.pricing.measures import ONE_PIECE, Quantity, quantity_at_start
 from scrapy_entityres.products.pricing.price_patterns import price_patterns
 from scrapy_entityres.products.pricing.price_text import GROSS, NET, PAST_LOW
 from scrapy_entityres.products.pricing.stock import stock_of
 from scrapy_entityres.text.amounts import usual_amount
 
 _TAX = re.compile(f"[{GROSS}{NET}]")
+_PAYABLE = ("plain", "current", "each")
 _MINOR_SIGNS = {"p": "£", "¢": "$", "c": ""}
 
 
@@ -22,35 +24,48 @@ class Mention:
     signs: list[str]
     before: str
     after: str
+    head: str
+    tail: str
+    """These two are all the text before it, and all the text after it."""
     role: str = "plain"
-    """One of plain, current, each, regular, former, member, shipping, multibuy and other."""
+    """One of plain, current, each, unit, regular, former, member, shipping, multibuy and other."""
+    per: Quantity | None = None
+    """The quantity that it is the price of, if the text names one."""
     kind: str = "exact"
     is_minor: bool = False
     """Whether it counts cents or pence."""
     tax_included: bool | None = None
 
 
-def find_mentions(text: str) -> list[Mention]:
-    """Give the amounts of money in a text that `prepared` has rewritten."""
+def find_amounts(text: str) -> list[re.Match[str]]:
+    """Find each number with any signs beside it."""
     patterns = price_patterns()
     # Where the first sign stands before its amount, a sign between two amounts belongs to the second.
     first = next((each for each in patterns["money"].finditer(text) if each["lead"] or each["trail"]), None)
     is_in_front = first and (first["lead"] or patterns["sign_in_front"].match(text, first.end("digits")))
-    matches = list(patterns["signed_money" if is_in_front else "money"].finditer(text))
+    return list(patterns["signed_money" if is_in_front else "money"].finditer(text))
+
+
+def find_mentions(text: str) -> list[Mention]:
+    """Give the amounts of money in a text that `prepared` has rewritten."""
+    patterns = price_patterns()
+    matches = find_amounts(text)
     starts = [match.start() for match in matches] + [len(text)]
     mentions: list[Mention] = []
     for place, match in enumerate(matches):
         before = text[matches[place - 1].end() if place else 0 : match.start()]
         signs = [sign for sign in (match["lead"], match["trail"], match["code"], match["first"]) if sign]
-        mention = Mention(match["digits"], signs, before, text[match.end() : starts[place + 1]])
+        after = text[match.end() : starts[place + 1]]
+        mention = Mention(match["digits"], signs, before, after, text[: match.start()], text[match.end() :])
         if match["minor"]:
             mention.is_minor, mention.signs = True, [_MINOR_SIGNS.get(match["minor"].strip(), "€")]
         _label(mention, mentions[-1] if mentions else None, is_last=place == len(matches) - 1)
         mentions.append(mention)
     signed = any(mention.signs for mention in mentions)
     mentions = [mention for mention in mentions if mention.signs or _is_bare_price(mention, signed)]
-    _label_piece_prices(mentions)
+    _label_unit_prices(mentions)
     _label_bulk_prices(mentions, len(patterns["bulk"].findall(text)))
+    _label_piece_prices(mentions)
     _label_tax(mentions)
     return mentions
 
@@ -86,7 +101,12 @@ def _is_bare_price(mention: Mention, others_have_signs: bool) -> bool:
         return has_cents and (
             mention.role in ("current", "regular", "former") or bool(_TAX.match(mention.after.strip()))
         )
-    return has_cents or not re.search(r"[^\W\d]", patterns["labels"].sub("", mention.before + " " + mention.after))
+    is_for_measure = patterns["per_measure"].match(mention.tail) and not mention.head
+    return (
+        has_cents
+        or bool(is_for_measure)
+        or not re.search(r"[^\W\d]", patterns["labels"].sub("", mention.before + " " + mention.after))
+    )
 
 
 def _label(mention: Mention, previous: Mention | None, is_last: bool) -> None:
@@ -111,9 +131,7 @@ def _label(mention: Mention, previous: Mention | None, is_last: bool) -> None:
     if patterns["shipping"].match(after) and (is_added or (is_closing and not stated and not _is_free(after))):
         mention.role = "shipping"
     elif (
-        patterns["per_measure"].match(after)
-        or patterns["measure_equals"].search(before)
-        or (previous and patterns["not_today"].search(before))
+        (previous and patterns["not_today"].search(before))
         or PAST_LOW in before
         or (is_closing and PAST_LOW in after)
         or trailing_role == "other"
@@ -159,6 +177,52 @@ def _is_pack(whole: Decimal, piece: Decimal) -> bool:
     return count > 1 and abs(whole / count - piece) < (1 if piece % 1 == 0 and piece >= 20 else Decimal("0.011"))
 
 
+def _label_unit_prices(mentions: list[Mention]) -> None:
+    """An amount for a measure is no price of the goods. Nor is one in brackets for any unit, beside another amount."""
+    patterns = price_patterns()
+    for place, mention in enumerate(mentions):
+        after = _TAX.sub("", mention.after)
+        mention.per = _per(mention)
+        is_for_measure = (
+            (mention.per and mention.per != ONE_PIECE)
+            or patterns["per_measure"].match(_TAX.sub("", mention.tail))
+            or patterns["measure_equals"].search(_TAX.sub("", mention.before))
+        )
+        is_for_any_unit = mention.per or patterns["per_word"].match(after) or _unit_before(mention)
+        if is_for_measure or (is_for_any_unit and place and _is_in_brackets(mention)):
+            mention.role = "unit" if mention.role in (*_PAYABLE, "regular", "unit") else "other"
+            if place and mentions[place - 1].kind == "range":
+                mentions[place - 1].role = "other"
+        elif is_for_any_unit and mention.role == "plain" and patterns["per"].match(after):
+            mention.role = "each"
+
+
+def _per(mention: Mention) -> Quantity | None:
+    patterns = price_patterns()
+    tail = _TAX.sub("", mention.tail[:60]).replace("  ", " ")
+    if (per := patterns["per_known"].match(tail)) and (quantity := quantity_at_start(tail[per.end() :])):
+        return quantity
+    if patterns["piece"].match(tail):
+        return ONE_PIECE
+    if label := patterns["unit_label"].search(mention.before):
+        return Quantity(Decimal(1), label.lastgroup or "")
+    return quantity_at_start(_unit_before(mention))
+
+
+def _unit_before(mention: Mention) -> str:
+    """Give the quantity that leads up to an amount, as in "1 kg = 4,98 €", or ""."""
+    head = mention.head[-60:]
+    found = price_patterns()["unit_before"].search(head)
+    # In "2,49 € per kg 1,20 €" the unit belongs to the first amount.
+    if not found or (found["per"] and price_patterns()["ends_in_amount"].search(head[: found.start()])):
+        return ""
+    return found[found.lastgroup or 0]
+
+
+def _is_in_brackets(mention: Mention) -> bool:
+    return max(map(mention.head.rfind, "([")) > max(map(mention.head.rfind, ")]"))
+
+
 def _label_piece_prices(mentions: list[Mention]) -> None:
     """A higher amount beside the price of a piece is a pack's price if it is a multiple, and else a struck one."""
     plain = [_size(mention) for mention in mentions if mention.role == "plain"]
@@ -170,11 +234,18 @@ def _label_piece_prices(mentions: list[Mention]) -> None:
 
 def _label_bulk_prices(mentions: list[Mention], count: int) -> None:
     """Each label such as "from 10 pieces" is meant for one of the lowest amounts, whichever side it stands on."""
-    plain = [mention for mention in mentions if mention.role in ("plain", "each")]
-    if count and len(plain) > 1:
-        plain.sort(key=_size)
-        for mention in plain[:-1][:count]:
-            mention.role = "other"
+    if not count:
+        return
+    patterns = price_patterns()
+    payable = sorted((mention for mention in mentions if mention.role in _PAYABLE), key=_size)
+    labelled = payable[:-1][:count]
+    # An only amount may also be the price of one, before words such as "buy 2 and save".
+    if len(payable) == 1 and (
+        patterns["bulk_after"].match(_TAX.sub("", payable[0].tail)) or patterns["bulk_before"].search(payable[0].head)
+    ):
+        labelled = payable
+    for mention in labelled:
+        mention.role = "multibuy"
 
 
 def _is_free(text: str) -> bool:

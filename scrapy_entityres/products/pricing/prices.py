@@ -3,8 +3,11 @@
 import re
 from decimal import Decimal
 from functools import lru_cache
+from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
 
+from scrapy_entityres.products.pricing.deals import promotion_in
+from scrapy_entityres.products.pricing.measures import Quantity
 from scrapy_entityres.products.pricing.mentions import Mention, find_mentions, has_unknown_label, may_be_conditional
 from scrapy_entityres.products.pricing.price_patterns import price_patterns
 from scrapy_entityres.products.pricing.price_text import WORDS, joined_nodes, prepared
@@ -40,6 +43,21 @@ class Price(NamedTuple):
         return f"{self.text} {self.unit}".rstrip()
 
 
+class UnitPrice(NamedTuple):
+    """This is what a shop asks for one `per`: a kg, l, m or piece."""
+
+    price: Price
+    per: str
+
+    @classmethod
+    def of(cls, price: Price, quantity: Quantity) -> "UnitPrice | None":
+        """Work it out from the price of a quantity, such as 100 g."""
+        if not price.amount:
+            return None
+        amount = price.amount if quantity.quantity == 1 else quantity.price(price.amount)
+        return cls(make_price(amount, price.currency, price.sign, price.kind), quantity.unit)
+
+
 class Terms(NamedTuple):
     """These are the terms of an offer: its price, and all else that the shop says about what a buyer pays."""
 
@@ -48,6 +66,18 @@ class Terms(NamedTuple):
     member: Price | None = None
     shipping: Price | None = None
     tax_included: bool | None = None
+    unit_price: UnitPrice | None = None
+    promotion: str | None = None
+
+    @property
+    def per(self) -> str | None:
+        """The unit by which the goods are sold, if they have a unit price and no other."""
+        return self.unit_price.per if self.unit_price and self.price.kind == "none" else None
+
+    @property
+    def asked(self) -> Price:
+        """The price or, for goods that are sold only by measure, the unit price."""
+        return self.unit_price.price if self.unit_price and self.per else self.price
 
 
 class Notation(NamedTuple):
@@ -75,7 +105,10 @@ def read_terms(raw: Any, notation: Notation) -> Terms:
 
 
 def read_shipping(raw: Any, notation: Notation, price: Price, needs_sign: bool = False) -> Price | None:
-    """Read the lowest charge in a shipping field. It is zero if shipping is free for an order of this price."""
+    """Read the lowest charge in a shipping field. It is zero if shipping is free for an order of this price.
+
+    A charge in another currency than the price is for another country, and is left out.
+    """
     if isinstance(raw, list):
         charges = [read_shipping(part, notation, price, needs_sign) for part in raw]
         return min(filter(None, charges), key=lambda charge: charge.amount or 0, default=None)
@@ -87,7 +120,7 @@ def read_shipping(raw: Any, notation: Notation, price: Price, needs_sign: bool =
     patterns, found, is_conditional = price_patterns(), list[Price](), False
     for mention in find_mentions(text):
         is_money = mention.signs or (not needs_sign and (mention.digits == text or not mention.digits.isdigit()))
-        if not is_money or (charge := _price_of(mention, notation)) is None:
+        if not is_money or (charge := _price_of(mention, notation)) is None or is_foreign(charge, price):
             continue
         if patterns["threshold"].search(mention.before) and patterns["free"].search(mention.before):
             is_conditional = price.amount is None or price.amount < (charge.amount or 0)
@@ -96,6 +129,10 @@ def read_shipping(raw: Any, notation: Notation, price: Price, needs_sign: bool =
     if (patterns["free_shipping"].search(text) or patterns["only_free"].search(text)) and not is_conditional:
         return make_price(Decimal(0), None, None, "exact")
     return min(found, key=lambda charge: charge.amount or 0, default=None)
+
+
+def is_foreign(other: Price, price: Price) -> bool:
+    return bool(other.currency and price.currency and other.currency != price.currency)
 
 
 def make_price(amount: Decimal, currency: str | None, sign: str | None, kind: str) -> Price:
@@ -131,11 +168,40 @@ def _read_text(raw: str, notation: Notation) -> Terms:
         by_role.setdefault(mention.role, []).append((price, mention.tax_included))
     terms = _choose(by_role, [int(each) for each in _PERCENT.findall(raw)])
     if "current" not in by_role and _is_doubtful(terms.price, [each for each in found if each[0].role == "plain"]):
-        return Terms()
+        terms = Terms()
+    terms = _with_unit_price(terms, found)
+    stated = (
+        each.amount for each in (terms.price, terms.regular, terms.member, terms.shipping) if each and each.amount
+    )
+    terms = terms._replace(promotion=promotion_in(raw, set(stated)))
     if terms.shipping is None and (free := patterns["free_shipping"].search(text)):
         condition = text[free.end() :] if patterns["threshold"].search(text, free.end()) else ""
         terms = terms._replace(shipping=read_shipping(f"free{condition}", notation, terms.price, needs_sign=True))
     return terms
+
+
+def _with_unit_price(terms: Terms, found: list[tuple[Mention, Price]]) -> Terms:
+    """Add the unit price. Of two for one unit, the higher is a struck one."""
+    is_alone = all(mention.role not in ("plain", "current", "each") for mention, _ in found)
+    if not terms.price.amount and not is_alone:  # There is a price, though it is in doubt.
+        return terms
+    stated = [
+        (unit_price, mention.tax_included)
+        for mention, price in _after(terms.price, found) or found
+        if mention.per and (mention.role == "unit" or (mention.role == "each" and price != terms.price))
+        if (unit_price := UnitPrice.of(price, mention.per)) and not is_foreign(price, terms.price)
+    ]
+    if not stated:
+        return terms
+    alike = [each for each in stated if each[0].per == stated[0][0].per]
+    unit_price, tax_included = min(alike, key=lambda each: (each[1] is False, each[0].price.amount or 0))
+    return terms._replace(unit_price=unit_price, tax_included=tax_included if is_alone else terms.tax_included)
+
+
+def _after(price: Price, found: list[tuple[Mention, Price]]) -> list[tuple[Mention, Price]]:
+    """Give the unit prices that follow the price itself, since a former or a member's price may have its own."""
+    following = list(dropwhile(lambda each: each[1] != price or each[0].role == "unit", found))[1:]
+    return list(takewhile(lambda each: each[0].role == "unit", following))
 
 
 def _is_doubtful(price: Price, plain: list[tuple[Mention, Price]]) -> bool:

@@ -5,21 +5,39 @@ from decimal import Decimal
 from typing import Any
 
 from scrapy_entityres.config import Source
-from scrapy_entityres.products.pricing.prices import Notation, Price, Terms, make_price, read_shipping, read_terms
+from scrapy_entityres.products.pricing.by_measure import with_unit_price
+from scrapy_entityres.products.pricing.deals import stated_promotion
+from scrapy_entityres.products.pricing.prices import (
+    Notation,
+    Price,
+    Terms,
+    is_foreign,
+    make_price,
+    read_shipping,
+    read_terms,
+)
 from scrapy_entityres.products.pricing.stock import read_flag
 from scrapy_entityres.records.observations import Observation
 from scrapy_entityres.records.shop_items.amounts import in_major_units
 from scrapy_entityres.records.shop_items.sales import is_sale_running
-from scrapy_entityres.records.shop_items.table import MONEY_ROLES, PRICE_ROLES, SHIPPING_ROLES
+from scrapy_entityres.records.shop_items.table import (
+    MONEY_ROLES,
+    PRICE_ROLES,
+    PROMOTION_ROLES,
+    SHIPPING_ROLES,
+    UNIT_PRICE_ROLES,
+)
 from scrapy_entityres.records.values import first_text
 from scrapy_entityres.runtime.memo import Memo
-from scrapy_entityres.text.currencies import currency_code, decimals
+from scrapy_entityres.text.currencies import currency_code, decimals, minor_places
 from scrapy_entityres.text.placeholders import is_placeholder
 
 Roles = dict[str, Any]
 
 _DOMAIN = re.compile(r"(?:\w+:)?(?://)?[^/?#:]*\.([a-z]{2})(?::\d+)?(?:[/?#]|$)")
-_FURTHER_ROLES = frozenset({*MONEY_ROLES, *SHIPPING_ROLES, "tax_included", "price_kind"}) - {"price"}
+_FURTHER_ROLES = frozenset(
+    {*MONEY_ROLES, *SHIPPING_ROLES, *UNIT_PRICE_ROLES, *PROMOTION_ROLES, "unit", "tax_included", "price_kind"}
+) - {"price"}
 # The fields that may hold the price apart from a sale, best first, and what each says about tax.
 _STANDARD = (("gross_price", True), ("price", None), ("net_price", False), ("last_price", None), ("lowest_price", None))
 _WHOLE_AMOUNT = re.compile(r"(\D*?)(\d{1,3}(?:[., ]\d{3})+|\d+)[.,]?(\D*)")
@@ -63,7 +81,8 @@ def terms_of(observation: Observation, source: Source) -> tuple[Terms, Any]:
     if is_plain:
         return read_terms(roles["price"], notation), roles["price"]
     terms, raw = _current(_with_cents(roles, notation), notation, observation.seen_at)
-    return _completed(terms, roles, notation), raw
+    notation = notation._replace(currency=terms.asked.currency or notation.currency)
+    return with_unit_price(_completed(terms, roles, notation), roles, notation), raw
 
 
 def tax_rate_of(roles: Roles, source: Source) -> Decimal | None:
@@ -79,7 +98,7 @@ def with_defaults(terms: Terms, source: Source) -> Terms:
     if terms.tax_included is None and source.tax_included is not None:
         terms = terms._replace(tax_included=source.tax_included)
     if terms.shipping is None and source.shipping is not None:
-        terms = terms._replace(shipping=make_price(Decimal(str(source.shipping)), *terms.price[1:3], "exact"))
+        terms = terms._replace(shipping=make_price(Decimal(str(source.shipping)), *terms.asked[1:3], "exact"))
     return terms
 
 
@@ -88,7 +107,7 @@ def _with_cents(roles: Roles, notation: Notation) -> Roles:
     if (cents := first_text(roles.get("cents"))) is None:
         return roles
     if (whole := first_text(roles.get("price"))) is None:
-        places = str(decimals(currency_code(notation.currency)))
+        places = str(minor_places(currency_code(notation.currency)))
         return roles | {"price": in_major_units(cents, places) if cents.isdecimal() else cents}
     amount, digits = _WHOLE_AMOUNT.fullmatch(whole[:100]), re.fullmatch(r"[.,]?(\d\d?)\D*", cents)
     if not amount or not digits:
@@ -103,21 +122,26 @@ def _current(roles: Roles, notation: Notation, time: str) -> tuple[Terms, Any]:
     if 0 < amounts.get("gross_price", 0) < amounts.get("price", 0):  # A field such as "price_vat" holds the tax alone.
         del stated[0]
     role, tax, terms = next(
-        (each for each in stated if each[2].price.amount), stated[0] if stated else ("", None, Terms())
+        (each for each in stated if each[2].asked.amount), stated[0] if stated else ("", None, Terms())
     )
     terms = terms._replace(tax_included=tax if terms.tax_included is None else terms.tax_included)
     kind = roles.get("price_kind", "range" if role == "lowest_price" or "highest_price" in roles else None)
     if role == "last_price" and "price" in roles and not is_placeholder(str(roles["price"])[:100]):
         role, terms = "price", stated[0][2]
-    standard, raw = terms.price.amount, roles.get(role)
+    standard, raw = terms.asked.amount, roles.get(role)
     if "sale_price" in roles and is_sale_running(roles, time):
-        sale = read_terms(roles["sale_price"], notation._replace(currency=terms.price.currency or notation.currency))
-        amount, is_off = sale.price.amount, read_flag(roles.get("is_on_sale", "")) is False
-        if (amount and not (standard and (is_off or amount > _MOST_ABOVE * standard))) or raw is None:
+        sale = read_terms(roles["sale_price"], notation._replace(currency=terms.asked.currency or notation.currency))
+        amount, is_off = sale.asked.amount, read_flag(roles.get("is_on_sale", "")) is False
+        # In a range, one variant may be on sale while another is still cheaper.
+        most = 1 if kind in ("from", "range") else _MOST_ABOVE
+        if (amount and not (standard and (is_off or amount > most * standard))) or raw is None:
             price = sale.price if sale.price.unit else sale.price._replace(sign=terms.price.sign)
             tax = terms.tax_included if sale.tax_included is None else sale.tax_included
             others = sale.regular or terms.price, sale.member or terms.member, sale.shipping or terms.shipping
-            terms, raw = Terms(price, *others, tax), roles["sale_price"]
+            terms = Terms(price, *others, tax, sale.unit_price, sale.promotion or terms.promotion)
+            raw = roles["sale_price"]
+        elif sale.promotion:
+            terms = terms._replace(promotion=sale.promotion)
     if kind in ("from", "range") and terms.price.kind == "exact":
         terms = terms._replace(price=terms.price._replace(kind=kind))
     return terms, raw
@@ -126,11 +150,9 @@ def _current(roles: Roles, notation: Notation, time: str) -> tuple[Terms, Any]:
 def _completed(terms: Terms, roles: Roles, notation: Notation) -> Terms:
     """Add the terms that have fields of their own. An amount in another currency than the price is left out."""
     price = terms.price
-    notation = notation._replace(currency=price.currency or notation.currency)
 
     def usable(other: Price | None) -> Price | None:
-        is_foreign = other and other.currency and price.currency and other.currency != price.currency
-        return other if other and other.amount is not None and not is_foreign else None
+        return other if other and other.amount is not None and not is_foreign(other, price) else None
 
     def own(role: str) -> Price | None:
         found = read_terms(roles[role], notation) if role in roles else _NOTHING
@@ -147,4 +169,5 @@ def _completed(terms: Terms, roles: Roles, notation: Notation) -> Terms:
     is_free = read_flag(roles.get("free_shipping", ""))
     shipping = read_shipping("free", notation, price) if is_free else next(filter(None, map(usable, charges)), None)
     tax_included = read_flag(roles.get("tax_included", "")) if terms.tax_included is None else terms.tax_included
-    return Terms(price, regular, member, shipping or terms.shipping, tax_included)
+    promotion = stated_promotion(roles) or terms.promotion
+    return Terms(price, regular, member, shipping or terms.shipping, tax_included, terms.unit_price, promotion)

@@ -20,6 +20,8 @@ _PRIORITY = ("out_of_stock", "preorder", "in_stock")
 
 def stock_of(roles: dict[str, Any], vocabulary: Vocabulary) -> str | None:
     """Give `in_stock`, `out_of_stock` or `preorder`, or None if the offer doesn't say."""
+    if "made_to_order" in roles and read_flag(roles["made_to_order"]):
+        return "preorder"
     sold_out = read_flag(roles["sold_out"]) if "sold_out" in roles else None
     if sold_out:
         return "out_of_stock"

@@ -4,37 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.products import vocabulary
 from scrapy_entityres.products.identifiers import pack_count
 from scrapy_entityres.products.pricing.goods import is_sold_by_quantity
+from scrapy_entityres.products.pricing.measures import Quantity
+from scrapy_entityres.products.pricing.strengths import without_strengths
 from scrapy_entityres.products.titles.details import Details, DetailsParser
 from scrapy_entityres.products.titles.parser import ParsedTitle, title_parser
-from scrapy_entityres.text.currencies import rounded
 from scrapy_entityres.text.normalize import clean, fold
 
 _ROUNDING = Decimal("0.015")
 _LARGEST_BOTTLE, _LARGEST_CRATE = 5000, 36
 _OF_PACKAGES = re.compile(r"(?:pack|case|set|lot|paquete|confezione) (?:of|de|da) \d|\d(?:er|-)? ?pack\)")
-
-
-class Quantity(NamedTuple):
-    """This is a number of litres, kilos or pieces."""
-
-    quantity: Decimal
-    unit: str
-
-    @property
-    def label(self) -> str:
-        is_small = self.unit != "piece" and self.quantity < 1
-        amount = (self.quantity * (1000 if is_small else 1)).normalize()
-        return f"{amount:f} {({'kg': 'g', 'l': 'ml'} if is_small else {'piece': 'pieces'}).get(self.unit, self.unit)}"
-
-    def price(self, amount: Decimal) -> Decimal:
-        each = amount / self.quantity
-        return rounded(each, 2 if each >= 1 else 4 if each < Decimal("0.1") else 3)
 
 
 class QuantityReader:
@@ -63,9 +47,9 @@ class QuantityReader:
         return (before, after) if abs(after.quantity / before.quantity - 1) > _ROUNDING else None
 
     def _parsed(self, roles: dict[str, Any]) -> ParsedTitle:
-        size, variant = (roles.get(role, "")[:200] for role in ("size", "variant"))
+        size, variant = (without_strengths(roles.get(role, "")[:200]) for role in ("size", "variant"))
         details = Details(size=size, variant=variant, multipack=pack_count(roles.get("multipack", "")))
-        return self._describer.describe(roles.get("title", "")[:1000], details)
+        return self._describer.describe(without_strengths(roles.get("title", "")[:1000]), details)
 
     def _read(self, roles: dict[str, Any]) -> Quantity | None:
         stated: dict[str, list[Decimal]] = {}

@@ -1,15 +1,17 @@
-"""This module takes amounts out of the nested values in which APIs and schema.org give money."""
+"""This module takes amounts out of the nested values in which APIs and feeds give money."""
 
 from decimal import Decimal
 from typing import Any
 
 from scrapy_entityres.records.items import fields_of
 from scrapy_entityres.records.shop_items.table import name_key
-from scrapy_entityres.records.values import first_text, raw_price
+from scrapy_entityres.records.values import first_text, joined_text, raw_price
+from scrapy_entityres.text.currencies import currency_code, minor_places
 
 _AMOUNTS = ("value", "amount", "price", "@value", "centamount", "amountmicros", "formatted", "text")
 _PLACES = ("currencyminorunit", "minorunit", "fractiondigits", "exponent", "precision", "scale")
-_USUAL_PLACES = {"centamount": "2", "amountmicros": "6"}
+_CURRENCIES = ("currency", "currencycode", "pricecurrency", "@currency")
+_UNITS = ("unit", "measure", "uom", "unitofmeasure", "per", "referenceunit")
 _CHARGES = (
     "shippingrate",
     "deliveryprice",
@@ -21,8 +23,8 @@ _CHARGES = (
     "value",
     "amount",
     "rate",
+    "maxvalue",
 )
-_FORMER_TYPES = ("strikethroughprice", "listprice", "msrp", "srp", "regularprice")
 
 
 def by_key(value: Any) -> dict[str, Any] | None:
@@ -48,8 +50,25 @@ def read_money(value: Any) -> Any:
         whole, part = (in_major_units(inner[name], places) for name, places in (("units", "0"), ("nanos", "9")))
         return whole + part if isinstance(whole, Decimal) and isinstance(part, Decimal) else None
     name = next((name for name in _AMOUNTS if inner.get(name) is not None), "")
-    places = next((inner[each] for each in _PLACES if each in inner), _USUAL_PLACES.get(name))
+    usual_places = {"centamount": minor_places(currency_code(_currency(inner))), "amountmicros": 6}.get(name)
+    places = next((inner[each] for each in _PLACES if each in inner), usual_places)
     return in_major_units(read_money(inner.get(name)), first_text(places), first_text(inner.get("divisor")))
+
+
+def read_unit_price(value: Any) -> Any:
+    """Give a unit price as `read_money` does. A nested one that names its unit gives a text such as "4.98/kg"."""
+    amount = read_money(value)
+    inner = by_key(value) or {}
+    unit = first_text(next((inner[name] for name in _UNITS if name in inner), None))
+    return f"{amount_text(amount)}/{unit}" if unit and amount is not None else amount
+
+
+def amount_text(amount: Any) -> str:
+    """Write an amount for a price's text. A number's three decimals get a fourth, so as not to read as thousands."""
+    if isinstance(amount, int | float | Decimal):
+        text = str(amount)
+        return f"{text}0" if len(text.partition(".")[2]) == 3 else text
+    return joined_text(amount) or ""
 
 
 def in_major_units(amount: Any, places: str | None, divisor: str | None = None) -> Any:
@@ -62,7 +81,7 @@ def in_major_units(amount: Any, places: str | None, divisor: str | None = None) 
 
 
 def read_charges(value: Any) -> Any:
-    """Give a shipping field's text, or the list of the charges in its nested options."""
+    """Give a shipping field's text, or the list of the charges in its nested options, each with any currency."""
     if not isinstance(value, list | tuple) and fields_of(value) is None:
         return read_money(value)
     if isinstance(value, list | tuple) and all(isinstance(each, str) for each in value):
@@ -70,31 +89,24 @@ def read_charges(value: Any) -> Any:
     charges = []
     for option in listed(value):
         inner = by_key(option)
+        if inner and is_true(inner.get("doesnotship")):
+            continue
         charge = option if inner is None else next((inner[name] for name in _CHARGES if name in inner), None)
         # XML gives the attribute of a repeated element as a list.
-        charges += [each for part in listed(charge) for each in listed(read_charges(part))]
+        amounts = [each for part in listed(charge) for each in listed(read_charges(part))]
+        currency = currency_code(_currency(inner or {}))
+        charges += [f"{amount_text(each)} {currency}" if currency and _is_bare(each) else each for each in amounts]
     return charges or None
 
 
-def specified_prices(specifications: Any) -> dict[str, Any]:
-    """Give the roles in schema.org's `priceSpecification`, where the type of each entry says which price it is."""
-    roles: dict[str, Any] = {}
-    for entry in filter(None, map(by_key, listed(specifications))):
-        kind, amount = (first_text(entry.get("pricetype")) or "").rpartition("/")[2].lower(), entry.get("price")
-        quantity = by_key(entry.get("referencequantity")) or entry
-        found = {"currency": first_text(entry.get("pricecurrency"))}
-        if "Delivery" in str(entry.get("@type")):
-            found = {"shipping": read_money(amount)}
-        elif entry.get("validformembertier"):
-            found["member_price"] = read_money(amount)
-        elif kind in _FORMER_TYPES:
-            found["regular_price"] = read_money(amount)
-            found["last_price"] = read_money(amount) if kind in ("listprice", "regularprice") else None
-        elif kind == "saleprice" or (entry.get("validfrom") and "price" in roles):
-            found |= {"sale_price": read_money(amount), "sale_start": entry.get("validfrom")}
-            found["sale_end"] = entry.get("validthrough")
-        elif not kind and quantity.get("unitcode") in (None, "C62", "H87") and not entry.get("billingduration"):
-            found |= {"price": read_money(amount), "lowest_price": read_money(entry.get("minprice"))}
-            found["tax_included"] = first_text(entry.get("valueaddedtaxincluded"))
-        roles = {role: value for role, value in found.items() if value is not None} | roles
-    return roles
+def is_true(flag: Any) -> bool:
+    """Tell whether a flag is set, which schema.org may write as the address of True."""
+    return str(flag).rpartition("/")[2].lower() == "true"
+
+
+def _currency(fields: dict[str, Any]) -> str | None:
+    return first_text(next((fields[name] for name in _CURRENCIES if name in fields), None))
+
+
+def _is_bare(amount: Any) -> bool:
+    return not str(amount).strip("0123456789., ")

@@ -5,9 +5,10 @@ from typing import Any
 
 from scrapy_entityres.records.items import SCALARS, fields_of
 from scrapy_entityres.records.lookups import Lookup, Mapped, look_up
-from scrapy_entityres.records.shop_items.amounts import by_key, in_major_units, listed, specified_prices
+from scrapy_entityres.records.shop_items.amounts import by_key, in_major_units, listed
 from scrapy_entityres.records.shop_items.plans import Plan, plan_for
-from scrapy_entityres.records.shop_items.table import MONEY_ROLES, PRICE_ROLES
+from scrapy_entityres.records.shop_items.specifications import specified_prices
+from scrapy_entityres.records.shop_items.table import MONEY_ROLES, PRICE_ROLES, UNIT_PRICE_ROLES
 from scrapy_entityres.records.values import first_text, joined_text
 
 _PROPERTY_NAMES = ("name", "@name", "paramname", "key")
@@ -30,9 +31,13 @@ def own_roles(
     if plan.is_flat and outer is None:
         return look_up(fields, plan.lookups, used)
     found: list[Lookup] = []
-    roles = look_up(fields, plan.lookups, found)
+    roles = look_up(fields, plan.lookups if outer is None else [*plan.lookups, *plan.styles], found)
     if plan.specifications:
         specified = specified_prices(fields[plan.specifications])
+        if "lowest_price" in roles:  # The specified prices are those of one variant in the range.
+            specified = {role: value for role, value in specified.items() if role not in MONEY_ROLES}
+        elif "price" in roles:
+            specified.pop("price_kind", None)
         found += [Lookup(role, (plan.specifications,), str) for role in specified if role not in roles]
         roles = specified | roles
     always = {role: outer[role] for role in ("decimal_mark", "minor_places") if outer and role in outer} | plan.always
@@ -47,7 +52,7 @@ def own_roles(
 
 
 def has_price(roles: dict[str, Any]) -> bool:
-    return "price" in roles or not roles.keys().isdisjoint(PRICE_ROLES)
+    return "price" in roles or not roles.keys().isdisjoint((*PRICE_ROLES, *UNIT_PRICE_ROLES))
 
 
 def _inner_fields(fields: dict[str, Any], names: list[str]) -> dict[str, Any]:

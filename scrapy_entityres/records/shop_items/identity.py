@@ -1,10 +1,21 @@
-"""This module gives the other readings of an offer, by which a store may already know it under another name."""
+"""This module tells one offer from another, and gives the other readings by which a store may already know it."""
 
 from typing import Any
 
 from scrapy_entityres.config.roles import INHERITED
 from scrapy_entityres.records.lookups import Mapped, look_up, usual_lookups
+from scrapy_entityres.records.names import digest, offer_suffix
 from scrapy_entityres.records.shop_items.plans import plan_for
+
+
+def offer_key(roles: dict[str, Any]) -> str:
+    """Give what tells an offer from the others under its base id: a hash of its seller, branch and variant, or "".
+
+    Without a branch or a style, it is the `offer_suffix` of the frozen rules.
+    """
+    if "branch" not in roles and "style" not in roles:
+        return offer_suffix(roles)
+    return digest(roles, ("seller", "variant" if "variant" in roles else "choice", "branch", "style"))
 
 
 def is_extended(fields: dict[str, Any], mapped: Mapped) -> bool:

@@ -7,15 +7,24 @@ from urllib.parse import urljoin
 from scrapy_entityres.config.roles import ROLES
 from scrapy_entityres.records.names.urls import canonical_url
 from scrapy_entityres.records.shop_items.fields import has_price
-from scrapy_entityres.records.shop_items.table import MONEY_ROLES, SALE_ROLES, SHIPPING_ROLES, STOCK_ROLES
+from scrapy_entityres.records.shop_items.table import (
+    MONEY_ROLES,
+    PROMOTION_ROLES,
+    SALE_ROLES,
+    SHIPPING_ROLES,
+    STOCK_ROLES,
+    UNIT_PRICE_ROLES,
+)
 from scrapy_entityres.text.normalize import normalize
 
 Roles = dict[str, Any]
 Kind = Literal["offer", "variant", "sellers", "variants", "export"]
 """What a parent holds: one offer, one variant, several of either, or the offers of a survivor of this project."""
 
-_PRICING = (*MONEY_ROLES, *SALE_ROLES, "price_kind")
-OFFER_ROLES = frozenset({*_PRICING, *STOCK_ROLES, *SHIPPING_ROLES, "tax_rate"}).union(
+_PRICING = (*MONEY_ROLES, *UNIT_PRICE_ROLES, *SALE_ROLES, "price_kind")
+# These hold for a parent's variants, but not for another seller or branch.
+_OF_SHOP = (*STOCK_ROLES, *PROMOTION_ROLES)
+OFFER_ROLES = frozenset({*_PRICING, *_OF_SHOP, *SHIPPING_ROLES, "tax_rate", "unit_of_unit_price"}).union(
     name for name, role in ROLES.items() if role.of_offer
 )
 """These roles belong to one offer, and say nothing of another seller's."""
@@ -24,7 +33,7 @@ OFFER_ROLES = frozenset({*_PRICING, *STOCK_ROLES, *SHIPPING_ROLES, "tax_rate"}).
 def inherit(parent: Roles, child: Roles, kind: Kind) -> Roles:
     """Give a child's roles with those that it inherits. The further role `choice` says which child it is."""
     if kind == "export":
-        return _without(parent, OFFER_ROLES) | child
+        return _without(parent, OFFER_ROLES) | _without(child, ("style",))
     child = _without(child, ("source", "seen_at") if kind in ("offer", "sellers") else ("source",))
     if "url" in parent and child.get("url", "").startswith(("/", "?", "#")):
         child["url"] = _absolute(parent["url"], child["url"])
@@ -39,8 +48,10 @@ def inherit(parent: Roles, child: Roles, kind: Kind) -> Roles:
         dropped.add("id")
     if kind == "sellers":
         if child.get("seller") != parent.get("seller", child.get("seller")):
-            dropped.update(("seller", *SHIPPING_ROLES, *STOCK_ROLES))
-        return _without(parent, dropped) | _without(child, ("title", "description", "variant"))
+            dropped.update(("seller", *SHIPPING_ROLES, *_OF_SHOP))
+        if child.get("branch") != parent.get("branch", child.get("branch")):
+            dropped.update(("branch", *_OF_SHOP))
+        return _without(parent, dropped) | _without(child, ("title", "description", "variant", "style"))
     # A parent's barcode is that of the variant which its page shows first, and would merge all the others with it.
     if kind == "variants" and ("sku" not in child or child["sku"] != parent.get("sku")):
         dropped.update(("gtin", "mpn"))
@@ -49,10 +60,18 @@ def inherit(parent: Roles, child: Roles, kind: Kind) -> Roles:
 
 def full_title(roles: Roles) -> str | None:
     """Give the title, followed by the variant's name unless it already holds that."""
-    title, variant = roles.get("title"), roles.get("variant")
+    title, variant = roles.get("title"), variant_name(roles)
     if not variant or (title and set(normalize(variant[:200]).split()) <= set(normalize(title[:1000]).split())):
         return title
     return f"{title} - {variant}" if title else variant
+
+
+def variant_name(roles: Roles) -> str:
+    """Give what sets a variant apart: its name, and its style or material unless the name says that."""
+    name: str = roles.get("variant", "")
+    if "style" not in roles or set(normalize(roles["style"][:200]).split()) <= set(normalize(name[:200]).split()):
+        return name
+    return f"{name} {roles['style']}".lstrip()
 
 
 def _own_names(parent: Roles, child: Roles) -> str:
@@ -63,9 +82,9 @@ def _own_names(parent: Roles, child: Roles) -> str:
 
 def _with_only_offer(parent: Roles, offer: Roles) -> Roles:
     """An item's one offer only adds to what the item says itself."""
-    dropped = {"id", "title", "description", "variant"}
+    dropped = {"id", "title", "description", "variant", "style"}
     if has_price(parent):
-        dropped.update(set(_PRICING) - {"regular_price", "member_price"})
+        dropped.update(set(_PRICING) - {"regular_price", "member_price", *UNIT_PRICE_ROLES})
     barcodes = parent.get("gtin", ()) + offer.get("gtin", ())
     return _without(offer, dropped) | parent | ({"gtin": barcodes} if barcodes else {})
 

@@ -15,7 +15,8 @@ from scrapy_entityres.records.shop_items.plans import plan_for
 from scrapy_entityres.records.shop_items.table import PRICE_ROLES, STOCK_ROLES
 
 _DEEPEST = 3
-_TELLING = ("sku", "title", "variant", "size", "colour", "gtin", "url")
+_SHOP = ("seller", "branch")
+_TELLING = ("sku", "title", "variant", "size", "colour", "style", "gtin", "url")
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 
 
@@ -60,10 +61,19 @@ def read_offer(fields: dict[str, Any], mapped: Mapped, as_variant: bool = False)
 
 
 def roles_along(top: Level, path: list[Step], as_variant: bool = False) -> dict[str, Any]:
+    """Give the roles of the offer at the end of a path. The role `page` says which item's variants it is among."""
     roles = top.roles
+    if not path and top.fields.get(PART) == []:
+        return roles | {"page": _page(top), "is_page_price": "yes"}
+    if path and top.kind in ("variant", "variants"):
+        roles = roles | {"page": _page(top)}
     for parent, child in path:
         roles = inherit(roles, child.roles, "variants" if as_variant and parent.kind != "export" else parent.kind)
     return roles
+
+
+def _page(top: Level) -> str:
+    return next((top.roles[role] for role in ("id", "sku", "url", "title") if role in top.roles), "")[:300]
 
 
 def split_offers(fields: dict[str, Any], mapped: Mapped) -> list[dict[str, Any]]:
@@ -129,8 +139,8 @@ def _adopt(level: Level, name: str, entries: list[Any], children: list[Level], k
         level.children = sorted(children, key=lambda each: (each.roles.get("source"), each.roles.get("id")) != shown)
         level.kind = kind
     else:
-        sellers = {each.roles.get("seller") for each in children}
-        distinct = {tuple(each.roles.get(role) for role in ("seller", *_TELLING)) for each in children}
+        sellers = {tuple(map(each.roles.get, _SHOP)) for each in children}
+        distinct = {tuple(map(each.roles.get, (*_SHOP, *_TELLING))) for each in children}
         level.children = children
         level.kind = "offer" if len(children) == 1 else "variants" if len(distinct) > len(sellers) else "sellers"
 

@@ -1,13 +1,15 @@
 """This module tells whether an offer's sale price holds at a given time."""
 
 import re
-from datetime import date, datetime
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 from scrapy_entityres.text.times import TimeReader, shifted
 
 _INTERVAL = re.compile(r"(\d{4}-[^/]*)?\s*/\s*(\d{4}-.*)?")
+# Midnight counts as stated in ISO 8601's own form or with a zone. A bare "00:00:00" is how a spreadsheet writes a day.
+_STATED_TIME = re.compile(r"[1-9]\d?:\d\d|:[1-9]|:0[1-9]|\d{9}|\dT\d|:00 ?(?:Z|UTC|GMT|[-+]\d)")
 
 
 def is_sale_running(roles: dict[str, Any], time: str) -> bool | None:
@@ -28,16 +30,16 @@ def is_sale_running(roles: dict[str, Any], time: str) -> bool | None:
 
 
 def _text(value: Any) -> str:
-    return (
-        value.isoformat() if isinstance(value, date | datetime) else "" if value is None else str(value)[:100].strip()
-    )
+    """A spreadsheet's cell holds a day as that day's midnight, which is written here as a spreadsheet shows it."""
+    if isinstance(value, datetime):
+        return value.isoformat(" ")
+    return "" if value is None else str(value)[:100].strip()
 
 
 @lru_cache(maxsize=4096)
 def _bound(text: str, order: str, is_end: bool) -> str | None:
-    """Give "" for no bound. A sale lasts through its last day, which a spreadsheet gives as that day's midnight."""
+    """Give "" for no bound. A sale lasts through its last day, unless it is said to end at a certain time."""
     if not text:
         return ""
     time = TimeReader("dmy" if re.match(r"\d\d?\.", text) else order).read(text)
-    is_day = not re.search(r"[1-9]\d?:\d\d|:[1-9]|:0[1-9]|\d{9}", text)
-    return shifted(time, 86_399 / 86_400) if time and is_end and is_day else time
+    return shifted(time, 86_399 / 86_400) if time and is_end and not _STATED_TIME.search(text) else time

@@ -19,7 +19,10 @@ _LAST_WORD = re.compile(r"(.+?)(?:[\W_]+(?:in|en|em|w|v|в)\b)?[\s_,(\[/-]+([^\s
 PRICE_ROLES = ("sale_price", "gross_price", "price", "net_price", "last_price", "lowest_price", "cents")
 """An offer with any of these has a price."""
 MONEY_ROLES = (*PRICE_ROLES, "regular_price", "member_price", "highest_price")
-STOCK_ROLES = ("availability", "sold_out", "stock_count")
+UNIT_PRICE_ROLES = ("unit_price", "price_per_kg", "price_per_l", "price_per_lb", "price_per_m")
+"""The name of each but the first ends in its unit. Goods that are sold by measure may have no other price."""
+PROMOTION_ROLES = ("promotion", "possible_promotion")
+STOCK_ROLES = ("availability", "sold_out", "stock_count", "made_to_order")
 SHIPPING_ROLES = ("shipping", "delivery", "free_shipping")
 SALE_ROLES = ("sale_dates", "sale_start", "sale_end", "is_on_sale")
 
@@ -67,6 +70,7 @@ class Format:
     spelt: str | None
     first: Names
     names: Names
+    ignores: list[str]
     always: dict[str, str]
     coded: list[Coded]
     rows: dict[str, list[str]]
@@ -80,6 +84,7 @@ def _format(entry: dict[str, Any]) -> Format:
         entry.get("spelt"),
         _names(entry.get("first", {})),
         _names(entry.get("names", {})),
+        keys(entry.get("ignores", "")),
         entry.get("always", {}),
         [Coded(each["role"], keys(each["field"]), each["values"]) for each in entry.get("coded", ())],
         {kind: keys(names) for kind, names in entry.get("rows", {}).items()},
@@ -91,7 +96,8 @@ def _general_names() -> Names:
     names["price"][:0] = [(word,) for word in words]
     for role, marks in (("gross_price", keys(_TABLE["with_tax"])), ("net_price", keys(_TABLE["without_tax"]))):
         names[role] = [(name,) for word in words for mark in marks for name in (word + mark, mark + word)]
-    for head, roles in (("price", (*MONEY_ROLES, "currency", "minor_places", "tax_included")), ("stock", STOCK_ROLES)):
+    in_prices = (*MONEY_ROLES, *UNIT_PRICE_ROLES, "promotion", "currency", "minor_places", "tax_included")
+    for head, roles in (("price", in_prices), ("stock", STOCK_ROLES)):
         for role in set(roles) & names.keys():
             names[role] += [(head + name,) for name, *_ in names[role]]
     return names

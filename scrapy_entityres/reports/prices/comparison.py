@@ -11,7 +11,9 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.errors import SettingError
 from scrapy_entityres.files.read.rates import read_rates
 from scrapy_entityres.products.pricing.reading import tax_rate_of
-from scrapy_entityres.reports.prices.quotes import Quote
+from scrapy_entityres.products.pricing.unit_prices import QuantityReader
+from scrapy_entityres.reports.prices.basis import Basis, basis_of
+from scrapy_entityres.reports.prices.quotes import Quote, Shop
 from scrapy_entityres.text.currencies import decimals, rounded
 
 _LOW_CONFIDENCE = 0.7
@@ -19,9 +21,6 @@ _LOW_CONFIDENCE = 0.7
 _FAR, _FAR_FROM_ONE = 2, 3
 _KINDS = {"none": "no price", "zero": "zero price", "from": "a from price", "range": "a price range",
           "multibuy": "a multibuy price"}  # fmt: skip
-
-Shop = tuple[str, str | None]
-"""A source, and the seller there if it names any."""
 
 
 @dataclass(slots=True)
@@ -50,7 +49,7 @@ class Offer:
 
     @property
     def shop(self) -> Shop:
-        return self.source, self.quote.seller
+        return self.quote.shop
 
 
 @dataclass
@@ -66,6 +65,7 @@ class Comparison:
     """The currency that a bare number is taken to be in."""
     has_tax: bool
     """Whether the amounts include tax. They don't if every offer's price is without it."""
+    basis: Basis
 
     @cached_property
     def by_shop(self) -> dict[Shop, Offer]:
@@ -89,7 +89,7 @@ class Comparison:
 
     @property
     def competitors(self) -> dict[Shop, Decimal]:
-        return {shop: amount for shop, amount in self.counted.items() if shop[0] != self.reference}
+        return {shop: amount for shop, amount in self.counted.items() if shop.source != self.reference}
 
 
 class Comparer:
@@ -98,6 +98,7 @@ class Comparer:
     def __init__(self, config: Config, with_shipping: bool = False) -> None:
         self._config = config
         self._with_shipping = with_shipping
+        self.quantities = QuantityReader(config)
         given = read_rates(config.rates) if isinstance(config.rates, str) else config.rates or {}
         self._rates = {code: Decimal(rate) for code, rate in given.items()}
         if self._rates and 1 not in self._rates.values():
@@ -113,21 +114,28 @@ class Comparer:
         has_tax = any(quote.terms.tax_included is not False for quote in (*_live(quotes), *own))
         # A bare number, as in a catalogue from a spreadsheet, is in the only currency that the others state.
         bare_unit = "" if len(stated) > 1 else next(iter(stated), currency)
-        offers = [self._offer(quote, quote.price.unit or bare_unit, currency, has_tax) for quote in quotes]
+        basis = basis_of(own or _live(quotes), quotes, self.quantities)
+        offers = [self._offer(quote, quote.price.unit or bare_unit, currency, has_tax, basis) for quote in quotes]
         offers.sort(key=lambda each: (bool(each.aside), each.quote.status, each.amount is None, each.amount or 0))
         offers.sort(key=lambda each: each.quote.status == "delisted")
         by_source = {offer.source: offer for offer in reversed(offers)}
-        comparison = Comparison(currency, offers, by_source, self._config.reference, bare_unit, has_tax)
+        comparison = Comparison(currency, offers, by_source, self._config.reference, bare_unit, has_tax, basis)
         _flag_doubtful(comparison)
         return comparison
 
     def restate(self, quote: Quote, comparison: Comparison) -> Offer:
         """Work out what an earlier quote comes to on the terms of a comparison."""
-        return self._offer(quote, quote.price.unit or comparison.bare_unit, comparison.currency, comparison.has_tax)
+        unit = quote.price.unit or comparison.bare_unit
+        return self._offer(quote, unit, comparison.currency, comparison.has_tax, comparison.basis)
 
-    def _offer(self, quote: Quote, unit: str, currency: str, adds_tax: bool) -> Offer:
+    def _offer(self, quote: Quote, unit: str, currency: str, adds_tax: bool, basis: Basis) -> Offer:
         """Work out what a quote in `unit` comes to in the product's currency."""
-        amount, remarks = quote.price.amount, []
+        amount = basis.amount_of(quote)
+        remarks = []
+        if quote.price.amount and (quote.per or basis.per):
+            if amount is None:
+                return Offer(quote, None, _aside(quote, quote.price.amount) or f"priced per {quote.per or 'pack'}")
+            remarks.append(f"per {basis.per}" if basis.per else f"worked out from its price per {quote.per}")
         if amount and adds_tax and quote.terms.tax_included is False:
             rate = tax_rate_of(quote.observation.roles, self._config.source(quote.record.source))
             if rate is None:

@@ -9,7 +9,7 @@ from typing import Any
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.write.cells import StyledCell, web_link
 from scrapy_entityres.files.write.table import Table
-from scrapy_entityres.products.pricing.unit_prices import Quantity, QuantityReader
+from scrapy_entityres.products.pricing.measures import Quantity
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.records.pages import pages_meant
 from scrapy_entityres.records.reference import competitor_urls
@@ -17,7 +17,7 @@ from scrapy_entityres.reports.prices.comparison import Comparison, Offer, percen
 from scrapy_entityres.reports.prices.margins import MARGIN_COLUMNS, Margins
 from scrapy_entityres.reports.prices.own_fields import OwnFields
 from scrapy_entityres.reports.prices.products import Product, Products
-from scrapy_entityres.reports.prices.quotes import shop_name
+from scrapy_entityres.reports.prices.quotes import offer_field_columns
 from scrapy_entityres.runs.resolving.pins import page_of_record
 from scrapy_entityres.text.currencies import decimals, rounded
 
@@ -29,8 +29,11 @@ _LONG = ("entity_id", "sku", "product", "source", "id", "title", "price", "curre
          "status", "seen_at", "compared_price", "compared_currency", "left_aside", "is_cheapest", "unit_price", "unit",
          "matched_by", "confidence", "doubtful", "url", "seller", "regular_price", "member_price", "shipping",
          "tax_included", "notes")  # fmt: skip
+_LONG_LAST = ("promotion", "branch")
+# The wide matrix has each of these only if some product has a value for it.
+_IF_ANY = ("cheapest_seller", "cheapest_branch")
 _LONG_ON_SCREEN = {"product", "source", "price", "currency", "left_aside", "unit_price", "unit", "doubtful", "seller",
-                   "shipping", "notes"}  # fmt: skip
+                   "shipping", "notes", *_LONG_LAST}  # fmt: skip
 
 
 class Matrix:
@@ -39,7 +42,7 @@ class Matrix:
     def __init__(self, products: Products, own: OwnFields, only: str | None = None, is_long: bool = False) -> None:
         self._products, self._own, self._only, self._is_long = products, own, only, is_long
         self._reference = reference = products.config.reference
-        self._quantities = QuantityReader(products.config)
+        self._offer_fields = products.config.offer_fields or ()
         if only:
             products.need_reference(f"--only {only}")
         has_cost, has_map = (bool(reference) and own.has(role) for role in ("cost", "map"))
@@ -55,7 +58,11 @@ class Matrix:
         self._long = [*_LONG, *("cost",) * has_cost, *_MAP * has_map]
         self._sources = sorted(products.quoter.sources, key=lambda name: name != reference)
         self._shops = [f"{name} (shop)" if name in (*self._first, *self._last) else name for name in self._sources]
-        own.start(self._long if is_long else [*self._first, *self._shops, *self._last, "cheapest_seller"])
+        self._long_last = [*_LONG_LAST, *offer_field_columns(self._offer_fields, (*self._long, *_LONG_LAST))]
+        if is_long:
+            own.start(self._long, yielding=self._long_last)
+        else:
+            own.start([*self._first, *self._shops, *self._last, *_IF_ANY])
 
     def selected(self, needs_history: bool = False) -> Iterator[Product]:
         """Give the products that `--where` selects by the catalogue's fields."""
@@ -75,20 +82,24 @@ class Matrix:
         return self._only in (None, product.kind)
 
     def _wide_table(self, products: Iterable[tuple[Product, Margins | None]]) -> Table:
-        first, last, rows, has_sellers = self._first, [*self._last, "cheapest_seller"], [], False
+        first = self._first
+        last = [*self._last, *_IF_ANY]
+        rows = []
         for product, margins in (pair for pair in products if pair[0].kind != "delisted"):
             cells = _summary(product, self._measure(product)) | (_margin_cells(margins) if margins else {})
             cells["notes"] = "; ".join(self._notes(product, margins)) or None
-            has_sellers = has_sellers or bool(cells.get("cheapest_seller"))
             by_shop = (_cell(product.comparison, name) for name in self._sources)
             rows.append([*map(cells.get, first), *by_shop, *map(cells.get, last), *self._own.cells(product)])
         columns = [*first, *self._shops, *last]
-        for row in () if has_sellers else rows:
-            del row[len(columns) - 1]
+        for place in reversed(range(len(columns) - len(_IF_ANY), len(columns))):
+            if not any(row[place] for row in rows):
+                del columns[place]
+                for row in rows:
+                    del row[place]
         rows.sort(key=lambda row: (row[0] is None, str(row[len(first) - 1]).casefold()))
         table = Table(
             self._products.titled("Price matrix"),
-            columns if has_sellers else columns[:-1],
+            columns,
             rows,
             minor=("entity_id", "gtin", "doubtful", "cheapest_at", "my_gap_percent", "margin", "margin_at_cheapest"),
             shops=dict(zip(self._shops, self._sources, strict=True)),
@@ -105,17 +116,24 @@ class Matrix:
             known = {"cost": margins.cells().get("cost"), "map": margins.map} if margins else {}
             for offer in product.comparison.offers:
                 cells = known | {"below_map": id(offer) in since, "below_map_since": since.get(id(offer))}
-                rows.append([*_long_row(product, offer, measure), *map(cells.get, self._long[len(_LONG) :]), *own])
+                quote = offer.quote
+                last = [quote.terms.promotion, quote.branch, *quote.values(self._offer_fields), *own]
+                rows.append([*_long_row(product, offer, measure), *map(cells.get, self._long[len(_LONG) :]), *last])
         rows.sort(key=lambda row: (row[1] is None, str(row[2]).casefold(), row[0]))
         minor = set(self._long) - _LONG_ON_SCREEN - {"map", "below_map_since"}
-        table = Table(self._products.titled("Offers"), self._long, rows, minor, frozen=["product"], filters=["source"])
-        return self._own.finish(table, "product", shown=("sku", "cost", "map"))
+        columns = [*self._long, *self._long_last]
+        table = Table(self._products.titled("Offers"), columns, rows, minor, frozen=["product"], filters=["source"])
+        return self._own.finish(table, "product", shown=("sku", "cost", "map"), yielding=self._long_last)
 
     def _measure(self, product: Product) -> Quantity | None:
-        return self._quantities.measure([quote.observation.roles for quote in product.quotes[:5]])
+        """Give the quantity that the product's compared amounts are for, if it is sold by quantity."""
+        if per := product.comparison.basis.per:
+            return Quantity(Decimal(1), per)
+        packs = [quote.observation.roles for quote in product.quotes[:5] if not quote.per]
+        return self._products.comparer.quantities.measure(packs)
 
     def _notes(self, product: Product, margins: Margins | None) -> Iterator[str]:
-        yield from (f"{shop_name(each.quote.record)}: {each.note}" for each in _shown(product.comparison) if each.note)
+        yield from (f"{each.shop.label}: {each.note}" for each in _shown(product.comparison) if each.note)
         if product.own:
             own = [*(margins.notes if margins else ()), *self._lost_pins(product, product.own)]
             own += [f"decided to be the same as {sku}" for sku in product.same_as]
@@ -142,7 +160,7 @@ def _mark(comparison: Comparison, offer: Offer) -> str:
 
 
 def _shown(comparison: Comparison) -> list[Offer]:
-    return sorted(comparison.by_shop.values(), key=lambda offer: (offer.source, offer.quote.seller or ""))
+    return sorted(comparison.by_shop.values(), key=lambda offer: (offer.source, offer.shop.label))
 
 
 def _summary(product: Product, measure: Quantity | None) -> dict[str, Any]:
@@ -161,8 +179,9 @@ def _summary(product: Product, measure: Quantity | None) -> dict[str, Any]:
     if cheapest is not None:
         cells["cheapest"] = cheapest
         shops = [shop for shop, amount in counted.items() if amount == cheapest]
-        cells["cheapest_at"] = ", ".join(sorted({source for source, _ in shops}))
-        cells["cheapest_seller"] = ", ".join(sorted(seller for _, seller in shops if seller)) or None
+        cells["cheapest_at"] = ", ".join(sorted({shop.source for shop in shops}))
+        cells["cheapest_seller"] = ", ".join(sorted({shop.seller for shop in shops if shop.seller})) or None
+        cells["cheapest_branch"] = ", ".join(sorted({shop.branch for shop in shops if shop.branch})) or None
         places = max(decimals(comparison.currency), -int(cheapest.as_tuple().exponent))
         cells["median"] = rounded(median(counted.values()), places)
         if measure:
@@ -178,21 +197,30 @@ def _summary(product: Product, measure: Quantity | None) -> dict[str, Any]:
 def _margin_cells(margins: Margins) -> dict[str, Any]:
     cells = margins.cells() | {"map": margins.map}
     if below := margins.below_map():
-        cells["below_map"] = ", ".join(sorted({shop_name(each.quote.record) for each in below}))
+        cells["below_map"] = ", ".join(sorted({each.shop.label for each in below}))
         cells["below_map_since"] = min(margins.below_since(below))
     return cells
 
 
+def _unit_price(offer: Offer, measure: Quantity | None) -> tuple[Decimal | None, str | None]:
+    """Give the unit price and its unit: by the product's quantity, or else as the shop states it."""
+    if measure and offer.amount:
+        return measure.price(offer.amount), measure.unit
+    stated = offer.quote.terms.unit_price
+    return (stated.price.amount, stated.per) if stated else (None, None)
+
+
 def _long_row(product: Product, offer: Offer, measure: Quantity | None) -> list[Any]:
     quote, mark = offer.quote, _mark(product.comparison, offer)
-    price, link = quote.price, web_link(quote.url)
+    stated = quote.terms.price
+    link = web_link(quote.url)
     _, matched_by, confidence = quote.record.membership or ("", None, 1.0)
-    unit_price: Decimal | None = measure.price(offer.amount) if measure and offer.amount else None
+    unit_price, unit = _unit_price(offer, measure)
     return [
         *(product.entity_id, product.sku, product.lead.title, offer.source, quote.record.id, quote.title),
-        *(StyledCell(price.amount, link, mark, bool(offer.warning)), price.unit or None, price.kind),
+        *(StyledCell(stated.amount, link, mark, bool(offer.warning)), quote.price.unit or None, stated.kind),
         *(quote.availability, quote.status, quote.seen_at, offer.amount, product.comparison.currency or None),
-        *(offer.aside or None, mark == "cheapest", unit_price, measure.unit if measure and unit_price else None),
+        *(offer.aside or None, mark == "cheapest", unit_price, unit),
         *(matched_by, confidence, offer.warning or None, StyledCell(quote.url, link), quote.seller),
         *(each and each.amount for each in (quote.terms.regular, quote.terms.member, quote.terms.shipping)),
         *(quote.terms.tax_included, offer.remark or None),

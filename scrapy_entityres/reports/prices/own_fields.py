@@ -19,8 +19,9 @@ from scrapy_entityres.records.observations import Observation, Record
 from scrapy_entityres.records.reference import reference_lookups, reference_roles
 from scrapy_entityres.records.roles import OFFERS, role_fields
 from scrapy_entityres.records.shop_items.table import name_key
-from scrapy_entityres.records.values import all_text, field_key, follow, texts, unwrap
+from scrapy_entityres.records.values import field_key, follow, texts
 from scrapy_entityres.reports.prices.products import Product
+from scrapy_entityres.reports.prices.quotes import as_cell
 from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.stores.base import BATCH
 from scrapy_entityres.stores.sql import SqlStore
@@ -36,7 +37,11 @@ class OwnFields:
 
     def __init__(self, store: SqlStore, config: Config, columns: Sequence[str] = (), where: Sequence[str] = ()) -> None:
         self._store, self._reference = store, config.reference
-        self.columns = list(dict.fromkeys(name for given in columns for name in self._split(given)))
+        self._offer_fields = {name_key(name): name for name in config.offer_fields or ()}
+        asked = dict.fromkeys(name for given in columns for name in self._split(given))
+        self.offer_columns = [self._offer_fields[key] for key in map(name_key, asked) if key in self._offer_fields]
+        """The offer fields that `--columns` names."""
+        self.columns = [name for name in asked if name_key(name) not in self._offer_fields or self.is_own(name)]
         for name in self.columns:
             self.check(name, "--columns")
         self._where: dict[str, set[Any]] = defaultdict(set)
@@ -46,9 +51,13 @@ class OwnFields:
             self._where[name.strip()].add(comparable(value))
         self._on_rows: dict[str, set[Any]] = {}
 
-    def start(self, report_columns: Collection[str]) -> None:
-        """Tell the filters on a report's own columns from those on the catalogue's fields."""
-        known = {field_key(name): name for name in report_columns}
+    def start(self, report_columns: Collection[str], yielding: Collection[str] = ()) -> None:
+        """Tell the filters on a report's own columns from those on the catalogue's fields.
+
+        The `yielding` columns leave their names to any fields of the catalogue, so that a new column breaks nothing.
+        """
+        taken = {name for name in yielding if field_key(name) in map(field_key, self._where) and self.is_own(name)}
+        known = {field_key(name): name for name in (*report_columns, *yielding) if name not in taken}
         for name in [name for name in self._where if field_key(name) in known]:
             self._on_rows.setdefault(known[field_key(name)], set()).update(self._where.pop(name))
         for name in self._where:
@@ -65,6 +74,10 @@ class OwnFields:
         keys = {name_key(name), name_key(name.partition(".")[0])}
         return not keys.isdisjoint(self._known) or _ROLES.get(name_key(name)) in self._known
 
+    def is_own(self, name: str) -> bool:
+        """Tell whether a name means a field of the catalogue. Without a reference, an offer field is the offer's."""
+        return self.has(name) and bool(self._reference or name_key(name) not in self._offer_fields)
+
     def check(self, name: str, flag: str, others: Collection[str] = ()) -> None:
         role = _ROLES.get(name_key(name), "")
         if not self.has(name) and not (role in _DESCRIPTIVE and role in _roles_of(self._store.field_names())):
@@ -78,8 +91,7 @@ class OwnFields:
         return [self.cell(product, name) for name in self.columns]
 
     def cell(self, product: Product, name: str) -> Any:
-        value = self.value(product, name)
-        return value if type(value) in (int, float, bool, Decimal) else all_text(unwrap(value) or value, ", ")
+        return as_cell(self.value(product, name))
 
     def value(self, product: Product, name: str) -> Any:
         is_shared = not self._reference or _ROLES.get(name_key(name)) in _DESCRIPTIVE
@@ -90,25 +102,30 @@ class OwnFields:
                     return None if is_empty(value) else value
         return None
 
-    def finish(self, table: Table, after: str, shown: Collection[str] = ()) -> Table:
+    def finish(self, table: Table, after: str, shown: Collection[str] = (), yielding: Collection[str] = ()) -> Table:
         """Apply the filters to a table whose rows end in `cells`, and move those behind the column `after`.
 
-        `shown` names the report's columns that already hold the catalogue's field of their name.
+        `shown` names the report's columns that already hold the catalogue's field of their name. A `yielding` column
+        that has the name of an asked one is left out if it is among those, and else gets " (offer)" after its name.
         """
         width, place = len(table.columns), table.columns.index(after) + 1
         tests = [(table.columns.index(name), wanted) for name, wanted in self._on_rows.items() if name in table.columns]
         is_possible = all("" in wanted for name, wanted in self._on_rows.items() if name not in table.columns)
-        taken = {name.casefold() for name in table.columns}
+        asked = {name.casefold() for name in self.columns}
+        yielded = {name for name in yielding if name.casefold() in asked}
+        names = [f"{name} (offer)" if name in yielded else name for name in table.columns]
+        taken = {name.casefold() for name in names}
         added = {
             width + number: f"{name} (mine)" if name.casefold() in taken else name
             for number, name in enumerate(self.columns)
-            if not (name in shown and name in table.columns)
+            if not (name in shown and name in names)
         }
-        order = [*range(place), *added, *range(place, width)]
+        left_out = yielded.intersection(shown)
+        order = [*range(place), *added, *(n for n in range(place, width) if table.columns[n] not in left_out)]
         rows = (row for row in table.rows if is_possible and all(_matches(bare(row[n]), each) for n, each in tests))
         return replace(
             table,
-            columns=[added[n] if n in added else table.columns[n] for n in order],
+            columns=[added[n] if n in added else names[n] for n in order],
             rows=[[row[n] for n in order] for row in rows],
             minor=set(table.minor) - {name for name in self.columns if name in shown},
             spare=set(table.spare) - {name for name in self.columns if name in shown},

@@ -65,8 +65,10 @@ def _offer(offer: Offer) -> list[Any]:
     """The page's script reads these values in this order."""
     quote, record = offer.quote, offer.quote.record
     shipping = quote.terms.shipping and f"shipping {quote.terms.shipping.text}"
-    note = ", ".join(filter(None, (offer.aside, offer.warning, offer.remark, shipping)))
-    title, seller = (printable((text or "")[:1000]) for text in (quote.title, quote.seller))
+    notes = (offer.aside, offer.warning, offer.remark, shipping, quote.terms.promotion)
+    note = printable(", ".join(filter(None, notes)))
+    part = ", ".join(filter(None, (quote.seller, quote.branch)))
+    title, seller = (printable((text or "")[:1000]) for text in (quote.title, part))
     confidence = record.membership.confidence if record.membership and record.membership.matched_by else None
     match = why_joined(record), confidence
     return [
@@ -74,7 +76,7 @@ def _offer(offer: Offer) -> list[Any]:
         record.id,
         title,
         seller,
-        quote.price.label,
+        quote.price.label + f" per {quote.per}" * bool(quote.per),
         note,
         web_link(quote.url),
         quote.seen_at,

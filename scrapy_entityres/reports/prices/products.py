@@ -12,7 +12,7 @@ from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.reports.prices.comparison import Comparer, Comparison, Offer
 from scrapy_entityres.reports.prices.history import with_history
-from scrapy_entityres.reports.prices.quotes import NOW, Moment, Quote, Quoter
+from scrapy_entityres.reports.prices.quotes import NOW, Moment, Quote, Quoter, sku_of
 from scrapy_entityres.runs.survivors import entities
 from scrapy_entityres.stores.sql import SqlStore
 
@@ -44,7 +44,7 @@ class Product:
     @property
     def sku(self) -> str | None:
         record = self.lead.record
-        return _sku(record) if record.source == self.comparison.reference else None
+        return sku_of(record) if record.source == self.comparison.reference else None
 
     @property
     def barcode(self) -> str | None:
@@ -86,12 +86,12 @@ class Products:
     def _by_sku(self, whole: Product) -> Iterator[Product]:
         """Give an entity once for each of the user's listed products in it, since a decision may have joined two."""
         own = [quote for quote in whole.quotes if quote.record.source == self.config.reference]
-        skus = list(dict.fromkeys(_sku(quote.record) for quote in own if quote.status != "delisted"))
+        skus = list(dict.fromkeys(sku_of(quote.record) for quote in own if quote.status != "delisted"))
         if len(skus) < 2:
             yield whole
             return
         # The user's delisted products go with the first of the listed ones.
-        owners = {each.record.number: _sku(each.record) if _sku(each.record) in skus else skus[0] for each in own}
+        owners = {each.record.number: sku_of(each.record) if sku_of(each.record) in skus else skus[0] for each in own}
         for sku in skus:
             others = {number for number, owner in owners.items() if owner != sku}
             members = [record for record in whole.members if record.number not in others]
@@ -111,10 +111,6 @@ class Products:
         source, config = quote.record.source, self.config
         is_gone, trust = quote.status == "delisted", config.source(source).trust
         return source != config.reference, is_empty(quote.title), is_gone, -trust, quote.record.name
-
-
-def _sku(record: Record) -> str:
-    return str(record.roles.get("sku") or record.id)
 
 
 def check_reference(store: SqlStore, config: Config) -> None:

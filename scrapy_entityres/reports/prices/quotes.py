@@ -1,16 +1,20 @@
 """This module finds what a record offered at a moment, and whether that was fresh, stale or delisted."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.products import vocabulary
 from scrapy_entityres.products.pricing.prices import Price, Terms
 from scrapy_entityres.products.pricing.stock import stock_of
 from scrapy_entityres.products.pricing.summary import priced
+from scrapy_entityres.records.crawls import of_one_crawl
 from scrapy_entityres.records.observations import CRAWL_HOURS, Observation, Record
 from scrapy_entityres.records.shop_items.inheritance import full_title
+from scrapy_entityres.records.shop_items.offer_fields import offer_values
+from scrapy_entityres.records.values import all_text, unwrap
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import hours_between, shifted
@@ -28,6 +32,19 @@ Moments = Moment | Mapping[str, Moment]
 """One moment for all sources, or one for each of some. The others are then taken as they are now."""
 
 
+class Shop(NamedTuple):
+    """A shop is a source, or one of its sellers or branches."""
+
+    source: str
+    seller: str | None = None
+    branch: str | None = None
+
+    @property
+    def label(self) -> str:
+        part = ", ".join(filter(None, (self.seller, self.branch)))
+        return f"{self.source} ({part})" if part else self.source
+
+
 @dataclass(slots=True)
 class Quote:
     """A quote is one price of one record at a moment, with its stock and status."""
@@ -43,7 +60,12 @@ class Quote:
 
     @property
     def price(self) -> Price:
-        return self.terms.price
+        """The price or, for goods that are sold only by measure, the price of one `per`."""
+        return self.terms.asked
+
+    @property
+    def per(self) -> str | None:
+        return self.terms.per
 
     @property
     def title(self) -> str | None:
@@ -53,6 +75,19 @@ class Quote:
     @property
     def seller(self) -> str | None:
         return self.observation.roles.get("seller") or self.record.roles.get("seller")
+
+    @property
+    def branch(self) -> str | None:
+        return self.observation.roles.get("branch")
+
+    @property
+    def shop(self) -> Shop:
+        return Shop(self.record.source, self.seller, self.branch)
+
+    def values(self, names: Sequence[str]) -> list[Any]:
+        """Give the offer's own values of some fields, as the cells of a table."""
+        crawl = [each for each in self.record.observations if names and of_one_crawl(each, self.observation)]
+        return list(map(as_cell, offer_values(names, self.observation, crawl).values()))
 
     @property
     def url(self) -> str | None:
@@ -131,10 +166,30 @@ class Quoter:
 
 
 def shop_name(record: Record) -> str:
-    """Name a record's source, and its seller if it has one."""
-    seller = record.roles.get("seller")
-    return f"{record.source} ({seller})" if seller else record.source
+    """Name a record's source, and its seller and branch if it has any."""
+    return Shop(record.source, record.roles.get("seller"), record.roles.get("branch")).label
+
+
+def as_cell(value: Any) -> Any:
+    """Give a field's value as a number or a text."""
+    return value if type(value) in (int, float, bool, Decimal) else all_text(unwrap(value) or value, ", ")
 
 
 def _is_one_crawl(seen: Observation, at: str, last: str) -> bool:
     return at == last or not seen.is_dated or hours_between(at, last) < CRAWL_HOURS
+
+
+def offer_field_columns(names: Sequence[str], taken: Collection[str]) -> list[str]:
+    """Name the columns of some offer fields, in a report that has other columns already."""
+    return [f"{name} (offer)" if name.casefold() in taken else name for name in names]
+
+
+def sku_of(record: Record) -> str:
+    return str(record.roles.get("sku") or record.id)
+
+
+def own_skus(records: Iterable[Record], reference: str | None) -> dict[str, str]:
+    """Give the user's SKU for each entity that has one among these records. Of several, it is the one seen last."""
+    own = sorted((each for each in records if each.source == reference), key=lambda each: each.name, reverse=True)
+    own.sort(key=lambda record: max(seen.seen_at for seen in record.observations))
+    return {record.membership.entity_id: sku_of(record) for record in own if record.membership}

@@ -7,10 +7,11 @@ from itertools import chain
 
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.crawls import of_one_crawl
-from scrapy_entityres.records.names import Naming, is_alike, offer_suffix
+from scrapy_entityres.records.names import Naming, is_alike
 from scrapy_entityres.records.observations import Observation, Record, StagedItem
 from scrapy_entityres.records.reference import competitor_urls
 from scrapy_entityres.records.repeats import content
+from scrapy_entityres.records.shop_items.identity import offer_key
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.naming.offer_names import name_offers
 from scrapy_entityres.stores.base import Store
@@ -23,11 +24,12 @@ FreeNames = Callable[[Mapping[str, Sequence[Observation]], Mapping[str, Record]]
 class Upserter:
     """An upserter moves staged items into records, and marks as pending those that need matching."""
 
-    def __init__(self, store: Store, profile: Profile, free_names: FreeNames) -> None:
+    def __init__(self, store: Store, profile: Profile, free_names: FreeNames, reference: str | None) -> None:
         self._store = store
         self._naming = profile.naming
         self._identifying = (*profile.matched_roles, "sku", "url")
         self._free_names = free_names
+        self._reference = reference
 
     def upsert_run(self, run: int) -> Sequence[int]:
         """Upsert a run's staged items, and return the numbers of their records."""
@@ -41,7 +43,7 @@ class Upserter:
         """Upsert a batch, and return each item's record."""
         names = [f"{staged.observation.source}:{staged.base_id}" for staged in staged_items]
         known = self._store.named(set(names))
-        settled = name_offers(staged_items, names, known, self._store, self._naming)
+        settled = name_offers(staged_items, names, known, self._store, self._naming, self._reference)
         self._tell_apart(staged_items, names, known, settled)
         additions: dict[str, list[Observation]] = defaultdict(list)
         for name, staged in zip(names, staged_items, strict=True):
@@ -154,4 +156,4 @@ def _age(observation: Observation) -> tuple[str, int]:
 def identity(staged: StagedItem, naming: Naming) -> tuple[str, str, str]:
     """Give what tells an item's record from all others: its source, its ID and a digest of what it describes."""
     roles = staged.observation.roles
-    return staged.observation.source, staged.base_id, naming.suffix(roles) + offer_suffix(roles)
+    return staged.observation.source, staged.base_id, naming.suffix(roles) + offer_key(roles)
