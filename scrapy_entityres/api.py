@@ -10,6 +10,7 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.runs.intake.loading import load
+from scrapy_entityres.runs.intake.unknown_fields.guessing import guess_fields
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.survivors import entities, survivor_maker
@@ -33,9 +34,11 @@ def resolve(records: Iterable[Any], profile: str = "product", **settings: Any) -
             warnings.append(f"{place}: {reason}. It comes out unmatched.")
             refused.append(run.ingester.unchecked(item, "input", place))
 
-        rows = enumerate(records, 1)
+        rows: Iterator[tuple[int, Any]] = enumerate(records, 1)
         if role := run.profile.bare_role:
             rows = enumerate(_as_records(records, role, run.store), 1)
+        if run.profile.has_prices:
+            rows = guess_fields(run, rows, "input", warnings.append)
         load(run, rows, "input", "record {}".format, keep_aside, warnings.append)
         warnings += run.end_input("finished", has_errors=bool(refused))
         result = resolve_pending(run, adopt=True)

@@ -2,7 +2,9 @@
 
 import re
 from argparse import Namespace
+from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +18,7 @@ from scrapy_entityres.records.shop_items.rows import with_parents
 from scrapy_entityres.records.shop_items.table import MONEY_ROLES
 from scrapy_entityres.runs.intake.loading import load
 from scrapy_entityres.runs.intake.mappings import name_of
+from scrapy_entityres.runs.intake.unknown_fields.guessing import guess_fields, has_prices
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.text.fingerprints.pictures import SUFFIXES
@@ -53,6 +56,7 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
     warnings: list[str] = []
     has_errors = False
     query = arguments.query or (arguments.table and f"SELECT * FROM {quoted(arguments.table)}")
+    source = (arguments.source or "").strip() or ((arguments.table or "query") if query else source_name(path))
     size = Path(path).stat().st_size if path != "-" and not query else 0
     is_folder = not query and Path(path).is_dir() and profile.needs_pictures
     run.ingester.start_file(Path(path) if is_folder else Path() if query else Path(path).parent)
@@ -68,6 +72,7 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
         expected=profile.matched_roles[0],
         encoding=arguments.encoding,
         sheet=arguments.sheet,
+        has_prices=partial(has_prices, mapped=mappings.of_source(source)) if profile.has_prices else None,
         lines_as="text" if profile.bare_role == "text" else None,
         keeps_attributes=profile.has_prices,
         reject=reject,
@@ -76,11 +81,10 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
         on_progress=lambda position: progress("reading", position / size if size else 0),
     )
     rows = query_rows(query, reading) if query else _pictures_in(reading) if is_folder else read_rows(reading)
-    source = (arguments.source or "").strip() or ((arguments.table or "query") if query else source_name(path))
     if profile.has_prices:
-        mapped = mappings.of_source(source)
-        rows = with_parents(rows, mapped, lambda row: _is_stored(run, row, source))
-        rows = _with_decimals(rows, reading, mapped)
+        rows = guess_fields(run, rows, source, warnings.append, reading)
+        rows = with_parents(rows, mappings.of_source(source), lambda row: _is_stored(run, row, source))
+        rows = _with_decimals(rows, reading, lambda row: mappings.for_item(row, source))
     count = load(run, rows, source, reading.place, reject, warnings.append)
     if not count and rejects.count > rejected_before:
         raise InputError("\n".join([f"{reading.name}: none of its rows could be read.", *rejects.summary()]))
@@ -106,7 +110,7 @@ def _pictures_in(reading: InputFile) -> Rows:
     return enumerate(({"id": name, "image": name} for name in names), 1)
 
 
-def _with_decimals(rows: Rows, reading: InputFile, mapped: Mapped) -> Rows:
+def _with_decimals(rows: Rows, reading: InputFile, mapping_of: Callable[[Row], Mapped]) -> Rows:
     """Read "1.299" by its column's other prices: beside "12.5" it is a little over one, and not over a thousand."""
     columns: set[str] | None = None
     marks: set[str] = set()
@@ -115,7 +119,7 @@ def _with_decimals(rows: Rows, reading: InputFile, mapped: Mapped) -> Rows:
         if not reading.is_table:
             yield number, row
             continue
-        columns = role_fields(row, mapped, MONEY_ROLES) if columns is None else columns
+        columns = role_fields(row, mapping_of(row), MONEY_ROLES) if columns is None else columns
         cells = {name: cell.strip() for name in columns if isinstance(cell := row.get(name), str)}
         marks.update(found[1] for cell in cells.values() if (found := _OTHER_PLACES.fullmatch(cell)))
         if doubtful := {name: cell for name, cell in cells.items() if _THREE_PLACES.fullmatch(cell)}:
@@ -123,7 +127,7 @@ def _with_decimals(rows: Rows, reading: InputFile, mapped: Mapped) -> Rows:
         else:
             yield number, row
     # A spreadsheet may have changed the decimal mark of a format that fixes it.
-    is_fixed = bool(waiting) and "decimal_mark" in read_roles(waiting[0][1], mapped)
+    is_fixed = bool(waiting) and "decimal_mark" in read_roles(waiting[0][1], mapping_of(waiting[0][1]))
     for number, row, cells in waiting:
         amounts = {name: Decimal(text.replace(",", ".")) for name, text in cells.items() if marks == {text[-4]}}
         grouped = {name: text.replace(".", "") for name, text in cells.items() if is_fixed and marks == {","}}

@@ -39,7 +39,7 @@ def query_rows(query: str, reading: InputFile) -> Rows:
             if len(set(names)) < len(names):
                 raise InputError(f"{reading.name}: two columns of the query have one name. Rename one with AS.")
             if not reading.is_header(names):
-                raise reading.no_header(reading.name, "column", names)
+                reading.go_by_shape(reading.name, "column", names)
             rows = chain.from_iterable(iter(lambda: cursor.fetchmany(5000), []))
             yield from enumerate((dict(zip(names, row, strict=True)) for row in rows), 1)
 

@@ -34,7 +34,7 @@ def write_verdict(path: str, place: int, verdict: str) -> None:
 def _in_csv(data: bytes, reading: InputFile, number: int, verdict: str) -> None:
     encoding = find_encoding(io.BytesIO(data), reading)
     lines = list(io.StringIO(data.decode(encoding, "surrogateescape"), newline=""))
-    start, separator = csv_files.find_header(lines[:HEADER_WITHIN], reading)
+    (start, _), separator = csv_files.find_header(lines[:HEADER_WITHIN], reading)
     header = next(csv.reader(lines[start:], delimiter=separator, skipinitialspace=True))
     reader = csv.reader(islice(lines, number - 1, None), delimiter=separator, skipinitialspace=separator != "\t")
     cells, column = next(reader), header.index(find_columns(header)["verdict"])
@@ -51,7 +51,7 @@ def _in_workbook(data: bytes, reading: InputFile, number: int, verdict: str) -> 
     from openpyxl import load_workbook
 
     book = load_workbook(io.BytesIO(data))
-    sheet, start = xlsx.find_header(book, reading)
+    sheet, (start, _) = xlsx.find_header(book, reading)
     header = [cell.value for cell in sheet[start + 1]]
     sheet.cell(number, header.index(find_columns(header)["verdict"]) + 1).value = verdict or None
     with replacing(reading.path) as file:

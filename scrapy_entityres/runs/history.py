@@ -1,6 +1,7 @@
 """Some steps of a run compare its items with those of earlier runs. A store in memory has none, and so skips them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Protocol
 
 from scrapy_entityres.config import Config
@@ -9,18 +10,24 @@ from scrapy_entityres.records.journal import WriteSession
 from scrapy_entityres.records.observations import Observation, Record
 from scrapy_entityres.runs.delisting import judge_run
 from scrapy_entityres.runs.intake.ingest import Ingester
+from scrapy_entityres.runs.intake.mappings import guessed_fields
 from scrapy_entityres.runs.naming.following import follow_offers
 from scrapy_entityres.runs.naming.reuse import free_reused_names
 from scrapy_entityres.runs.naming.source_names import join_aliases, look_alike_sources, look_alike_warnings
+from scrapy_entityres.runs.remapping import fill_roles
 from scrapy_entityres.runs.results import StepResult
+from scrapy_entityres.stores.layouts import layouts_in_use
 from scrapy_entityres.stores.sql import SqlStore
 
 
 class History(Protocol):
     """A history does the steps that need earlier runs. The caller holds the store's lock."""
 
-    def before_upserts(self) -> Iterator[StepResult]:
-        """Move what is stored under a source's alias to that source."""
+    def guesses(self, sources: Collection[str]) -> dict[str, str]:
+        """Give the fields that were last guessed for these sources, by role. This needs no lock."""
+
+    def before_upserts(self, full: bool) -> Iterator[StepResult]:
+        """Move what is stored under a source's alias to that source. With `full`, fill the roles that items lacked."""
 
     def reused_names(self, additions: Mapping[str, Sequence[Observation]], known: Mapping[str, Record]) -> list[str]:
         """Rename the known records whose names have come with other products, and give the names that are now free."""
@@ -35,7 +42,10 @@ class NoHistory:
     def __init__(self, ingester: Ingester) -> None:
         self._ingester = ingester
 
-    def before_upserts(self) -> Iterator[StepResult]:
+    def guesses(self, sources: Collection[str]) -> dict[str, str]:
+        return {}
+
+    def before_upserts(self, full: bool) -> Iterator[StepResult]:
         return iter(())
 
     def reused_names(self, additions: Mapping[str, Sequence[Observation]], known: Mapping[str, Record]) -> list[str]:
@@ -55,8 +65,14 @@ class StoredHistory:
         self._profile = profile
         self._config = config
 
-    def before_upserts(self) -> Iterator[StepResult]:
-        return join_aliases(self._store, self._session, self._config)
+    def guesses(self, sources: Collection[str]) -> dict[str, str]:
+        layouts = chain.from_iterable(layouts_in_use(self._store, sources).values())
+        return {role: name for layout in layouts for role, name in guessed_fields(layout.fields).items()}
+
+    def before_upserts(self, full: bool) -> Iterator[StepResult]:
+        yield from join_aliases(self._store, self._session, self._config)
+        if full:
+            yield from fill_roles(self._store, self._config)
 
     def reused_names(self, additions: Mapping[str, Sequence[Observation]], known: Mapping[str, Record]) -> list[str]:
         if not self._profile.has_prices:

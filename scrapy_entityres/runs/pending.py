@@ -47,7 +47,7 @@ def resolve_pending(
         with store.exclusive():
             progress("storing", 0)
             waiting = store.waiting_runs()
-            for step in _upsert_runs(run, waiting, adopt):
+            for step in _upsert_runs(run, waiting, adopt, full):
                 steps.append(step)
             is_partial = not store.journal.are_finished(waiting) or run.outcome not in (None, "finished")
             steps.append(_mend_times(store))
@@ -102,14 +102,14 @@ def tag_items(run: Run, staged_items: Sequence[StagedItem]) -> tuple[list[Tag], 
     return store.persist(work)
 
 
-def _upsert_runs(run: Run, waiting: list[int], adopt: bool) -> Iterator[StepResult]:
+def _upsert_runs(run: Run, waiting: list[int], adopt: bool, full: bool) -> Iterator[StepResult]:
     """Upsert the staged items, and give each step's result once it is committed.
 
     It goes run by run, so that an offer which one run delists comes back in the next.
     """
     # A crawl that was killed never ends, and whoever takes its items over says that it delists nothing.
     unjudged = run.store.journal.unjudged_runs(waiting if adopt else [])
-    yield from run.history.before_upserts()
+    yield from run.history.before_upserts(full)
     for number in sorted({*waiting, *unjudged, run.session.run}):
         yield StepResult(run.upserter.upsert_run(number))
         yield from run.history.after_upsert(number, is_unjudged=number in unjudged)

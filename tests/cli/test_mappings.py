@@ -17,7 +17,7 @@ ODD = "Ware;Zusatz;Kosten;Regal\nBrenna Besen;40 cm;12,50 €;7\nBrenna Eimer;10
 def test_the_warning_s_option_maps_the_price_and_the_store_remembers_it(entityres, report):
     Path("shop.csv").write_text(ODD.replace("Ware", "Name"))
     _, _, err = entityres("resolve", "shop.csv", "--store", "s.db")
-    [option] = re.findall(r'shop: no offer has a readable price. The field "Kosten" looks like one. Name it: (.*)', err)
+    [option] = re.findall(r'shop: no offer has a readable price. The field "Kosten" looks like one. .* -s (.*)', err)
     assert "price" not in entityres("resolve", "shop.csv", "--store", "s.db", "-s", *shlex.split(option))[2]
     Path("shop.csv").write_text(ODD.replace("Ware", "Name").replace("12,50", "11,00"))
     assert "price" not in entityres("resolve", "shop.csv", "--store", "s.db")[2]

@@ -6,10 +6,10 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 from json import detect_encoding
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,11 +17,14 @@ from typing import Any, BinaryIO
 from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.read.csv import csv_rows
 from scrapy_entityres.files.read.encodings import find_encoding
-from scrapy_entityres.files.read.input_file import InputFile, Rows, lines_of
-from scrapy_entityres.files.read.json import WINDOW, json_document, json_lines
+from scrapy_entityres.files.read.input_file import SAMPLE, InputFile, Row, Rows, lines_of
+from scrapy_entityres.files.read.json import WINDOW, json_document, json_lines, lists_in
+from scrapy_entityres.files.read.lists import go_by_likeliest, known_lists, several_lists
 from scrapy_entityres.files.read.parquet import parquet_rows
 from scrapy_entityres.files.read.xlsx import xlsx_rows
-from scrapy_entityres.files.read.xml import xml_rows
+from scrapy_entityres.files.read.xml import record_elements, xml_rows
+
+Reader = Callable[[Any, InputFile], Rows]
 
 _TABLES, _JSON_LINES = (".csv", ".tsv"), (".jsonl", ".jl", ".ndjson")
 _XML_STARTS = ("<?xml", "<items", "<yml_catalog", "<!doctype yml_catalog", "<shop", "<offers", "<rss", "<feed")
@@ -83,7 +86,7 @@ def _parse(data: BinaryIO, reading: InputFile, stack: ExitStack) -> Rows:
     line = next((line for line in head if line.strip() and not line.startswith("```")), "")
     first, suffix = line.strip(), Path(reading.path.removesuffix(".gz")).suffix.lower()
     if suffix == ".xml" or first.lower().startswith(_XML_STARTS):
-        return _checked(xml_rows, data, reading)
+        return _checked(partial(xml_rows, records=record_elements(data, reading)), data, reading)
     is_named = suffix in (*_TABLES, *_JSON_LINES, ".json")
     is_plain = bool(reading.lines_as) and not is_named and not first.startswith(('{"', '[{"'))
     if not is_plain and first.lower().startswith(("<!doctype", "<html")):
@@ -111,10 +114,26 @@ def _known(encoding: str | None) -> str | None:
     return encoding
 
 
-def _checked(read: Callable[[Any, InputFile], Rows], file: Any, reading: InputFile) -> Rows:
-    """Look ahead for a row that has a title, so that a file with none adds nothing to a store."""
-    rows = read(file, replace(reading, reject=lambda place, reason, raw: None))
-    if (first := next(rows, None)) and not any(reading.is_header(list(row)) for _, row in chain([first], rows)):
-        raise reading.no_header(reading.name, "field", first[1])
+def _checked(read: Reader, file: Any, reading: InputFile) -> Rows:
+    """Look ahead for a row that has a title. Without one, look for the records by the shape of the file."""
+    if _lacks_records(read, file, reading):
+        sample = list(islice(_look_ahead(read, file, reading), SAMPLE if reading.has_prices else 1))
+        lists = lists_in(sample) if read in (json_document, json_lines) else {"": sample}
+        if len(known_lists(lists, reading)) < 2:
+            go_by_likeliest(lists, reading)
+        if _lacks_records(read, file, reading):
+            raise several_lists(known_lists(lists, reading), reading)
     file.seek(0)
     return read(file, reading)
+
+
+def _lacks_records(read: Reader, file: Any, reading: InputFile) -> bool:
+    """Tell whether a file has rows, and none of them is a record."""
+    rows = _look_ahead(read, file, reading)
+    first = next(rows, None)
+    return first is not None and not any(reading.is_header(list(row)) for row in chain([first], rows))
+
+
+def _look_ahead(read: Reader, file: Any, reading: InputFile) -> Iterator[Row]:
+    file.seek(0)
+    return (row for _, row in read(file, reading.quiet()))

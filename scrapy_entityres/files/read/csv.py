@@ -1,11 +1,11 @@
 """This module reads records from CSV and TSV files, and finds their header and separator."""
 
 import csv
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from scrapy_entityres.files.read.header import HEADER_WITHIN, table_rows
+from scrapy_entityres.files.read.header import HEADER_WITHIN, Header, header_by_shape, table_rows
 from scrapy_entityres.files.read.input_file import NOT_TEXT, UNDECODED, InputFile, Rows
 from scrapy_entityres.records.limits import LONGEST_RECORD, RECORD_TOO_LONG
 
@@ -18,8 +18,11 @@ _MOST_REREADS = 20
 def csv_rows(lines: Iterator[str], reading: InputFile) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     head = list(islice(lines, HEADER_WITHIN))
-    start, separator = find_header(head, reading)
+    (start, is_missing), separator = find_header(head, reading)
     body = _cells(chain(head[start:], lines), start, separator, reading)
+    if is_missing:
+        width = max(len(_split(head[number : number + 3], separator)) for number in range(start, len(head)))
+        return table_rows([None] * width, body, reading)
     _, header = next(body, (0, []))
     return table_rows(header, body, reading)
 
@@ -73,7 +76,7 @@ def _are_rows(lines: list[str], cells: list[str], separator: str, width: int) ->
     return is_wide and not is_prose and all(line.count(separator) == width - 1 for line in lines if line.strip())
 
 
-def find_header(head: list[str], reading: InputFile) -> tuple[int, str]:
+def find_header(head: list[str], reading: InputFile) -> tuple[Header, str]:
     """The header's line, below any title rows, and the separator."""
     splits = [
         (number, separator, _split(head[number : number + 3], separator))
@@ -83,18 +86,26 @@ def find_header(head: list[str], reading: InputFile) -> tuple[int, str]:
     ]
     headers = [split for split in splits if reading.is_header(split[2])]
     if not headers:
-        number, _, cells = max(splits[: 3 * len(_SEPARATORS)], key=lambda split: len(split[2]), default=(0, "", []))
-        raise reading.no_header(reading.place(number + 1), "column", cells)
+        separator = max(_SEPARATORS, key=lambda each: _evenness([cells for _, own, cells in splits if own == each]))
+        rows_at = {number: cells for number, own, cells in splits if own == separator}
+        table = [rows_at.get(number, []) for number in range(len(head))]
+        return header_by_shape(table, reading.place, reading), separator
     widest = max(sum(map(bool, cells)) for _, _, cells in headers)
     if widest == 1:  # One column shows no separator, and the one that the file was saved with is quoted in it.
         number = headers[0][0]
         rows = range(number + 1, len(head))
         own = [separator for at, separator, _ in headers if at == number]
-        return number, min(own, key=lambda separator: sum(len(_split(head[n : n + 1], separator)) for n in rows))
+        return Header(number), min(own, key=lambda each: sum(len(_split(head[n : n + 1], each)) for n in rows))
     number, separator, _ = max(
         headers, key=lambda split: (2 * sum(map(bool, split[2])) > widest, -split[0], len(split[2]))
     )
-    return number, separator
+    return Header(number), separator
+
+
+def _evenness(rows: list[list[str]]) -> tuple[int, int]:
+    """Rate a separator by how many rows it splits into the same number of cells, and then by that number."""
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def _split(lines: list[str], separator: str) -> list[str]:

@@ -2,14 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
+from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.read.input_file import InputFile, Row, Rows
+from scrapy_entityres.text.placeholders import is_placeholder
 
 HEADER_WITHIN = 30
 _TOTAL = re.compile(r"(?:grand |sub)?totals?|sum|summe|gesamt(?:summe)?|totale|razem|suma|итого|всего|合计|总计|合計")
 _UNIT = re.compile(r"[\[(][^\])]{0,20}[\])]|[-$€£¥%]|EUR|USD|GBP")
+# An address, or a number with at most a currency or a unit beside it.
+_VALUE = re.compile(r"https?://.*|(?:[^\w]{1,3}|[A-Z]{1,3}\W{1,2}|Rp|Rs\.? ?)?\d[\d\s.,:/-]{0,30}\D{0,5}", re.DOTALL)
+
+
+class Header(NamedTuple):
+    """This says at which row a table starts, counted from 0, and whether that row is already a record."""
+
+    start: int
+    is_missing: bool = False
 
 
 def table_rows(header: Sequence[Any], body: Iterable[tuple[int, Sequence[Any]]], reading: InputFile) -> Rows:
@@ -30,6 +41,39 @@ def table_rows(header: Sequence[Any], body: Iterable[tuple[int, Sequence[Any]]],
         else:
             yield number, {k: v for k, v in row.items() if v is not None or k not in unnamed} if unnamed else row
         is_first = False
+
+
+def header_by_shape(head: Sequence[Sequence[Any]], place: Callable[[int], str], reading: InputFile) -> Header:
+    """Find where a table starts whose names are unknown: at the first row that is about as wide as the widest."""
+    widths = [sum(1 for cell in row if text_of(cell)) for row in head]
+    start = next((number for number, width in enumerate(widths) if 2 * width > max(widths)), 0)
+    first = head[start] if head else []
+    reading.go_by_shape(place(start + 1), "column", map(text_of, first))
+    values = [text_of(cell) for row in head for cell in row if text_of(cell)]
+    if 2 * widths.count(1) > sum(map(bool, widths)) and any(map(_VALUE.fullmatch, values)):
+        cause = "it has one value to a line, and no columns"
+        advice = "Write a row for each product, under a header such as title,price"
+        raise InputError(f"{place(start + 1)}: {cause}. {advice}.")
+    if not _is_data(first, head[start + 1 :]):
+        return Header(start)
+    cause = "there is no header row, so the columns are called column_1, column_2 and so on"
+    reading.unknown_names = f"{place(start + 1)}: {cause}."
+    return Header(start, is_missing=True)
+
+
+def _is_data(first: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
+    """Tell whether a table's first row has a number or an address wherever the rows below it mostly do."""
+    texts = list(map(text_of, first))
+    if [text for text in texts if text] == list(map(str, range(sum(map(bool, texts))))):
+        return False  # pandas numbers the columns that have no names.
+    has_value = False
+    for column, text in enumerate(texts):
+        cells = [cell for row in below if column < len(row) and (cell := text_of(row[column]))]
+        if _VALUE.fullmatch(text):
+            has_value = True
+        elif text and not is_placeholder(text) and 2 * sum(bool(_VALUE.fullmatch(cell)) for cell in cells) > len(cells):
+            return False
+    return has_value
 
 
 def text_of(cell: Any) -> str:

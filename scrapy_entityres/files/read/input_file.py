@@ -2,8 +2,9 @@
 
 import json
 import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TextIO
 
 from scrapy_entityres.errors import InputError
@@ -13,6 +14,8 @@ from scrapy_entityres.runtime.postgres import redacted
 Row = dict[str, Any]
 Rows = Iterator[tuple[int, Row]]
 """Each row after its number, in the file's `unit`."""
+SAMPLE = 200
+"""This many rows are looked at to work out what a file holds."""
 UNDECODED = re.compile("[\udc80-\udcff]").search
 NOT_TEXT = "it holds bytes that are not text in the file's encoding. If the whole file has another, use --encoding"
 
@@ -38,9 +41,12 @@ class InputFile:
     is_header: Callable[[list[str]], bool]
     """It tells whether these field names are those of a record."""
     expected: str = "title"
-    advice: str = "Name it: -s ENTITYRES_FIELDS='{example}'"
+    advice: str = "Name it: -s ENTITYRES_FIELDS={example}"
     encoding: str | None = None
     sheet: str | None = None
+    """The sheet, the JSON key or the XML element to read, where several hold records."""
+    has_prices: Callable[[list[Row]], bool] | None = None
+    """It tells whether rows seem to be offers. If it is given, rows whose names are all unknown are read too."""
     lines_as: str | None = None
     """The field that each line of a plain text file becomes."""
     keeps_attributes: bool = False
@@ -54,6 +60,8 @@ class InputFile:
     """It is given the number of bytes read so far."""
     unit: str = "line"
     is_table: bool = False
+    unknown_names: str | None = None
+    """A reader that found no known name says so here. The caller then works out the title, or refuses the file."""
 
     @property
     def name(self) -> str:
@@ -65,8 +73,15 @@ class InputFile:
     def bad(self, number: int, reason: str, raw: Any) -> None:
         self.reject(self.place(number), reason, raw)
 
-    def no_header(self, place: str, what: str, names: Iterable[Any]) -> InputError:
+    def go_by_shape(self, place: str, what: str, names: Iterable[Any]) -> None:
+        """Note that none of these names is known, or refuse the file if the caller can't work them out."""
         shown = [str(name)[:40] for name in names if name][:12] or ["name"]
         listed = ", ".join(f'"{name}"' for name in shown)
-        advice = self.advice.replace("{example}", json.dumps({self.expected: shown[0]}, ensure_ascii=False))
-        return InputError(f"{place}: no {self.expected} {what} among {listed}. {advice}")
+        self.unknown_names = f"{place}: no {self.expected} {what} among {listed}."
+        if not self.has_prices:
+            example = shlex.quote(json.dumps({self.expected: shown[0]}, ensure_ascii=False))
+            raise InputError(f"{self.unknown_names} {self.advice.replace('{example}', example)}")
+
+    def quiet(self) -> "InputFile":
+        """Give a copy that reports nothing, for looking ahead."""
+        return replace(self, reject=lambda place, reason, raw: None, note=lambda message: None)

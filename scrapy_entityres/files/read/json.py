@@ -13,7 +13,8 @@ from typing import Any, TextIO
 
 import orjson
 
-from scrapy_entityres.files.read.input_file import NOT_TEXT, UNDECODED, InputFile, Row, Rows, lines_of
+from scrapy_entityres.files.read.input_file import NOT_TEXT, SAMPLE, UNDECODED, InputFile, Row, Rows, lines_of
+from scrapy_entityres.files.read.lists import Lists, chosen_lists, have_same_fields, known_lists, note_several
 from scrapy_entityres.records.limits import LONGEST_RECORD, RECORD_TOO_LONG, TOO_DEEP
 
 WINDOW = 1 << 18
@@ -31,7 +32,7 @@ _FILLER = "\ufeff \t\r\n\x1a,"
 def json_lines(text: TextIO, reading: InputFile) -> Rows:
     rows = _line_rows(text, reading)
     first = list(islice(rows, 1))
-    if first and _wrapped_list(first[0][1], reading):
+    if first and _wrapped_list(first[0][1], reading.quiet()):
         reading.unit = "record"
         return enumerate((each for _, row in chain(first, rows) for each in _wrapped_list(row, reading) or [row]), 1)
     return chain(first, rows)
@@ -68,12 +69,12 @@ def _records(text: TextIO, reading: InputFile) -> Iterator[tuple[str, Row | str]
     The brackets of the lists around the records are passed over, so a feed may be cut off or appended to.
     """
     tokens, may_wrap, in_wrapper = _tokens(text), True, False
+    read: Lists = {}
     for raw, row in tokens:
         is_open = False
         if raw == "]" and in_wrapper:  # The wrapper's other fields follow. They are dropped unless they hold records.
-            raw, in_wrapper = _rest_of_object('{"": 0', tokens, None)[0], False
-            if isinstance(rest := _decode(raw), str) or reading.is_header(list(rest)) or _record_lists(rest, reading):
-                yield raw, "it follows the list of records in the same object"
+            in_wrapper = False
+            yield from _further_lists(_rest_of_object('{"": 0', tokens, None)[0], read, reading)
             continue
         if raw == "{":
             raw, is_open = _rest_of_object(raw, tokens, reading if may_wrap and not in_wrapper else None)
@@ -81,13 +82,28 @@ def _records(text: TextIO, reading: InputFile) -> Iterator[tuple[str, Row | str]
             continue
         found = row if row and len(raw) <= LONGEST_RECORD and (raw.isascii() or not UNDECODED(raw)) else _decode(raw)
         if may_wrap and not in_wrapper and isinstance(found, dict):
-            inner = _wrapped_list(found, reading)
+            read = _wrapped_lists(found, reading)
+            inner = list(chain.from_iterable(read.values()))
             may_wrap, in_wrapper = bool(inner), is_open and raw.endswith("]}")
+            if not in_wrapper:
+                note_several(read, reading)
             yield from (("", each) for each in inner or [found])
             if is_open and not in_wrapper:
                 yield from _rest_of_keyed(tokens)
         else:
             yield raw, found
+
+
+def _further_lists(raw: str, read: Lists, reading: InputFile) -> Iterator[tuple[str, Row | str]]:
+    """Give the records in the rest of a long wrapper, if they are like those of the lists already read."""
+    rest = _decode(raw)
+    if not isinstance(rest, str) and not reading.is_header(list(rest)):
+        lists = chosen_lists(read | _record_lists(rest, reading), reading)
+        if read.keys() <= lists.keys():
+            note_several(lists, reading)
+            yield from (("", row) for name, rows in lists.items() if name not in read for row in rows)
+            return
+    yield raw, "it follows the list of records in the same object. Save it as a file of its own"
 
 
 def _rest_of_keyed(tokens: Iterator[tuple[str, Row | None]]) -> Iterator[tuple[str, Row | str]]:
@@ -133,13 +149,19 @@ def _rest_of_object(start: str, tokens: Iterator[tuple[str, Any]], reading: Inpu
             break
         if reading and depth == 2 and token.endswith("}") and next_try < size < LONGEST_RECORD:
             row, next_try = _decode(closed := kept.getvalue() + "]}"), 2 * size
-            if isinstance(row, dict) and _wrapped_list(row, reading) is list(row.values())[-1]:
+            if isinstance(row, dict) and _is_last_list(row, reading):
                 return closed, True
         if reading and depth == 1 and token.endswith("}") and WINDOW < size < LONGEST_RECORD:
             if isinstance(row := _decode(closed := kept.getvalue() + "}"), dict) and _keyed_records(row, reading):
                 return closed, True
             reading = None
     return kept.getvalue()[: LONGEST_RECORD + 1], False
+
+
+def _is_last_list(wrapper: Row, reading: InputFile) -> bool:
+    """Tell whether a wrapper's last field holds records that are to be read."""
+    *_, last = wrapper.values()
+    return any(rows is last for rows in _wrapped_lists(wrapper, reading).values())
 
 
 def _decode(text: str) -> Row | str:
@@ -159,23 +181,57 @@ def _decode(text: str) -> Row | str:
     return row if isinstance(row, dict) else f'expected an object such as {{"title": "..."}}, not {kind}'
 
 
-def _record_lists(row: Row, reading: InputFile) -> list[list[Row]]:
-    lists = [each for each in row.values() if isinstance(each, list) and all(isinstance(inner, dict) for inner in each)]
-    return [each for each in lists if any(reading.is_header(list(inner)) for inner in each)]
+def lists_in(rows: list[Row]) -> Lists:
+    """Give the rows and the lists of objects inside them, whatever their fields are called. Each has its first ones."""
+    lists: Lists = {"": rows}
+    level = rows
+    for _ in range(_DEEPEST_WRAPPER + 1):
+        found: Lists = {}
+        deeper: list[Row] = []
+        for row in level:
+            if len(row) > 1 and _are_objects(values := list(row.values())) and have_same_fields(values[:1], values):
+                found.setdefault("each under its id", []).extend(values[:SAMPLE])
+            for name, value in row.items():
+                if _are_objects(value):
+                    found.setdefault(name, []).extend(value[:SAMPLE])
+                    deeper += value[:SAMPLE]
+                elif isinstance(value, dict):
+                    deeper.append(value)
+        lists |= {name: each for name, each in found.items() if name not in lists}
+        level = deeper[:SAMPLE]
+    return lists
 
 
-def _wrapped_list(row: Row, reading: InputFile, depth: int = 0) -> list[Row] | None:
+def _are_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(each, dict) for each in value)
+
+
+def _record_lists(row: Row, reading: InputFile) -> Lists:
+    return known_lists({name: each for name, each in row.items() if _are_objects(each)}, reading)
+
+
+def _wrapped_list(row: Row, reading: InputFile) -> list[Row]:
     """Give the records of a wrapper such as `{"count": 2, "products": [...]}`, or of a wrapper inside one."""
+    lists = _wrapped_lists(row, reading)
+    note_several(lists, reading)
+    return list(chain.from_iterable(lists.values()))
+
+
+def _wrapped_lists(row: Row, reading: InputFile, key: str = "", depth: int = 0) -> Lists:
     if len(row) > 1 and reading.is_header(list(row)):
-        return None
+        return {}
     if lists := _record_lists(row, reading):
-        return lists[0] if len(lists) == 1 else None
-    if (keyed := _keyed_records(row, reading)) or reading.is_header(list(row)) or depth == _DEEPEST_WRAPPER:
-        return keyed
+        return chosen_lists(lists, reading)
+    if keyed := _keyed_records(row, reading):
+        return {key: keyed}
+    if reading.is_header(list(row)) or depth == _DEEPEST_WRAPPER:
+        return {}
     if isinstance(edges := row.get("edges"), list):  # GraphQL puts each record in a node.
-        return _wrapped_list({"": [each.get("node") for each in edges if isinstance(each, dict)]}, reading)
-    inner = [_wrapped_list(each, reading, depth + 1) for each in row.values() if isinstance(each, dict)]
-    return next(filter(None, inner)) if sum(map(bool, inner)) == 1 else None
+        return _record_lists({key: [each.get("node") for each in edges if isinstance(each, dict)]}, reading)
+    for outer, value in row.items():
+        inner = _wrapped_lists(value, reading, outer, depth + 1) if isinstance(value, dict) else {}
+        lists |= {f"{outer}.{name}" if name in lists else name: rows for name, rows in inner.items()}
+    return chosen_lists(lists, reading)
 
 
 def _keyed_records(row: Row, reading: InputFile) -> list[Row] | None:

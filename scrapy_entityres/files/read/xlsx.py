@@ -9,7 +9,7 @@ from itertools import compress, islice
 from typing import Any, BinaryIO
 
 from scrapy_entityres.errors import EntityResError, InputError
-from scrapy_entityres.files.read.header import HEADER_WITHIN, table_rows, text_of
+from scrapy_entityres.files.read.header import HEADER_WITHIN, Header, header_by_shape, table_rows, text_of
 from scrapy_entityres.files.read.input_file import InputFile, Rows
 from scrapy_entityres.text.currencies import currency_of_country, decide, is_sign
 from scrapy_entityres.text.normalize import fold
@@ -21,10 +21,10 @@ _NOT_SHOWN = re.compile(r'\[[^\]]*\]|[_*].|["\\()\s-]|[#0?][#0?.,]*|General')
 def xlsx_rows(data: BinaryIO, reading: InputFile) -> Rows:
     reading.unit = "row"
     try:
-        sheet, start = find_header(_open(data, data_only=True), reading)
+        sheet, (start, is_missing) = find_header(_open(data, data_only=True), reading)
         blanks: list[bytes] = []
         rows = islice(enumerate(_values(sheet, blanks), 1), start, None)
-        header = next(rows)[1]
+        header = [] if is_missing else next(rows, (0, []))[1]
         # A note to the right of the table has no header cell above it.
         yield from table_rows([*header, *[None] * (100 - len(header))], rows, reading)
         if any(map(any, blanks)) and _has_formula(_open(data, data_only=False)[sheet.title], blanks):
@@ -45,18 +45,22 @@ def _open(data: BinaryIO, data_only: bool) -> Any:
     return book
 
 
-def find_header(book: Any, reading: InputFile) -> tuple[Any, int]:
+def find_header(book: Any, reading: InputFile) -> tuple[Any, Header]:
     if reading.sheet and reading.sheet not in book.sheetnames:
         raise InputError(f'{reading.name}: no sheet "{reading.sheet}" among {", ".join(book.sheetnames)}.')
     sheets = [book[reading.sheet]] if reading.sheet else [s for s in book.worksheets if s.sheet_state == "visible"]
-    found, first = [], list[str]()
+    found = []
+    heads = []
     for sheet in sheets:
         head = [list(map(text_of, row)) for row in islice(_values(sheet, []), HEADER_WITHIN)]
-        first = first or max(head[:3], key=len, default=[])
+        heads.append((sheet, head))
         if widths := {number: sum(map(bool, row)) for number, row in enumerate(head) if reading.is_header(row)}:
-            found.append((sheet, next(n for n, width in widths.items() if 2 * width > max(widths.values()))))
+            found.append((sheet, Header(next(n for n, width in widths.items() if 2 * width > max(widths.values())))))
     if not found:
-        raise reading.no_header(reading.name, "column", first)
+        tables = [(sheet, head) for sheet, head in heads if sum(sum(map(bool, row)) > 1 for row in head) > 1]
+        found = [(sheet, header_by_shape(head, reading.place, reading)) for sheet, head in tables or heads[:1]]
+    if not found:
+        raise InputError(f"{reading.name}: all its sheets are hidden. Pick one with --sheet.")
     if len(found) > 1:
         titles = ", ".join(f'"{sheet.title}"' for sheet, _ in found)
         raise InputError(f"{reading.name}: the sheets {titles} all hold a table. Pick one with --sheet.")

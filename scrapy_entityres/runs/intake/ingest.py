@@ -69,6 +69,12 @@ class Ingester:
         if self._pictures:
             self._pictures.start_file(folder)
         self.times = TimeReader(self._date_order)
+        self.use_guesses({})
+
+    def use_guesses(self, guesses: dict[str, str]) -> None:
+        """Read these roles from these fields in the items that follow, where they have no known field for them."""
+        self.mappings.guesses = guesses
+        self._plain_shapes.clear()
 
     def admit(self, item: Any, default_source: str, may_wait: bool = False) -> tuple[list[StagedItem], Faults]:
         """Stage an item, or each of its offers, and also return its faults.
@@ -113,8 +119,9 @@ class Ingester:
         Most offers are like that, and take half the time when it is found out once and not for each.
         """
         kind, names = shape
-        mapped = self.mappings.of_all_sources
-        if mapped is None or not self._has_offers or self._pictures or any(type(name) is not str for name in names):
+        if not self._has_offers or self._pictures or any(type(name) is not str for name in names):
+            return None
+        if (mapped := self.mappings.of_shape(names)) is None:
             return None
         plan = plan_for(names, mapped)
         if not plan.is_flat or plan.is_extended or not HIDDEN.isdisjoint(names):

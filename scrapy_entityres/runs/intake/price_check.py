@@ -1,63 +1,101 @@
-"""A source whose prices can't be read would only leave gaps in the reports, so a run warns of it."""
+"""A source whose titles, prices or dates aren't read would only leave gaps in the reports, so a run warns of it."""
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
 from scrapy_entityres.config import Config
-from scrapy_entityres.config.roles import HIDDEN
 from scrapy_entityres.files.write.cells import printable
-from scrapy_entityres.products.pricing.prices import Notation, read_terms
 from scrapy_entityres.products.pricing.reading import terms_of
-from scrapy_entityres.records.items import SCALARS, fields_of
+from scrapy_entityres.records.lookups import Mapped
 from scrapy_entityres.records.observations import Observation
-from scrapy_entityres.records.shop_items.amounts import listed
-from scrapy_entityres.records.shop_items.nesting import read_levels
+from scrapy_entityres.records.shop_items.plans import plan_for
+from scrapy_entityres.runs.intake.mappings import stated_fields
+from scrapy_entityres.runs.intake.unknown_fields.candidates import (
+    Candidate,
+    better_price_candidate,
+    date_candidate,
+    price_candidate,
+    sale_price_candidate,
+    title_candidate,
+)
+from scrapy_entityres.runs.intake.unknown_fields.columns import Sample
+from scrapy_entityres.runs.intake.unknown_fields.hints import PLACEHOLDER, looks_like, sources_setting
 
 # This many of a source's offers are looked at, and more only until one has a price.
-_SAMPLE = 200
+_OFFERS_CHECKED = 200
 _MOST_UNREADABLE = 0.2
 _SOURCES_NAMED = 10
-_PRICE_LIKE = re.compile(
-    r"pri[csxj]|pre[ci]|prezzo|cen[ay]|cost|kost|amount|betrag|tarif|value|цен|价|価", re.IGNORECASE
-)
+# The fields of this many items are kept for hints, of each kind and source. A run keeps only so many in all.
+_ITEMS_SAMPLED = 30
+_MOST_SAMPLED = 3000
+_NO_PRICE = "no offer has a readable price."
 
 
 @dataclass
 class _Tally:
-    """This counts what one source's titled offers show."""
+    """This counts what one source's titled offers show, and samples its items."""
 
     offers: int = 0
     priced: int = 0
     unreadable: int = 0
     example: Any = None
-    candidates: Counter[str] = field(default_factory=Counter)
-    """For each field without a role, how much it has looked like a price."""
+    has_barcodes: bool = False
+    has_price_field: bool = False
+    """These two are about the items without a title."""
+    is_dated: bool = False
+    """Whether the items have their own time, or are of a platform whose dates are known to be no such time."""
+    mapped: Mapped = ()
+    samples: dict[str, Sample] = field(default_factory=lambda: defaultdict(Sample))
+    """The items that are "priced", "unpriced" or "untitled". Keeping them apart keeps reviews out of the hints."""
+
+
+@dataclass
+class _Finding:
+    """This says what is wrong with a source, and which fields would mend it."""
+
+    problem: str
+    fields: dict[str, Candidate]
 
 
 class PriceCheck:
-    """This looks at the first offers of each source, and words a warning for those without readable prices."""
+    """This looks at the first items of each source, and words a warning for those with fields that aren't read."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
         self._tallies: dict[str, _Tally] = defaultdict(_Tally)
+        self._sampled = 0
 
     def add(self, observation: Observation) -> None:
         tally = self._tallies[observation.source]
-        if (tally.offers >= _SAMPLE and tally.priced) or "title" not in observation.roles:
+        if tally.offers >= _OFFERS_CHECKED and tally.priced:
+            return
+        if "title" not in observation.roles:
+            tally.has_barcodes |= "gtin" in observation.roles or "mpn" in observation.roles
+            self._sample(tally, "untitled", observation)
             return
         terms, raw = terms_of(observation, self._config.source(observation.source))
         tally.offers += 1
         if terms.price.amount or terms.price.kind == "multibuy":
             tally.priced += 1
+            self._sample(tally, "priced", observation)
             return
         if raw is not None and (not tally.priced or re.search("[1-9]", str(raw)[:200])):
             tally.unreadable += bool(re.search("[1-9]", str(raw)[:200]))
             tally.example = raw if tally.example is None or tally.unreadable == 1 else tally.example
-        if tally.offers <= _SAMPLE:
-            tally.candidates.update(_price_like(observation))
+        self._sample(tally, "unpriced", observation)
+
+    def _sample(self, tally: _Tally, kind: str, observation: Observation) -> None:
+        if self._sampled >= _MOST_SAMPLED or tally.samples[kind].size >= _ITEMS_SAMPLED:
+            return
+        self._sampled += 1
+        tally.mapped = observation.layout.fields
+        tally.samples[kind].add(observation.fields, tally.mapped)
+        plan = plan_for(tuple(observation.fields), tally.mapped)
+        tally.is_dated |= observation.is_dated or bool(plan.formats)
+        tally.has_price_field |= kind == "untitled" and plan.is_priced
 
     def discard(self, observation: Observation) -> None:
         """Stop counting an item that turned out to be no offer."""
@@ -65,52 +103,79 @@ class PriceCheck:
         tally.offers = max(tally.offers - ("title" in observation.roles), tally.priced)
 
     def warnings(self) -> list[str]:
-        found, silent = [], []
-        for source, tally in self._tallies.items():
-            if tally.offers and not tally.priced and tally.example is None and not tally.candidates:
-                silent.append(source)
-            elif (tally.offers and not tally.priced) or tally.unreadable > max(_MOST_UNREADABLE * tally.offers, 1):
-                found.append(_warning(source, tally))
-        if len(found) > _SOURCES_NAMED:
-            found[_SOURCES_NAMED:] = [f"{len(found) - _SOURCES_NAMED:,} more sources have prices that can't be read."]
+        findings = {source: finding for source, tally in self._tallies.items() if (finding := _finding(tally))}
+        silent = [source for source, finding in findings.items() if not finding.fields]
+        hinted = [source for source, finding in findings.items() if finding.fields]
+        named = hinted[:_SOURCES_NAMED]
+        lines = [f"{source}: {findings[source].problem}" for source in named]
+        if named:  # One setting mends them all, since a second would replace the first.
+            found = {source: findings[source].fields for source in named}
+            given = {source: stated_fields(self._tallies[source].mapped) for source in named}
+            lines[-1] += f" {self._advice(found)}: {sources_setting(self._config, found, given)}"
+        if len(hinted) > len(named):
+            lines.append(f"{len(hinted) - len(named):,} more sources have fields that can't be read.")
         if silent:
             names = ", ".join(silent[:_SOURCES_NAMED]) + " and others" * (len(silent) > _SOURCES_NAMED)
-            found.append(f"{names}: no offer has a price. If a field holds it, name that in ENTITYRES_FIELDS.")
-        return list(map(printable, found))
+            lines.append(f"{names}: no offer has a price. If a field holds it, name that in ENTITYRES_FIELDS.")
+        return list(map(printable, lines))
+
+    def _advice(self, found: dict[str, dict[str, Candidate]]) -> str:
+        roles = [role for each in found.values() for role in each]
+        advice = "Name it" if len(roles) == 1 else "Name them"
+        if any(PLACEHOLDER in each.values() for each in found.values()):
+            advice = "Mend the values, or put the right field's name for FIELD"
+        if self._config.store and set(roles) != {"seen_at"}:
+            advice += ", and resolve with --full to read the stored items again"
+        return advice
 
 
-def _warning(source: str, tally: _Tally) -> str:
-    count = (
-        f"{tally.unreadable:,} of {tally.offers:,} offers that were checked have no"
-        if tally.priced
-        else "no offer has a"
-    )
-    text = f"{source}: {count} readable price."
+def _finding(tally: _Tally) -> _Finding | None:
+    """Put together all that is wrong with a source. One that has no prices and nothing like them names no field."""
+    finding = _unread_prices(tally) if tally.offers else _unread_titles(tally)
+    if finding and not finding.fields:
+        return finding
+    if finding is None and not tally.offers:
+        return None
+    problems = [finding.problem] if finding else []
+    fields = finding.fields if finding else {}
+    sample = tally.samples["priced" if tally.priced else "unpriced" if tally.offers else "untitled"]
+    price_field = fields["price"].field if "price" in fields else dict(tally.mapped).get("price")
+    if sale := sale_price_candidate(sample, price_field):
+        problems = problems or ["a price is not read."]
+        fields["sale_price"] = sale
+    if not tally.is_dated and (date := date_candidate(sample)):
+        problems = problems or ["its items are given the time of this run."]
+        fields["seen_at"] = date
+    only_price = problems == [_NO_PRICE]
+    seen = [looks_like(role, each, only_price and role == "price") for role, each in fields.items() if each.example]
+    return _Finding(" ".join(problems + seen), fields) if fields else None
+
+
+def _unread_prices(tally: _Tally) -> _Finding | None:
+    if tally.priced and tally.unreadable <= max(_MOST_UNREADABLE * tally.offers, 1):
+        better = better_price_candidate(tally.samples["priced"])
+        return better and _Finding("the values of its price field don't look like prices.", {"price": better})
+    price = price_candidate(tally.samples["unpriced"])
+    if price is None and tally.example is None:
+        return _Finding("no offer has a price.", {})
+    problem = _NO_PRICE
+    if tally.priced:
+        problem = f"{tally.unreadable:,} of {tally.offers:,} offers that were checked have no readable price."
     if tally.example is not None:
-        text += (
-            f" The price field holds values such as {json.dumps(tally.example, ensure_ascii=False, default=str)[:80]}."
-        )
-    name = tally.candidates.most_common(1)[0][0] if tally.candidates else None
-    option = json.dumps({source: {"fields": {"price": name or "FIELD"}}}, ensure_ascii=False)
-    advice = f'The field "{name}" looks like one. Name it' if name else "Mend that value, or name another field"
-    return f"{text} {advice}: ENTITYRES_SOURCES='{option}'"
+        example = json.dumps(tally.example, ensure_ascii=False, default=str)[:80]
+        problem += f" The price field holds values such as {example}."
+    return _Finding(problem, {"price": price or PLACEHOLDER})
 
 
-def _price_like(observation: Observation) -> dict[str, int]:
-    """Give a weight to each field without a role whose name or value is like a price's."""
-    used = {each.path[0] for each in read_levels(observation.fields, observation.layout.fields).used}
-    weights: dict[str, int] = {}
-    for name, value in _leaves({k: v for k, v in observation.fields.items() if k not in used | HIDDEN}):
-        if len(text := str(value)) < 40 and (price := read_terms(value, Notation()).price).amount:
-            weight = 3 * bool(price.unit) + 2 * bool(_PRICE_LIKE.search(name)) + bool(re.search(r"\d[.,]\d\d?$", text))
-            weights |= {name: weight} if weight else {}
-    return weights
-
-
-def _leaves(fields: dict[str, Any], prefix: str = "") -> list[tuple[str, Any]]:
-    leaves: list[tuple[str, Any]] = []
-    for name, value in list(fields.items())[:200]:
-        first = value if type(value) in SCALARS else next(iter(listed(value)), None)
-        inner = fields_of(first) if prefix.count(".") < 3 else None
-        leaves += _leaves(inner, f"{prefix}{name}.") if inner else [(f"{prefix}{name}", first)]
-    return leaves
+def _unread_titles(tally: _Tally) -> _Finding | None:
+    """Items without a title are worth a warning if a barcode or a price shows that they are offers."""
+    sample = tally.samples["untitled"]
+    price = None if tally.has_price_field else price_candidate(sample)
+    if not (tally.has_barcodes or tally.has_price_field or price):
+        return None
+    title = title_candidate(sample, has_prices=True)
+    fields = {role: each for role, each in (("title", title), ("price", price)) if each}
+    if tally.has_price_field:
+        is_fine = tally.has_barcodes and not title  # A barcode and a price make a whole offer.
+        return None if is_fine else _Finding("no offer has a title.", fields or {"title": PLACEHOLDER})
+    return _Finding("no offer has a title or a price.", fields)
