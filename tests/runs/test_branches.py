@@ -71,9 +71,11 @@ def test_a_store_of_the_second_release_keeps_its_names_and_reports_no_false_chan
     (tmp_path / "s.db").write_bytes(gzip.decompress(RELEASED.with_suffix(".sqlite.gz").read_bytes()))
     released = json.loads(RELEASED.with_suffix(".json").read_text("utf-8"))
     items = released["items"]
-    for day in (3, 4):
-        night(day, items, complete=True)
-        assert changes(report) == []
+    night(3, items, complete=True)
+    # Two products were hidden in the records of others, and now have rows of their own.
+    assert changes(report) == [("new", None, None, "7.00"), ("new", None, None, "24.00")]
+    night(4, items, complete=True)
+    assert changes(report) == []
     listed = {f"{row['source']}:{row['id']}" for row in report("matrix", "--long") if row["status"] == "fresh"}
     assert listed >= set(released["names"])
     history = {(row["source"], row["id"], row["price"]) for row in report("history") if row["since"] < "2026-03-03"}
