@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 OLDEST := $(VENV)-oldest
+NEWEST := $(VENV)-newest
 # These try the servers, the store, the matching and the packaging more than they try Scrapy.
 NOT_ON_OLDEST := test_many_hosts.py test_faults.py test_installed.py test_shared_store.py test_real_data.py \
 	test_example_project.py
@@ -14,7 +15,7 @@ test -x $(1)/bin/uv || ($(PYTHON) -m venv $(1) && $(1)/bin/python -m pip install
 $(1)/bin/uv pip install --quiet --compile-bytecode --python $(1)/bin/python --editable $(2)
 endef
 
-.PHONY: demo test test-quick test-oldest lint
+.PHONY: demo test test-quick test-oldest test-newest lint
 
 demo: $(VENV)/.installed
 	$(BIN)/python example_project/demo.py
@@ -33,6 +34,11 @@ test-quick: $(VENV)/.installed-dev
 test-oldest: $(OLDEST)/.installed
 	$(OLDEST)/bin/python -m compileall -q scrapy_entityres
 	$(OLDEST)/bin/python $(PYTEST) tests/plugin $(addprefix --ignore tests/plugin/,$(NOT_ON_OLDEST))
+
+# The quick tests on the newest Python that conda-forge has. It needs micromamba.
+test-newest:
+	test -x $(NEWEST)-python/bin/python || micromamba create --yes --quiet --prefix $(CURDIR)/$(NEWEST)-python -c conda-forge python
+	$(MAKE) test-quick VENV=$(NEWEST) PYTHON=$(NEWEST)-python/bin/python
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

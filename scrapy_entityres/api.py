@@ -44,6 +44,7 @@ def resolve(records: Iterable[Any], profile: str = "product", **settings: Any) -
         result = resolve_pending(run, adopt=True)
         maker = survivor_maker(run, refused)
         survivors = [*map(maker.make, entities(run.store, result.entity_ids)), *maker.unmatched(refused)]
+        run.check_nothing_was_lost()
     for warning in (*warnings, *result.warnings):
         logging.getLogger("scrapy_entityres").warning(warning)
     return [survivor.fields for survivor in survivors]

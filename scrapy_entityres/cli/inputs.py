@@ -13,6 +13,8 @@ from scrapy_entityres.files.read import read_rows, source_name
 from scrapy_entityres.files.read.input_file import InputFile, Row, Rows
 from scrapy_entityres.files.sql import query_rows, quoted
 from scrapy_entityres.files.write.rejects import Rejects
+from scrapy_entityres.records.journal import InputReport
+from scrapy_entityres.records.names import storable
 from scrapy_entityres.records.roles import Mapped, read_roles, role_fields
 from scrapy_entityres.records.shop_items.rows import with_parents
 from scrapy_entityres.records.shop_items.table import MONEY_ROLES
@@ -21,6 +23,7 @@ from scrapy_entityres.runs.intake.mappings import name_of
 from scrapy_entityres.runs.intake.unknown_fields.guessing import guess_fields, has_prices
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runtime.progress import Progress
+from scrapy_entityres.text.counting import counted
 from scrapy_entityres.text.fingerprints.pictures import SUFFIXES
 
 _THREE_PLACES = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
@@ -54,7 +57,7 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
     mappings = run.ingester.mappings
     rejected_before = rejects.count
     warnings: list[str] = []
-    has_errors = False
+    lost: list[str] = []
     query = arguments.query or (arguments.table and f"SELECT * FROM {quoted(arguments.table)}")
     source = (arguments.source or "").strip() or ((arguments.table or "query") if query else source_name(path))
     size = Path(path).stat().st_size if path != "-" and not query else 0
@@ -62,8 +65,7 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
     run.ingester.start_file(Path(path) if is_folder else Path() if query else Path(path).parent)
 
     def reject(place: str, reason: str, raw: Any) -> None:
-        nonlocal has_errors
-        has_errors = True
+        lost.append(place)
         rejects.add(place, reason, raw)
 
     reading = InputFile(
@@ -85,10 +87,24 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
         rows = guess_fields(run, rows, source, warnings.append, reading)
         rows = with_parents(rows, mappings.of_source(source), lambda row: _is_stored(run, row, source))
         rows = _with_decimals(rows, reading, lambda row: mappings.for_item(row, source))
-    count = load(run, rows, source, reading.place, reject, warnings.append)
-    if not count and rejects.count > rejected_before:
+    counts = load(run, rows, source, reading.place, reject, warnings.append)
+    faults = [f"{counted(len(lost), 'row')} rejected, from {lost[0]}"] if lost else []
+    _note_input(run, InputReport(storable(source), sorted(counts), faults=faults, has_ended=True))
+    if not counts and rejects.count > rejected_before:
         raise InputError("\n".join([f"{reading.name}: none of its rows could be read.", *rejects.summary()]))
-    return Loaded(warnings, has_errors)
+    if not counts and run.store.is_persistent:
+        warnings.append(f"{reading.name}: it has no rows.")
+    return Loaded(warnings, bool(lost))
+
+
+def _note_input(run: Run, report: InputReport) -> None:
+    """Several files may be loaded under one source's name."""
+    if earlier := run.history.earlier_report(report.name):
+        faults = [*earlier.faults, *report.faults]
+        if bool(earlier.sources) != bool(report.sources):
+            faults.append("one of its files has no rows")
+        report = report._replace(sources=sorted({*earlier.sources, *report.sources}), faults=faults)
+    run.history.note_input(report)
 
 
 def _is_stored(run: Run, row: Row, source: str) -> bool:

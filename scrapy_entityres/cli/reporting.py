@@ -22,7 +22,7 @@ from scrapy_entityres.reports.prices.matrix import Matrix
 from scrapy_entityres.reports.prices.own_fields import OwnFields
 from scrapy_entityres.reports.prices.pages import matrix_page, page_with_details
 from scrapy_entityres.reports.prices.products import Products, check_reference
-from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments
+from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments, Quoter
 from scrapy_entityres.reports.prices.rounds import before_last_round
 from scrapy_entityres.reports.prices.summary import Summary
 from scrapy_entityres.reports.quality import measured, quality_table
@@ -53,9 +53,9 @@ def matrix(arguments: Namespace) -> None:
     with _price_store(arguments) as (store, config):
         products, own = _products(store, config, arguments), _own_fields(store, config, arguments, output)
         found = Matrix(products, own, arguments.only, arguments.long)
-        warnings = [] if arguments.as_of else source_status.problems(store, config)
+        warnings = _problems(products)
         if output.kind == "html":
-            since = None if arguments.as_of else before_last_round(store, config.reference)
+            since = None if arguments.as_of else before_last_round(products.quoter.crawls, config.reference)
             recent = price_changes.changes(Products(store, config), own.without_row_filters(), since) if since else None
             report: Table | Page = matrix_page(products, own, found, recent, warnings)
         else:
@@ -72,7 +72,7 @@ def summary(arguments: Namespace) -> None:
         own.start(["source"])
         for product in filter(own.selects, products.read()):
             found.add(product)
-        warnings = [] if arguments.as_of else source_status.problems(store, config)
+        warnings = _problems(products)
     output.write(Page(own.finish(found.table(), "source"), problems=warnings))
     say(*warnings)
 
@@ -86,9 +86,9 @@ def changes(arguments: Namespace) -> None:
             since: Moments = Moment(run=find_run(store, arguments.since_run))
         elif arguments.since:
             since = Moment(time=end_of(arguments.since, "--since"))
-        elif not (since := before_last_round(store, config.reference)):
-            say("The store has one crawl only, so there is nothing to compare it with.")
-        table, warnings = price_changes.changes(products, own, since), source_status.problems(store, config)
+        elif not (since := before_last_round(products.quoter.crawls, config.reference)):
+            say("No source has a latest crawl with offers and an earlier one, so there is nothing to compare.")
+        table, warnings = price_changes.changes(products, own, since), _problems(products)
         report = page_with_details(products, table, warnings) if output.kind == "html" else table
     output.write(report)
     say(*warnings)
@@ -97,7 +97,7 @@ def changes(arguments: Namespace) -> None:
 def status(arguments: Namespace) -> int:
     output = output_of(arguments)
     with store_snapshot(arguments) as (store, config):
-        table = source_status.status(store, config, arguments.max_age)
+        table = source_status.status(Quoter(store, config), store, arguments.max_age)
     output.write(table)
     return _HAS_PROBLEM if arguments.check and any(row[-1] for row in table.rows) else 0
 
@@ -165,3 +165,7 @@ def _price_store(arguments: Namespace) -> Iterator[tuple[SqlStore, Config]]:
             raise SettingError(f'Only products have prices, and this store has the "{config.profile}" profile.')
         check_reference(store, config)
         yield store, config
+
+
+def _problems(products: Products) -> list[str]:
+    return source_status.problems(source_status.status(products.quoter, products.store))

@@ -59,7 +59,8 @@ def resolve(arguments: Namespace) -> None:
             cluster = config.executor if len(touched) >= WORTH_WORKERS else None
             with open_executor(len(touched), cluster, executor) as writers:
                 _write_survivors(arguments.output, run.store, run.config, touched, progress, writers)
-    say(summarize(result.counts, run.store), *result.notes)
+        run.check_nothing_was_lost()
+    say(summarize(result, run), *result.notes)
     if config.store:
         say(f"Wrote the {len(touched):,} entities that run {run.session.run} touched. `entityres export` writes all.")
     say(*warnings, *result.warnings, *rejects.summary())

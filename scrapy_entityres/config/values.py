@@ -16,8 +16,8 @@ from scrapy_entityres.errors import SettingError
 NOT_GIVEN = "<function>"
 """What a store keeps in place of a function."""
 PROFILES = ("product", "organization", "record", "text", "document", "log", "image")
-RULES = ("longest", "newest", "newest_crawl", "most_complete", "most_trusted", "most_frequent", "first_non_empty",
-         "union")  # fmt: skip
+RULES = ("longest", "newest", "newest_crawl", "most_complete", "most_trusted", "reference", "most_frequent",
+         "first_non_empty", "union")  # fmt: skip
 VARIANTS = ("colour", "size", "capacity", "volume", "weight", "length", "pack", "count", "condition", "binding",
             "edition", "platform", "audience", "tier", "generation", "bundle", "variant", "address")  # fmt: skip
 BLOCKERS = ("rare_keys", "prefix", "sorted_prefix", "numeric_id", "minhash", "pg_trgm")

@@ -124,7 +124,7 @@ def _opened(address: str, mode: str) -> Iterator[Any]:
         return
     uri = f"{Path(address.removeprefix('sqlite:///')).absolute().as_uri()}?mode={mode}"
     try:
-        with closing(sqlite3.connect(uri, 30, isolation_level=None, uri=True)) as connection, connection:
+        with closing(sqlite3.connect(uri, timeout=30, isolation_level=None, uri=True)) as connection, connection:
             connection.text_factory = lambda data: data.decode("utf-8", "replace")
             connection.execute("BEGIN")
             yield connection

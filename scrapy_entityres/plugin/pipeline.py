@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,6 +25,7 @@ from scrapy_entityres.records.items import build
 from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.reports.prices.changes import changes_of_run
 from scrapy_entityres.reports.status import problems_of_run
+from scrapy_entityres.runs.faults import input_faults
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.results import RunResult
 from scrapy_entityres.runs.run import Run
@@ -35,7 +35,6 @@ from scrapy_entityres.signals import offers_changed
 from scrapy_entityres.stores.sql import SqlStore
 
 logger = logging.getLogger("scrapy_entityres")
-_GAPS_SHOWN = 3
 # These are the spiders that this process has opened without a store.
 _WITHOUT_STORE: list[str] = []
 
@@ -57,7 +56,7 @@ class Pipeline:
             self._config = replace(self._config, store=str(self._job / "entityres.db"))
         self._commits = GroupCommit(self._store)
         self._classes = ItemClasses(self._config, make_profile(self._config).has_prices)
-        self._gaps = Gaps(crawler) if self._config.complete else None
+        self._gaps: Gaps | None = None
         _warn_of_deltafetch(settings)
 
     @classmethod
@@ -68,6 +67,8 @@ class Pipeline:
         file = self._session_file
         paused = file.read_text().strip() if file and file.exists() else ""
         self._begin(Run(self._config, int(paused) if paused.isdecimal() else None))
+        if self._config.complete or (self._config.store and not self._config.settle_interval):
+            self._gaps = Gaps(self._crawler, self._run)
         if not self._config.store:
             _warn_of_separate_spiders(self._crawler.spidercls.name)
         self._crawler.signals.connect(self._spider_closed, signals.spider_closed)
@@ -105,7 +106,8 @@ class Pipeline:
         return self._job / "entityres.writer" if self._job else None
 
     def _is_pause(self, reason: str) -> bool:
-        return self._job is not None and reason != "finished"
+        """Scrapy gives the reason "start_error" when a crawl has run to its end after `start()` failed."""
+        return self._job is not None and reason not in ("finished", "start_error")
 
     def _admit(self, item: Any) -> list[StagedItem]:
         """Stage an item, or each of its offers. One that is no record of the profile is counted and left alone."""
@@ -181,10 +183,16 @@ class Pipeline:
     def _end_input(self, reason: str) -> None:
         """Record how the crawl ended, and log what was wrong with its items. Only the first call counts."""
         run = self._run
-        is_judged = run.outcome is None and reason == "finished"
-        gaps = list(islice(self._gaps.reasons(run), _GAPS_SHOWN)) if self._gaps and is_judged else []
-        if gaps:
-            logger.warning("The crawl may lack offers, so it can't delist any: %s.", "; ".join(gaps))
+        gaps = []
+        if self._gaps and run.outcome is None:
+            report = self._gaps.report(run)
+            run.history.note_input(report)
+            # The other processes of a named run may have received the pages that this one asked for.
+            is_shared = run.config.run and run.store.is_persistent
+            gaps = list(report.faults) if is_shared else input_faults([report])
+        if gaps and reason == "finished":
+            result = ", so it can't delist any" if run.config.complete else ""
+            logger.warning("The crawl may lack offers%s: %s.", result, "; ".join(gaps))
         log_warnings(run.end_input("paused" if self._is_pause(reason) else reason, has_errors=bool(gaps)))
 
     async def _report(self, run: Run, result: RunResult) -> None:
@@ -194,7 +202,7 @@ class Pipeline:
         log_warnings(result.warnings)
         for name, value in result.counts.as_stats().items():
             self._stats.set_value(f"entityres/{name}", value)
-        logger.info(summarize(result.counts, run.store))
+        logger.info(summarize(result, run))
         if run.store.is_persistent:
             store = run.store.as_database()
             await self._check_sources(run, store)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import PurePath
 from typing import Any
 
 from scrapy import Spider, signals
@@ -21,6 +22,7 @@ from scrapy_entityres.records.names import offer_suffix
 from scrapy_entityres.records.observations import Record, StagedItem, Survivor
 from scrapy_entityres.records.shop_items.identity import offer_key
 from scrapy_entityres.runs.intake.backup import ItemBackup
+from scrapy_entityres.runs.intake.loading import restore_items
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.results import RunResult
 from scrapy_entityres.runs.run import Run
@@ -49,6 +51,13 @@ def _copied(value: Any) -> Any:
     if type(value) is dict:
         return {key: _copied(each) for key, each in value.items()}
     return list(map(_copied, value)) if type(value) is list else value
+
+
+def _feed_formats(settings: BaseSettings) -> set[str]:
+    """A feed that names no format has that of its suffix."""
+    feeds = settings.getdict("FEEDS").items()
+    formats = {(options or {}).get("format") or PurePath(str(uri)).suffix[1:] for uri, options in feeds}
+    return formats | {settings["FEED_FORMAT"]} if settings["FEED_URI"] else formats
 
 
 def _warn_of_spidermon(settings: BaseSettings) -> None:
@@ -85,7 +94,7 @@ class EntityResolutionPipeline(Pipeline):
         self._hook = EngineHook(self._crawler, self, self._emit_survivors)
         super().open_spider()
         # marshal takes no subclass of list, which a CSV feed needs in order to write `offers` as JSON.
-        formats = {(each or {}).get("format") for each in self._crawler.settings.getdict("FEEDS").values()}
+        formats = _feed_formats(self._crawler.settings)
         self._has_marshal_feed = "marshal" in formats
         if formats >= {"marshal", "csv"}:
             logger.warning("Beside a marshal feed, a CSV feed has `offers` in Python's notation and not as JSON.")
@@ -147,7 +156,7 @@ class EntityResolutionPipeline(Pipeline):
     async def _resolve_and_emit(self, run: Run, reason: str) -> RunResult:
         """Emit a run's survivors. If resolving fails, each item comes out on its own and the result is empty."""
         backup = self._backups.pop(run.session.number, ItemBackup())
-        result = await in_thread(self._resolve, run, reason)
+        result = await in_thread(self._resolve, run, reason, backup)
         if result is None:
             await self._emit(self._not_emitted(run, backup, emitted=set()))
             return RunResult()
@@ -175,8 +184,10 @@ class EntityResolutionPipeline(Pipeline):
             self._stats.inc_value("entityres/survivors", len(batch))
             await self._hook.emit(list(map(self._as_item, batch)))
 
-    def _resolve(self, run: Run, reason: str) -> RunResult | None:
+    def _resolve(self, run: Run, reason: str, backup: ItemBackup) -> RunResult | None:
         try:
+            if run.history.has_lost_items():
+                restore_items(run, backup)
             if run is self._run:
                 self._end_input(reason)
             return resolve_pending(run)
@@ -192,6 +203,8 @@ class EntityResolutionPipeline(Pipeline):
             for members in entities(run.store, entity_ids):
                 emitted.update(_key(record.source, record.id, record.roles) for record in members)
                 yield from self._made(maker, members)
+            if run.history.has_lost_items():
+                yield from self._not_emitted(run, backup, emitted)
         except Exception:
             self._log_failure(_RESOLVING_FAILED)
             yield from self._not_emitted(run, backup, emitted)

@@ -1,5 +1,6 @@
 """These values say what happened to records: who wrote them, what a crawl covered, and what people decided."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -22,6 +23,33 @@ class Coverage(NamedTuple):
     def lacks(self, seen_at: str, run: int) -> bool:
         """Tell whether a record last seen at that time, in that run, is older than this crawl and missing from it."""
         return seen_at <= self.newest if run < self.run else run > self.run and seen_at < self.oldest
+
+
+class InputReport(NamedTuple):
+    """This says how one spider or file fared in a write session. A store keeps its fields in this order."""
+
+    name: str
+    sources: Sequence[str] = ()
+    """The sources of its items."""
+    hosts: Sequence[str] = ()
+    """The hosts that a spider asked for pages."""
+    faults: Sequence[str] = ()
+    """Why it may lack offers that its sources still have."""
+    open_pages: int = 0
+    """The pages that it asked for, less those that it received. Another process of the run may receive the rest."""
+    open_redirects: int = 0
+    """The same count for the pages that were redirected."""
+    open_url: str = ""
+    """One of the pages that it did not receive."""
+    has_ended: bool = False
+
+
+class CrawlSize(NamedTuple):
+    """This counts the offers that one run brought for one source, and the new and the changed ones among them."""
+
+    offers: int = 0
+    new: int = 0
+    changed: int = 0
 
 
 class Decision(NamedTuple):

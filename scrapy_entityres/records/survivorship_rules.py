@@ -20,9 +20,10 @@ _MERITS: dict[str, Callable[[Config, Any, Observation], Any]] = {
     # The items of one crawl carry different times, and none of them is better for being a minute younger.
     "newest_crawl": lambda config, value, seen: (seen.seen_at[:10], seen.run),
     "most_trusted": lambda config, value, seen: config.source(seen.source).trust,
+    "reference": lambda config, value, seen: seen.source == config.reference,
     "most_complete": lambda config, value, seen: _filled(seen.fields.values()),
 }
-RECORD_RULES = frozenset({"newest", "newest_crawl", "most_trusted", "most_complete"})
+RECORD_RULES = frozenset({"newest", "newest_crawl", "most_trusted", "reference", "most_complete"})
 """These look at the record alone, so they rank the records in the same way for every field."""
 
 

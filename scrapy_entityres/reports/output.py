@@ -82,6 +82,8 @@ def draw(table: Table) -> None:
         shown = printable(_cut(cell_text(cell)))
         if marked.value is not None and (marked.mark or marked.is_doubtful):
             shown = {"cheapest": "*{}", "aside": "({})"}.get(marked.mark, "{}").format(shown) + "?" * marked.is_doubtful
+        if marked.value is not None and marked.age_days is not None:
+            shown += f" {marked.age_days}d"
         return Text(shown, "yellow" if marked.is_doubtful else _STYLES.get(marked.mark, ""))
 
     rows, console = table.rows[:_MOST_DRAWN], Console(highlight=False)
@@ -110,7 +112,7 @@ def draw(table: Table) -> None:
     console.width = max(console.width if console.is_terminal else 160, needed + 2)
     console.print(drawn)
     if any(isinstance(cell, StyledCell) and cell.mark for row in rows for cell in row):
-        console.print("* cheapest   (not comparable)   ? doubtful")
+        console.print("* cheapest   (not comparable)   ? doubtful   2d last seen 2 days before the latest crawls")
     if hidden:
         console.print(f"{len(hidden):,} more shops count, but are not shown. See all with --long or -o FILE.")
     if len(table.rows) > _MOST_DRAWN:

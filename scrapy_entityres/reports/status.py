@@ -11,9 +11,11 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.products.pricing.prices import Price
 from scrapy_entityres.products.pricing.reading import terms_of
-from scrapy_entityres.records.journal import Coverage
+from scrapy_entityres.profiles import make_profile
+from scrapy_entityres.records.journal import CrawlSize
 from scrapy_entityres.records.observations import CRAWL_HOURS, Record
-from scrapy_entityres.reports.prices.rounds import start_of_round
+from scrapy_entityres.reports.crawls import Crawl, start_of_round
+from scrapy_entityres.reports.prices.quotes import Quoter
 from scrapy_entityres.runs.delisting import shrinkage
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import hours_between, now
@@ -33,11 +35,11 @@ _COLUMNS = ("source", "run", "seen_at", "outcome", "offers", "usual_offers", "pr
 class _Crawl:
     """This holds a source's latest crawl, with a sample of its prices now and in each of the earlier crawls."""
 
-    crawls: list[Coverage]
-    offers: int
+    crawls: list[Crawl]
+    size: CrawlSize
     usual_offers: int | None
-    new: int
     prices: list[tuple[Price, list[Price]]]
+    has_titles: bool
 
     @property
     def priced(self) -> float | None:
@@ -49,57 +51,63 @@ class _Crawl:
         return _share(sum(any(price.amount for price in earlier) for earlier in known), len(known))
 
 
-def status(store: SqlStore, config: Config, max_age: float | None = None, sources: Collection[str] = ()) -> Table:
-    """Give a row for each source, or for those named. `max_age` is in hours by the clock."""
-    coverage = sorted(store.journal.coverage(), key=lambda each: (each.newest, each.run))
-    start = start_of_round(coverage, config.reference)
-    outcomes: dict[int, set[str]] = defaultdict(set)
-    for session in store.journal.sessions():
-        outcomes[session.run].add(session.outcome or "not ended")
-    matched, rows = store.observations.matched_by_source(), []
-    for source, crawl in _latest_crawls(store, config, [e for e in coverage if not sources or e.source in sources]):
-        latest, is_reference = crawl.crawls[-1], source == config.reference
-        found = [] if is_reference else [*_absence(crawl.crawls, start, max_age), *_size_problems(crawl)]
+def status(quoter: Quoter, store: SqlStore, max_age: float | None = None, sources: Collection[str] = ()) -> Table:
+    """Give a row for each source, or for those named, as of the quoter's moment. `max_age` is in hours by the clock."""
+    config = quoter.config
+    start = start_of_round(quoter.crawls, config.reference)
+    wanted = [each for each in quoter.crawls if not sources or each.source in sources]
+    latest_crawls = dict(_latest_crawls(store, config, wanted))
+    has_prices = make_profile(config).has_prices
+    matched = store.observations.matched_by_source()
+    rows = []
+    for source, crawl in latest_crawls.items():
+        latest = crawl.crawls[-1]
+        is_rival = source != config.reference
+        found = ["its last crawl was empty, with no offers"] * latest.is_empty
+        found += filter(None, [latest.fault])
+        found += _absence(crawl.crawls, start, max_age) if is_rival else ()
+        found += _size_problems(crawl) if is_rival and not latest.is_empty else ()
         found += _price_problems(crawl)
-        outcome = min(outcomes[latest.run] - {"finished"}, default="finished")
-        counts = crawl.offers, crawl.usual_offers, crawl.priced, crawl.usual_priced
-        shares = _share(*matched.get(source, (0, 0))), _share(crawl.new, crawl.offers)
-        rows.append([source, latest.run, latest.newest, outcome, *counts, *shares, "; ".join(found) or None])
+        if has_prices and crawl.priced == 0 and not crawl.usual_priced:
+            found += _unread_fields(crawl, is_rival and any(each.priced for each in latest_crawls.values()))
+        counts = crawl.size.offers, crawl.usual_offers, crawl.priced, crawl.usual_priced
+        shares = _share(*matched.get(source, (0, 0))), _share(crawl.size.new, crawl.size.offers)
+        rows.append([source, latest.run, latest.newest, latest.outcome, *counts, *shares, "; ".join(found) or None])
     return Table("Status", _COLUMNS, rows)
 
 
-def problems(store: SqlStore, config: Config, sources: Collection[str] = ()) -> list[str]:
-    """Give a warning for each source that has a problem."""
-    rows = status(store, config, None, sources).rows
-    return [f"{row[0]} has a problem: {row[-1]}. See `entityres status`." for row in rows if row[-1]]
+def problems(table: Table) -> list[str]:
+    """Give a warning for each source of a status table that has a problem."""
+    return [f"{row[0]} has a problem: {row[-1]}. See `entityres status`." for row in table.rows if row[-1]]
 
 
 def problems_of_run(store: SqlStore, config: Config, run: int) -> list[str]:
-    """Give the warnings for a run's own sources, if they have been crawled before."""
-    coverage = store.journal.coverage()
-    sources = {each.source for each in coverage if each.run == run} & {e.source for e in coverage if e.run != run}
-    return problems(store, config, sources) if sources else []
+    """Give the warnings for a run's own sources, if they have been crawled before or this crawl failed."""
+    quoter = Quoter(store, config)
+    known = {each.source for each in quoter.crawls if each.run != run}
+    sources = {each.source for each in quoter.crawls if each.run == run and (each.source in known or each.fault)}
+    return problems(status(quoter, store, sources=sources)) if sources else []
 
 
-def _latest_crawls(store: SqlStore, config: Config, coverage: list[Coverage]) -> Iterator[tuple[str, _Crawl]]:
-    by_source: dict[str, list[Coverage]] = defaultdict(list)
-    for each in coverage:
+def _latest_crawls(store: SqlStore, config: Config, crawls: list[Crawl]) -> Iterator[tuple[str, _Crawl]]:
+    by_source: dict[str, list[Crawl]] = defaultdict(list)
+    for each in crawls:
         by_source[each.source].append(each)
-    spans = store.observations.spans_by_source()
-    members: dict[str, list[int]] = defaultdict(list)
-    new = Counter[str]()
-    for record, source, first_run, _, run in store.observations.lifetimes(by_source):
-        if run >= by_source[source][-1].run:
-            members[source].append(record)
-            new[source] += first_run == by_source[source][-1].run
-    for source, crawls in sorted(by_source.items()):
-        earlier = [each.run for each in crawls[-1 - _USUAL_CRAWLS : -1]]
-        # An unchanged offer counts in every run between two sightings, so these sizes err on the high side.
-        sizes = [sum(count for first, last, count in spans[source] if first <= run <= last) for run in earlier]
-        own = sorted(members[source])
-        sample = store.observations.with_history(own[:: len(own) // _SAMPLE + 1])
-        prices = [_prices(record, crawls[-1].run, earlier, config) for record in sample]
-        yield source, _Crawl(crawls, len(own), median_low(sizes) if sizes else None, new[source], prices)
+    for source, own in sorted(by_source.items()):
+        latest = own[-1]
+        earlier = [each.run for each in own[:-1] if not each.is_empty][-_USUAL_CRAWLS:]
+        saved = store.crawl_log.sizes([*earlier, latest.run])
+        # Without a saved size, an unchanged offer counts in every run between two sightings.
+        sizes = [(saved.get((run, source)) or store.observations.size_in(run, source)).offers for run in earlier]
+        if latest.is_empty:
+            size, members = CrawlSize(), []
+        else:
+            size = saved.get((latest.run, source)) or store.observations.size_in(latest.run, source)
+            members = store.observations.seen_in(latest.run, source)
+        sample = store.observations.since_run(members[:: len(members) // _SAMPLE + 1], min(earlier, default=latest.run))
+        prices = [_prices(record, latest.run, earlier, config) for record in sample]
+        has_titles = any("title" in record.roles for record in sample)
+        yield source, _Crawl(own, size, median_low(sizes) if sizes else None, prices, has_titles)
 
 
 def _prices(record: Record, latest: int, earlier: Sequence[int], config: Config) -> tuple[Price, list[Price]]:
@@ -113,7 +121,7 @@ def _prices(record: Record, latest: int, earlier: Sequence[int], config: Config)
     return in_run(latest) or Price(), list(filter(None, map(in_run, earlier)))
 
 
-def _absence(crawls: Sequence[Coverage], start: str, max_age: float | None) -> Iterator[str]:
+def _absence(crawls: Sequence[Crawl], start: str, max_age: float | None) -> Iterator[str]:
     last = crawls[-1].newest
     gaps = [hours_between(a.newest, b.newest) for a, b in pairwise(crawls[-1 - _USUAL_CRAWLS :])]
     gaps = [gap for gap in gaps if gap >= CRAWL_HOURS]  # A shorter one comes before a re-run.
@@ -125,12 +133,21 @@ def _absence(crawls: Sequence[Coverage], start: str, max_age: float | None) -> I
 
 
 def _size_problems(crawl: _Crawl) -> Iterator[str]:
+    offers, new, _ = crawl.size
     if crawl.usual_offers is None:
         return
-    if shrinkage(crawl.offers, crawl.usual_offers):
-        yield f"it has shrunk to {crawl.offers:,} offers from the usual {crawl.usual_offers:,}"
-    elif crawl.new >= _FEWEST and crawl.offers - crawl.new < min(crawl.offers, crawl.usual_offers) / 2:
-        yield f"{crawl.new:,} of its {crawl.offers:,} offers are new, so their ids or URLs may change with each crawl"
+    if shrinkage(offers, crawl.usual_offers):
+        yield f"it has shrunk to {offers:,} offers from the usual {crawl.usual_offers:,}"
+    elif new >= _FEWEST and offers - new < min(offers, crawl.usual_offers) / 2:
+        yield f"{new:,} of its {offers:,} offers are new, so their ids or URLs may change with each crawl"
+
+
+def _unread_fields(crawl: _Crawl, needs_prices: bool) -> Iterator[str]:
+    """A source without prices is no problem in a store that has none, nor as the user's own catalogue."""
+    if not crawl.has_titles:
+        yield "none of its offers has a title or a price that could be read"
+    elif needs_prices:
+        yield "none of its offers has a price that could be read"
 
 
 def _price_problems(crawl: _Crawl) -> Iterator[str]:

@@ -2,19 +2,17 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import Self
 
 from scrapy_entityres.records.journal import Coverage
+from scrapy_entityres.runs.faults import SOME_FAILED, ending_fault, input_faults
 from scrapy_entityres.stores.base import Store
-from scrapy_entityres.stores.journal import SessionRow
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import shifted
 
 _NEWEST = attrgetter("newest")
-_ENDINGS = {None: "a part of the run has not ended", "paused": "the crawl is paused", "failed": "the run failed",
-            "errors": "some pages or items failed"}  # fmt: skip
 
 
 class Delistings:
@@ -48,6 +46,12 @@ class Delistings:
         return min(found, key=_NEWEST, default=None)
 
 
+def delisted_records(store: SqlStore, source: str | None) -> set[int]:
+    delistings = Delistings.of(store)
+    lives = store.observations.lifetimes([source]) if source and delistings else []
+    return {each.record for each in lives if delistings.after(each.record, each.source, each.seen_at, each.run)}
+
+
 def judge_run(store: SqlStore, run: int, stale_days: float) -> tuple[list[str], list[str]]:
     """Decide for each source whether a run that was set as complete really was. Return notes and warnings."""
     journal = store.journal
@@ -63,18 +67,16 @@ def judge_run(store: SqlStore, run: int, stale_days: float) -> tuple[list[str], 
         elif claims[source].lacks(seen_at, last_run) and not earlier.after(record, source, seen_at, last_run):
             missing[source] += 1
             before[source] += seen_at >= fresh[source]
-    refusals = {claim: _fault(sessions) or shrinkage(seen[name], before[name]) for name, claim in claims.items()}
+    fault = ending_fault(session.outcome for session in sessions)
+    if not fault and input_faults([report for _, report in store.crawl_log.reports(run)]):
+        fault = SOME_FAILED
+    refusals = {claim: fault or shrinkage(seen[name], before[name]) for name, claim in claims.items()}
     journal.judge(run, sessions, refusals)
     notes = [
         f"{c.source}: {missing[c.source]:,} delisted." for c, why in refusals.items() if missing[c.source] and not why
     ]
     warnings = [f"{claim.source}: nothing is delisted, since {why}." for claim, why in refusals.items() if why]
     return notes, warnings if claims else [f"Run {run} brought no items, so nothing is delisted."]
-
-
-def _fault(sessions: Sequence[SessionRow]) -> str | None:
-    outcomes = [session.outcome for session in sessions if session.outcome != "finished"]
-    return _ENDINGS.get(outcomes[0], f"the crawl was cut short ({outcomes[0]})") if outcomes else None
 
 
 def shrinkage(seen: int, before: int) -> str | None:

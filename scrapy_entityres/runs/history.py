@@ -6,9 +6,9 @@ from typing import Protocol
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.profiles.base import Profile
-from scrapy_entityres.records.journal import WriteSession
+from scrapy_entityres.records.journal import CrawlSize, InputReport, WriteSession
 from scrapy_entityres.records.observations import Observation, Record
-from scrapy_entityres.runs.delisting import judge_run
+from scrapy_entityres.runs.delisting import delisted_records, judge_run
 from scrapy_entityres.runs.intake.ingest import Ingester
 from scrapy_entityres.runs.intake.mappings import guessed_fields
 from scrapy_entityres.runs.naming.following import follow_offers
@@ -35,6 +35,21 @@ class History(Protocol):
     def after_upsert(self, run: int, is_unjudged: bool) -> Iterator[StepResult]:
         """Follow a run's renamed offers and check its sources' names. If it is unjudged, delist what it lacks."""
 
+    def reopen_own_products(self) -> None:
+        """Have the reference's records matched again that were delisted or have come back."""
+
+    def note_input(self, report: InputReport) -> None:
+        """Save how one of the session's spiders or files has fared so far."""
+
+    def earlier_report(self, name: str) -> InputReport | None:
+        """Give what was saved about an input before the session was paused."""
+
+    def has_lost_items(self) -> bool:
+        """Tell whether `entityres forget` has removed items that the session brought."""
+
+    def arrived(self, runs: Collection[int]) -> CrawlSize | None:
+        """Count what these runs brought, unless all of it was new."""
+
 
 class NoHistory:
     """This stands in for the history of a store in memory, which knows only the items of its one run."""
@@ -54,6 +69,21 @@ class NoHistory:
     def after_upsert(self, run: int, is_unjudged: bool) -> Iterator[StepResult]:
         sources = self._ingester.sources
         yield StepResult(warnings=look_alike_warnings(sources, new=sources))
+
+    def reopen_own_products(self) -> None:
+        return
+
+    def note_input(self, report: InputReport) -> None:
+        return
+
+    def earlier_report(self, name: str) -> InputReport | None:
+        return None
+
+    def has_lost_items(self) -> bool:
+        return False
+
+    def arrived(self, runs: Collection[int]) -> CrawlSize | None:
+        return None
 
 
 class StoredHistory:
@@ -83,10 +113,35 @@ class StoredHistory:
         if followed := self._follow(run):
             note = f"{len(followed):,} offers go on under another URL or title, with their history."
             yield StepResult(followed, notes=[note])
-        yield StepResult(warnings=look_alike_sources(self._store, run))
+        if self._store.journal.has_covered(run):
+            self._store.crawl_log.count(run)
+            yield StepResult(warnings=look_alike_sources(self._store, run))
         if is_unjudged:
             notes, warnings = judge_run(self._store, run, self._config.stale_days)
             yield StepResult(notes=notes, warnings=warnings)
+
+    def reopen_own_products(self) -> None:
+        store = self._store
+        delisted = delisted_records(store, self._config.reference)
+        if changed := delisted.symmetric_difference(store.state().get("delisted_own", ())):
+            with store.db.transaction():
+                store.db.rows("UPDATE records SET pending = 1 WHERE number IN ?", sorted(changed))
+                store.remember(delisted_own=sorted(delisted))
+
+    def note_input(self, report: InputReport) -> None:
+        self._store.crawl_log.note(self._session.number, report)
+
+    def earlier_report(self, name: str) -> InputReport | None:
+        reports = self._store.crawl_log.reports(self._session.run)
+        return next((each for session, each in reports if (session, each.name) == (self._session.number, name)), None)
+
+    def has_lost_items(self) -> bool:
+        return self._store.crawl_log.has_loss(self._session.number)
+
+    def arrived(self, runs: Collection[int]) -> CrawlSize | None:
+        sizes = self._store.crawl_log.sizes(runs).values()
+        total = CrawlSize(*map(sum, zip(*sizes, strict=True)))
+        return None if total.new == self._store.size() or not sizes else total
 
     def _follow(self, run: int) -> list[int]:
         """Follow the offers that have other names in a run, unless it may yet bring them under their old ones."""

@@ -8,9 +8,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from scrapy_entityres.records.observations import StagedItem
-from scrapy_entityres.resolver import Counts
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.runs.intake.upsert import identity
+from scrapy_entityres.runs.resolving.store_resolver import Resolved
 from scrapy_entityres.runs.results import RunResult, StepResult
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runtime.progress import Progress, quiet
@@ -43,14 +43,18 @@ def resolve_pending(
     # The work starts again if the connection drops, but the steps that were committed by then don't happen twice.
     steps: list[StepResult] = []
 
-    def work() -> tuple[Counts, set[str]]:
+    runs = {run.session.run}
+
+    def work() -> tuple[Resolved, set[str]]:
         with store.exclusive():
             progress("storing", 0)
             waiting = store.waiting_runs()
+            runs.update(waiting if adopt else ())
             for step in _upsert_runs(run, waiting, adopt, full):
                 steps.append(step)
             is_partial = not store.journal.are_finished(waiting) or run.outcome not in (None, "finished")
             steps.append(_mend_times(store))
+            run.history.reopen_own_products()
             run.record_given_decisions()
             resolved = run.resolver.resolve(full, progress, is_partial, executor)
             steps.append(StepResult(warnings=resolved.warnings))
@@ -60,11 +64,12 @@ def resolve_pending(
             elif adopt:
                 steps.append(StepResult(store.take_what_was_left()))
             if adopt:
-                return resolved.counts, changed | _touched(run, full, adopted=_records_of(steps))
-            return resolved.counts, _touched(run, full)
+                return resolved, changed | _touched(run, full, adopted=_records_of(steps))
+            return resolved, _touched(run, full)
 
     try:
-        counts, touched = store.persist(work)
+        resolved, touched = store.persist(work)
+        arrived = store.persist(lambda: run.history.arrived(runs))
     except Exception as error:
         # No later run would repeat these warnings, so they go with the traceback.
         for warning in _warnings_of(steps):
@@ -72,7 +77,9 @@ def resolve_pending(
         raise
     return RunResult(
         entity_ids=sorted(touched),
-        counts=replace(counts, seconds=round(time.perf_counter() - start, 3)),
+        counts=replace(resolved.counts, seconds=round(time.perf_counter() - start, 3)),
+        arrived=arrived,
+        is_incremental=resolved.is_incremental,
         notes=[note for step in steps for note in step.notes],
         warnings=_warnings_of(steps),
     )

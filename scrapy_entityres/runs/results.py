@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from scrapy_entityres.records.journal import CrawlSize
 from scrapy_entityres.resolver import Counts
 
 
@@ -23,6 +24,10 @@ class RunResult:
     entity_ids: list[str] = field(default_factory=list)
     """The entities that the run touched, in order."""
     counts: Counts = field(default_factory=Counts)
+    arrived: CrawlSize | None = None
+    """What came into a store that held records already."""
+    is_incremental: bool = False
+    """Whether the counts are of some records and their neighbours, and not of the whole store."""
     notes: Sequence[str] = ()
     """What happened as it should, such as how many offers were delisted."""
     warnings: Sequence[str] = ()

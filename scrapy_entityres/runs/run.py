@@ -102,6 +102,10 @@ class Run:
         self.store.journal.set_outcome(self.session, self.outcome)
         return self.ingester.price_check.warnings()
 
+    def check_nothing_was_lost(self) -> None:
+        if self.history.has_lost_items():
+            raise StoreError("`entityres forget` removed some of this run's items meanwhile. Load them again.")
+
     def end(self, outcome: str) -> None:
         try:
             self.end_input(outcome)

@@ -2,14 +2,39 @@
 
 from scrapy_entityres.matching.learning.quality import Quality
 from scrapy_entityres.resolver import Counts
-from scrapy_entityres.stores.base import Store
+from scrapy_entityres.runs.results import RunResult
+from scrapy_entityres.runs.run import Run
+from scrapy_entityres.text.counting import counted
 
 
-def summarize(counts: Counts, store: Store) -> str:
+def summarize(result: RunResult, run: Run) -> str:
+    counts = result.counts
+    lines = []
+    if size := result.arrived:
+        came = counted(size.offers, "offer" if run.profile.has_prices else "record")
+        same = size.offers - size.new - size.changed
+        lines.append(f"{came} came: {size.new:,} new, {size.changed:,} changed and {same:,} as before.")
     if not counts.records:
-        return "Nothing new to match."
-    lines = [
-        f"{counts.records:,} records became {counts.entities:,} entities in {counts.seconds:.1f} s.",
+        return "\n".join([*lines, "Nothing new to match."])
+    if result.is_incremental:
+        lines.append(f"What was new or edited was matched among its neighbours, in {counts.seconds:.1f} s.")
+    else:
+        lines += _stages(counts)
+    if counts.learned_from:
+        lines.append(
+            f"The scores are corrected by what {counts.learned_from:,} labelled pairs taught about these sources."
+        )
+    if counts.quality:
+        lines.append(say_quality(counts.quality))
+    if counts.sources == 1 and not run.store.is_persistent:
+        lines.append("This run saw one source only. To match across spiders or runs, set ENTITYRES_STORE.")
+    return "\n".join(lines)
+
+
+def _stages(counts: Counts) -> list[str]:
+    entities = counted(counts.entities, "entity", "entities")
+    return [
+        f"{counted(counts.records, 'record')} became {entities} in {counts.seconds:.1f} s.",
         f"  sources          {counts.sources:,}",
         f"  distinct keys    {counts.raw_keys:,} raw, {counts.normalized_keys:,} normalised",
         f"  exact groups     {counts.exact_groups:,}",
@@ -18,15 +43,6 @@ def summarize(counts: Counts, store: Store) -> str:
         f"  merged           {counts.merged:,}",
         f"  in review        {counts.in_review:,}",
     ]
-    if counts.learned_from:
-        lines.append(
-            f"The scores are corrected by what {counts.learned_from:,} labelled pairs taught about these sources."
-        )
-    if counts.quality:
-        lines.append(say_quality(counts.quality))
-    if counts.sources == 1 and not store.is_persistent:
-        lines.append("This run saw one source only. To match across spiders or runs, set ENTITYRES_STORE.")
-    return "\n".join(lines)
 
 
 def say_quality(quality: Quality) -> str:

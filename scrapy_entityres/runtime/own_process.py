@@ -5,6 +5,8 @@ import gc
 import os
 import signal
 import sys
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -15,6 +17,7 @@ _ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 WORKER_ENVIRONMENT = _ONE_BLAS_THREAD | {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 # A worker waits while a thread here reads its result, and that thread needs the GIL for every 64 kB.
 _SWITCH_SECONDS = 0.0005
+_PARENT_CHECK_SECONDS = 0.5
 
 
 @contextmanager
@@ -43,10 +46,20 @@ def collecting_garbage(is_on: bool) -> Iterator[None]:
         (gc.enable if was_on else gc.disable)()
 
 
-def prepare_worker(*modules: str) -> None:
+def prepare_worker(parent: int, *modules: str) -> None:
     """Tune a new worker process, and import the modules that its jobs will need."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group, and is the parent's.
+    threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
     gc.disable()
     atexit.register(os._exit, 0)  # A worker has nothing to save, and its parent would wait while it freed its caches.
     for module in modules:
         import_module(module)
+
+
+def _exit_with(parent: int) -> None:
+    """End this process once its parent has gone. It would otherwise keep the parent's standard error open for ever."""
+    if os.name != "posix":  # Elsewhere a process keeps its parent's number, and a launcher may stand between them.
+        return
+    while os.getppid() == parent:
+        time.sleep(_PARENT_CHECK_SECONDS)
+    os._exit(1)

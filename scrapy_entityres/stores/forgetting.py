@@ -81,9 +81,12 @@ def forget(store: SqlStore, selection: Selection, matched_roles: Sequence[str]) 
     with db.transaction():
         found = losses(store, selection)
         gone = {number: name for loss in found.values() for number, name in loss.records.items()}
-        db.rows("DELETE FROM arrivals WHERE number IN ?", [n for loss in found.values() for n in loss.staged_items])
+        staged = [number for loss in found.values() for number in loss.staged_items]
+        numbers = [number for loss in found.values() for number in loss.observations]
+        for session in _sessions_under_way(store, staged, numbers if selection.before is None else []):
+            store.crawl_log.note_loss(session)
+        db.rows("DELETE FROM arrivals WHERE number IN ?", staged)
         if not selection.is_whole:
-            numbers = [number for loss in found.values() for number in loss.observations]
             _remove_observations(store, numbers, gone, matched_roles)
         if gone:
             db.rows("DELETE FROM decisions WHERE left_name IN ? OR right_name IN ?", *[list(gone.values())] * 2)
@@ -98,6 +101,14 @@ def forget(store: SqlStore, selection: Selection, matched_roles: Sequence[str]) 
             _remove_unused_fields(store)
         store.observations.shared.keep_only(store.observations.all_fields())
     return found
+
+
+def _sessions_under_way(store: SqlStore, staged: list[int], observations: list[int]) -> list[int]:
+    """Give the sessions that have not ended, and that brought one of these staged items or observations."""
+    sql = """SELECT number FROM writers w WHERE ended_at IS NULL AND (
+                 number IN (SELECT writer FROM arrivals WHERE number IN ?)
+                 OR run IN (SELECT last_run FROM observations WHERE number IN ?))"""
+    return store.db.column(sql, staged, observations)
 
 
 def _part(selection: Selection) -> tuple[str, list[Any]]:
@@ -163,11 +174,12 @@ def _remove_crawls(store: SqlStore, selection: Selection) -> None:
         scope, named = ("source IN ?", [list(selection.sources)]) if selection.sources else ("1 = 1", [])
         sessions = "SELECT number FROM writers WHERE run = coalesce(?, run)"
         db.rows(f"DELETE FROM coverage WHERE {scope} AND writer IN ({sessions})", *named, run)
-        db.rows(f"DELETE FROM verdicts WHERE {scope} AND run = coalesce(?, run)", *named, run)
+        for table in ("verdicts", "crawl_sizes"):
+            db.rows(f"DELETE FROM {table} WHERE {scope} AND run = coalesce(?, run)", *named, run)
     if not selection.sources and not selection.records:
         db.rows("UPDATE writers SET outcome = 'forgotten', judged = 1 WHERE run = ?", run)
         db.rows("UPDATE runs SET name = NULL WHERE number = ?", run)
-    for table in ("coverage", "verdicts"):
+    for table in ("coverage", "verdicts", "crawl_sizes"):
         db.rows(f"DELETE FROM {table} WHERE source NOT IN (SELECT DISTINCT source FROM records)")
 
 
@@ -194,13 +206,17 @@ def _shorten_spans(store: SqlStore, selection: Selection, run: int) -> None:
 def _take_back_names(store: SqlStore, selection: Selection, run: int) -> None:
     """Give records the names that the run took from them, unless a later run has confirmed the change."""
     db, (scope, named) = store.db, selection.scope("r.name")
-    sql = f"""SELECT f.number, record, f.name FROM former_names f JOIN records r ON r.number = record
+    sql = f"""SELECT record, f.name FROM former_names f JOIN records r ON r.number = record
               WHERE {scope} AND run = ? AND substr(f.name, 1, length(source) + 1) = source || ':'
-              AND NOT EXISTS (SELECT 1 FROM records WHERE name = f.name)
-              AND NOT EXISTS (SELECT 1 FROM observations WHERE record = r.number AND last_run > run)"""
-    rows = db.rows(sql, *named, run)
-    db.rows("DELETE FROM former_names WHERE number IN ?", [number for number, _, _ in rows])
-    store.names.rename({record: name for _, record, name in rows}, None)
+              AND NOT EXISTS (SELECT 1 FROM observations WHERE record = r.number AND last_run > run)
+              ORDER BY f.number DESC"""
+    # A run may rename a record twice, as when two pages swap their contents. Its first name is the one to give back.
+    names: dict[int, str] = dict(db.rows(sql, *named, run))
+    holders = db.rows("SELECT number, name FROM records WHERE name IN ?", list(names.values()))
+    while taken := {name for number, name in holders if number not in names}.intersection(names.values()):
+        names = {record: name for record, name in names.items() if name not in taken}
+    db.rows("DELETE FROM former_names WHERE run = ? AND record IN ?", run, list(names))
+    store.names.rename(names, None)
 
 
 def _remove_unused_fields(store: SqlStore) -> None:

@@ -85,6 +85,12 @@ class SqlJournal:
     def coverage(self) -> list[Coverage]:
         return list(map(Coverage._make, self._db.rows(_COVERAGE.format("GROUP BY run, source"))))
 
+    def has_covered(self, run: int) -> bool:
+        return bool(self._db.rows("SELECT 1 FROM coverage JOIN writers ON number = writer WHERE run = ? LIMIT 1", run))
+
+    def sources_by_session(self) -> list[tuple[int, str]]:
+        return self._db.rows("SELECT writer, source FROM coverage")
+
     def unjudged_runs(self, unfinished: Sequence[int] = ()) -> list[int]:
         """The runs said to be complete in which a session has ended since they were last judged, or that are given."""
         sql = """SELECT DISTINCT run FROM writers WHERE judged = 0 AND (outcome != 'paused' OR run IN ?)

@@ -82,6 +82,7 @@ class Names:
         """Count the records and the crawls of one source as another's. The records' names are left to the caller."""
         db = self._db
         db.rows("UPDATE records SET source = ? WHERE source = ?", source, alias)
+        db.rows("DELETE FROM crawl_sizes WHERE source IN ?", [alias, source])
         for table, key in (("coverage", "writer"), ("verdicts", "run")):
             for number, oldest, newest in db.rows(f"SELECT {key}, oldest, newest FROM {table} WHERE source = ?", alias):
                 own = f"{key} = ? AND source = ?"

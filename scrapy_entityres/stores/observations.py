@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from scrapy_entityres.config.roles import SHARED
 from scrapy_entityres.records.batches import Batch
+from scrapy_entityres.records.journal import CrawlSize
 from scrapy_entityres.records.observations import CRAWL_HOURS, Layout, Membership, Observation, Record, StagedItem
 from scrapy_entityres.records.roles import OFFERS, read_roles
 from scrapy_entityres.runtime.memo import Memo
@@ -134,6 +135,10 @@ class Observations:
         """Records with all their observations, and not only those of their latest crawl."""
         return list(self._batch("r.number IN ?", list(numbers)).decode())
 
+    def since_run(self, numbers: Iterable[int], run: int) -> list[Record]:
+        """Give records with the observations that this run or a later one saw."""
+        return list(self._batch("r.number IN ? AND last_run >= ?", list(numbers), run).decode())
+
     def changed_after(self, run: int, time: str) -> list[int]:
         sql = "SELECT DISTINCT record FROM observations WHERE first_run > ? OR first_seen > ?"
         return self._db.column(sql, run, time)
@@ -163,14 +168,17 @@ class Observations:
                  WHERE source IN ? GROUP BY r.number"""
         return list(map(Lifetime._make, self._db.rows(sql, list(sources))))
 
-    def spans_by_source(self) -> dict[str, list[tuple[int, int, int]]]:
-        """Give for each source how many records have an observation with each first and last run."""
-        sql = """SELECT source, o.first_run, last_run, count(DISTINCT record)
-                 FROM records r JOIN observations o ON o.record = r.number GROUP BY source, o.first_run, last_run"""
-        spans = defaultdict(list)
-        for source, first, last, records in self._db.rows(sql):
-            spans[source].append((first, last, records))
-        return spans
+    def seen_in(self, run: int, source: str) -> list[int]:
+        """Give the records of a source that have an observation which spans a run."""
+        sql = """SELECT number FROM records r WHERE source = ? AND EXISTS (
+                     SELECT 1 FROM observations o WHERE record = r.number AND last_run >= ? AND o.first_run <= ?
+                 ) ORDER BY number"""
+        return self._db.column(sql, source, run, run)
+
+    def size_in(self, run: int, source: str) -> CrawlSize:
+        """Work out the size of a crawl whose own was not saved."""
+        new = self._db.value("SELECT count(*) FROM records WHERE source = ? AND first_run = ?", source, run)
+        return CrawlSize(len(self.seen_in(run, source)), new)
 
     def matched_by_source(self) -> dict[str, tuple[int, int]]:
         """Give for each source how many of its records share an entity with another source's, and how many it has."""

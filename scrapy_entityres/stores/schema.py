@@ -90,6 +90,13 @@ MIGRATIONS: list[str] = [
     CREATE INDEX trial_judgements ON judgements (number) WHERE truth IS NOT NULL;
     -- The large values of an item that its variants' fields refer to.
     CREATE TABLE shared_values (digest TEXT PRIMARY KEY, text TEXT NOT NULL);
+    -- How each spider or file of a write session fared, even if it brought nothing.
+    CREATE TABLE inputs (writer BIGINT, name TEXT, report TEXT NOT NULL, PRIMARY KEY (writer, name));
+    -- Derived. A later crawl extends the observations of unchanged offers, and so hides what an earlier one missed.
+    CREATE TABLE crawl_sizes (
+        run BIGINT, source TEXT, offers BIGINT NOT NULL, new BIGINT NOT NULL, changed BIGINT NOT NULL,
+        PRIMARY KEY (run, source)
+    ) {by_key};
     """,
 ]
 
@@ -117,10 +124,12 @@ TABLES = {
     "judgements": "number, writer, left_record, right_record, digests, model, verdict, reason, made_at, truth, "
     "own_score, withdrawn_by",
     "shared_values": "digest, text",
+    "inputs": "writer, name, report",
+    "crawl_sizes": "run, source, offers, new, changed",
 }
 # The first format that has each table, if that is not the first of all.
-_SINCE = {"former_names": 2, "judgements": 3, "shared_values": 3}
-KEYED_BY_TWO = ("coverage", "verdicts", "ledger", "touched")
+_SINCE = {"former_names": 2, "judgements": 3, "shared_values": 3, "inputs": 3, "crawl_sizes": 3}
+KEYED_BY_TWO = ("coverage", "verdicts", "ledger", "touched", "inputs", "crawl_sizes")
 
 
 def tables(version: int) -> dict[str, str]:

@@ -12,6 +12,7 @@ from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.stores.base import BATCH, EntityUpdate, IsDelisted, Postings, Store, add_postings
 from scrapy_entityres.stores.bulk import BulkUpserter
 from scrapy_entityres.stores.codec import decode, encode
+from scrapy_entityres.stores.crawl_log import CrawlLog
 from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.journal import SqlJournal
 from scrapy_entityres.stores.judgements import SqlJudgements
@@ -37,6 +38,7 @@ class SqlStore(Store):
         self.db = db
         self.journal = SqlJournal(db)
         self.judgements: SqlJudgements = SqlJudgements(db)
+        self.crawl_log = CrawlLog(db)
         self.ledger = Ledger(db)
         self.observations = Observations(db, self.journal)
         self.names = Names(db)

@@ -14,6 +14,8 @@ from scrapy_entityres.stores.codec import encode
 from scrapy_entityres.stores.database import Access, Database, Rows
 
 _WAIT_SECONDS = 30
+# This is the first release with RETURNING.
+_OLDEST_SQLITE = (3, 35)
 _DIALECT = {"serial": "INTEGER PRIMARY KEY", "unique_serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
             "key": "INTEGER PRIMARY KEY", "by_key": "WITHOUT ROWID", "hashed": "",
             "allow_long_field_names": ""}  # fmt: skip
@@ -34,6 +36,11 @@ class SqliteDatabase(Database):
 
     def __init__(self, path: Path, access: Access) -> None:
         self.path, self.name = path, str(path)
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise StoreError(
+                f"{path}: a store needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}. "
+                "Use a newer Python, such as uv's or conda-forge's, or a PostgreSQL store."
+            )
         self._is_resolving = False
         with self._errors(), ExitStack() as opened:
             exists = path.exists()
@@ -185,7 +192,7 @@ class SqliteDatabase(Database):
 
 
 def _connect(path: Path, timeout: float) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
 
 
 def _is_busy(error: sqlite3.Error) -> bool:

@@ -44,6 +44,8 @@ class StoreState(TypedDict, total=False):
     """The sources that the last full resolve saw, in order. A record of any other needs a full resolve."""
     reference: str | None
     """The source that the last full resolve took as the user's own catalogue."""
+    delisted_own: list[int]
+    """The numbers of the reference's records that were delisted when they were last matched."""
     provisional: bool
     """Whether the last full resolve saw only a part of a crawl."""
     lessons: SavedStatistics

@@ -5,6 +5,7 @@ import json
 import pickle
 import sys
 import time
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -14,6 +15,8 @@ import scrapy
 from itemadapter import ItemAdapter
 from scrapy.crawler import CrawlerProcess
 from scrapy.exceptions import CloseSpider, DropItem
+from scrapy.http.request import NO_CALLBACK
+from scrapy.utils.defer import maybe_deferred_to_future
 
 from scrapy_entityres import offers_changed
 
@@ -90,7 +93,6 @@ class Slow:
     """Keeps items in flight, as an images pipeline does."""
 
     async def process_item(self, item, spider=None):
-        from scrapy.utils.defer import maybe_deferred_to_future
         from twisted.internet import reactor, task
 
         await maybe_deferred_to_future(task.deferLater(reactor, 0.6 if item.get("id") == "0" else 0.05))
@@ -131,6 +133,14 @@ class Shop(scrapy.Spider):
     def ignore(self, failure):
         pass
 
+    async def download_inline(self, response):
+        engine, request = self.crawler.engine, response.follow(PLAN["inline"], callback=NO_CALLBACK)
+        with suppress(Exception):
+            if hasattr(engine, "download_async"):
+                await engine.download_async(request)
+            else:
+                await maybe_deferred_to_future(engine.download(request))
+
     def parse(self, response):
         if response.status != 200:
             return
@@ -148,6 +158,8 @@ class Shop(scrapy.Spider):
                 yield MAKERS[PLAN.get("item", "dict")](**fields)
         if page == PLAN.get("link_at"):
             yield response.follow(PLAN["link"], errback=self.ignore if PLAN.get("errback") else None)
+        if page == 1 and "inline" in PLAN:
+            yield response.follow(response.url, self.download_inline, dont_filter=True)
         if page == PLAN.get("close_at"):
             raise CloseSpider("enough")
         if page == PLAN.get("error_at"):

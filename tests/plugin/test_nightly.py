@@ -38,13 +38,19 @@ def test_the_changes_are_sent_as_a_signal(crawl, serve, report, tmp_path, pipeli
         ({"link_at": 1, "link": "/private", "ROBOTSTXT_OBEY": True}, "some pages or items failed"),
         ({"before": {"3": "error"}}, "some pages or items failed"),
         ({"before": {"3": "drop"}}, "some pages or items failed"),
+        ({"inline": "/403"}, "some pages or items failed"),
+        ({"inline": "/loop"}, "some pages or items failed"),
         ({"start_fails": True}, ""),
+        ({"start_fails": True, "JOBDIR": "job"}, ""),
     ],
 )
-def test_a_crawl_with_a_gap_delists_nothing_and_says_so(crawl, serve, report, tmp_path, plan, reason):
+def test_a_crawl_with_a_gap_delists_nothing_and_says_so(crawl, serve, entityres, report, tmp_path, plan, reason):
     resolve(ROWS, store="s.db")
     done = crawl(serve(ROWS[:-1]), ENTITYRES_STORE=str(tmp_path / "s.db"), ENTITYRES_COMPLETE=True, **plan)
     assert f"shop0: nothing is delisted, since {reason}" in done.log
+    assert done.items and done.stats["entityres/problems"] == 1
+    assert reason in report("status")[0]["problem"]
+    assert entityres("status", "--check", "--store", "s.db")[0] == 3
     assert report("changes") == []
 
 
@@ -54,6 +60,7 @@ def test_a_crawl_with_a_gap_delists_nothing_and_says_so(crawl, serve, report, tm
         {"link": "/410", "errback": True, "ROBOTSTXT_OBEY": True},
         {"link": "/moved", "before": {"new": "drop"}},
         {"allowed_domains": ["127.0.0.1"]},
+        {"link": "/404", "inline": "/moved"},
     ],
 )
 def test_a_page_that_is_gone_moved_or_on_another_site_is_no_gap(crawl, serve, report, tmp_path, plan):
@@ -63,6 +70,7 @@ def test_a_page_that_is_gone_moved_or_on_another_site_is_no_gap(crawl, serve, re
     plan = {"link_at": 1, "link": url.replace("127.0.0.1", "localhost")} | plan
     crawl(url, ENTITYRES_STORE=str(tmp_path / "s.db"), ENTITYRES_COMPLETE=True, **plan)
     assert [(change["change"], change["id"]) for change in report("changes")] == [("delisted", "29")]
+    assert report("status")[0]["problem"] is None
 
 
 def test_scrapy_parse_delists_nothing_and_logs_no_error(serve, report, tmp_path):

@@ -22,6 +22,8 @@ class StyledCell:
     mark: str = ""
     """"cheapest", or "aside" for a price that doesn't count."""
     is_doubtful: bool = False
+    age_days: int | None = None
+    """The age of a price that the latest crawls didn't see."""
 
 
 def bare(cell: Any) -> Any:

@@ -1,7 +1,9 @@
 """This module writes a table as an Excel workbook, in which scraped text stays text."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
+from io import BytesIO
 from typing import Any, BinaryIO
 
 from scrapy_entityres.errors import InputError
@@ -45,13 +47,24 @@ def write_xlsx(file: BinaryIO, title: str, columns: Sequence[str], rows: Sequenc
         if isinstance(given, StyledCell):
             if given.link and (links := links + 1) <= _MOST_LINKS:
                 made.hyperlink, made.font = given.link, linked
+            if given.age_days is not None and isinstance(value, Decimal):
+                made.number_format += f'" ({given.age_days}d old)"'
             if given.mark:
                 made.font = aside if given.mark == "aside" else bold
             if given.mark == "cheapest" or given.is_doubtful:
                 made.fill = amber if given.is_doubtful else green
         return made
 
-    sheet.append([cell(StyledCell(name, mark="header")) for name in columns])
-    for row in rows:
-        sheet.append(list(map(cell, row)))
-    book.save(file)
+    # openpyxl leaves its files open if writing fails, and closing them later would print tracebacks.
+    packed = BytesIO()
+    try:
+        sheet.append([cell(StyledCell(name, mark="header")) for name in columns])
+        for row in rows:
+            sheet.append(list(map(cell, row)))
+        sheet.close()
+    except OSError:
+        with suppress(OSError, StopIteration):
+            sheet.close()
+        raise
+    book.save(packed)
+    file.write(packed.getbuffer())

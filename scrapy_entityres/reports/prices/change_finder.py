@@ -13,7 +13,7 @@ from scrapy_entityres.records.observations import Record
 from scrapy_entityres.records.shop_items.identity import offer_key
 from scrapy_entityres.reports.prices.comparison import Comparison, Offer, percent
 from scrapy_entityres.reports.prices.products import Product, Products
-from scrapy_entityres.reports.prices.quotes import NOW, Moments, Quote, Quoter, Shop
+from scrapy_entityres.reports.prices.quotes import NOW, Moments, Quote, Shop
 from scrapy_entityres.text.normalize import normalize
 
 KINDS = ("undercut", "drop", "rise", "promotion", "quantity", "sold_out", "back", "new", "delisted")
@@ -60,7 +60,7 @@ class ChangeFinder:
         self._products = products
         self._store = products.store
         self._config = products.config
-        self._then = Quoter(self._store, self._config, since)
+        self._then = products.quoter.at(since)
         self._now = products.quoter
 
     def changes(self, is_wanted: Callable[[Product], bool]) -> Iterator[Change]:

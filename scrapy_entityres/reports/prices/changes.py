@@ -15,7 +15,7 @@ from scrapy_entityres.stores.sql import SqlStore
 
 COLUMNS = ("change", "title", "source", "id", "old_price", "new_price", "currency", "percent", "my_price", "doubtful",
            "seen_at", "url", "entity_id", "seller", "old_quantity", "new_quantity")  # fmt: skip
-YIELDING = ("sku", "their_title", "gap", "their_promotion", "old_promotion", "branch", "unit")
+YIELDING = ("sku", "their_title", "gap", "their_promotion", "old_promotion", "branch", "unit", "age_days")
 """These further columns leave their names to any fields of the user's catalogue."""
 _MINOR = ("id", "url", "entity_id", "seen_at")
 
@@ -60,7 +60,7 @@ def _row(change: Change) -> list[Any]:
         "source": offer.source,
         "id": quote.record.id,
         "old_price": change.old,
-        "new_price": StyledCell(change.new, link, "", bool(offer.warning)),
+        "new_price": StyledCell(change.new, link, "", bool(offer.warning), quote.age_days),
         "currency": change.currency or None,
         "percent": change.percent,
         "my_price": change.my_price,
@@ -78,5 +78,6 @@ def _row(change: Change) -> list[Any]:
         "old_promotion": change.old_promotion,
         "branch": quote.branch,
         "unit": change.per,
+        "age_days": quote.age_days,
     }
     return [cells[name] for name in (*COLUMNS, *YIELDING)]

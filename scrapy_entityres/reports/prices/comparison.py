@@ -45,7 +45,8 @@ class Offer:
 
     @property
     def note(self) -> str:
-        return self.aside or ", ".join(filter(None, (self.warning, self.remark)))
+        parts = [self.aside] if self.aside else [self.warning, self.remark]
+        return ", ".join(filter(None, (*parts, self.quote.age)))
 
     @property
     def shop(self) -> Shop:
@@ -82,10 +83,8 @@ class Comparison:
 
     @property
     def mine(self) -> Decimal | None:
-        """The user's own price, which counts even when stale, since a catalogue may be loaded seldom."""
         own = self.by_source.get(self.reference or "")
-        is_usable = own and own.quote.price.kind == "exact" and not own.quote.is_sold_out and own.aside in ("", "stale")
-        return own.amount if own and is_usable else None
+        return own.amount if own and not own.aside else None
 
     @property
     def competitors(self) -> dict[Shop, Decimal]:
@@ -109,7 +108,6 @@ class Comparer:
     def compare(self, quotes: Sequence[Quote]) -> Comparison:
         stated = Counter(name for quote in _live(quotes) if (name := quote.price.unit))
         currency = self._choose(quotes, stated)
-        # The user's own price is compared even when it is stale.
         own = [quote for quote in quotes if quote.record.source == self._config.reference and quote.price.amount]
         has_tax = any(quote.terms.tax_included is not False for quote in (*_live(quotes), *own))
         # A bare number, as in a catalogue from a spreadsheet, is in the only currency that the others state.

@@ -29,9 +29,9 @@ _LONG = ("entity_id", "sku", "product", "source", "id", "title", "price", "curre
          "status", "seen_at", "compared_price", "compared_currency", "left_aside", "is_cheapest", "unit_price", "unit",
          "matched_by", "confidence", "doubtful", "url", "seller", "regular_price", "member_price", "shipping",
          "tax_included", "notes")  # fmt: skip
-_LONG_LAST = ("promotion", "branch")
+_LONG_LAST = ("promotion", "branch", "age_days")
 # The wide matrix has each of these only if some product has a value for it.
-_IF_ANY = ("cheapest_seller", "cheapest_branch")
+_IF_ANY = ("cheapest_seller", "cheapest_branch", "cheapest_age_days")
 _LONG_ON_SCREEN = {"product", "source", "price", "currency", "left_aside", "unit_price", "unit", "doubtful", "seller",
                    "shipping", "notes", *_LONG_LAST}  # fmt: skip
 
@@ -92,7 +92,7 @@ class Matrix:
             rows.append([*map(cells.get, first), *by_shop, *map(cells.get, last), *self._own.cells(product)])
         columns = [*first, *self._shops, *last]
         for place in reversed(range(len(columns) - len(_IF_ANY), len(columns))):
-            if not any(row[place] for row in rows):
+            if all(row[place] is None for row in rows):
                 del columns[place]
                 for row in rows:
                     del row[place]
@@ -117,7 +117,7 @@ class Matrix:
             for offer in product.comparison.offers:
                 cells = known | {"below_map": id(offer) in since, "below_map_since": since.get(id(offer))}
                 quote = offer.quote
-                last = [quote.terms.promotion, quote.branch, *quote.values(self._offer_fields), *own]
+                last = [quote.terms.promotion, quote.branch, quote.age_days, *quote.values(self._offer_fields), *own]
                 rows.append([*_long_row(product, offer, measure), *map(cells.get, self._long[len(_LONG) :]), *last])
         rows.sort(key=lambda row: (row[1] is None, str(row[2]).casefold(), row[0]))
         minor = set(self._long) - _LONG_ON_SCREEN - {"map", "below_map_since"}
@@ -152,7 +152,9 @@ def _cell(comparison: Comparison, source: str) -> StyledCell | None:
     if offer is None or offer.quote.status == "delisted":
         return None
     amount = offer.quote.price.amount if offer.amount is None else offer.amount
-    return StyledCell(amount, web_link(offer.quote.url), _mark(comparison, offer), bool(offer.warning))
+    return StyledCell(
+        amount, web_link(offer.quote.url), _mark(comparison, offer), bool(offer.warning), offer.quote.age_days
+    )
 
 
 def _mark(comparison: Comparison, offer: Offer) -> str:
@@ -182,6 +184,8 @@ def _summary(product: Product, measure: Quantity | None) -> dict[str, Any]:
         cells["cheapest_at"] = ", ".join(sorted({shop.source for shop in shops}))
         cells["cheapest_seller"] = ", ".join(sorted({shop.seller for shop in shops if shop.seller})) or None
         cells["cheapest_branch"] = ", ".join(sorted({shop.branch for shop in shops if shop.branch})) or None
+        ages = [comparison.by_shop[shop].quote.age_days for shop in shops]
+        cells["cheapest_age_days"] = None if None in ages else min(age or 0 for age in ages)
         places = max(decimals(comparison.currency), -int(cheapest.as_tuple().exponent))
         cells["median"] = rounded(median(counted.values()), places)
         if measure:
@@ -214,14 +218,19 @@ def _long_row(product: Product, offer: Offer, measure: Quantity | None) -> list[
     quote, mark = offer.quote, _mark(product.comparison, offer)
     stated = quote.terms.price
     link = web_link(quote.url)
+    price = StyledCell(stated.amount, link, mark, bool(offer.warning), quote.age_days)
     _, matched_by, confidence = quote.record.membership or ("", None, 1.0)
     unit_price, unit = _unit_price(offer, measure)
     return [
         *(product.entity_id, product.sku, product.lead.title, offer.source, quote.record.id, quote.title),
-        *(StyledCell(stated.amount, link, mark, bool(offer.warning)), quote.price.unit or None, stated.kind),
+        *(
+            StyledCell(stated.amount, link, mark, bool(offer.warning), quote.age_days),
+            quote.price.unit or None,
+            stated.kind,
+        ),
         *(quote.availability, quote.status, quote.seen_at, offer.amount, product.comparison.currency or None),
         *(offer.aside or None, mark == "cheapest", unit_price, unit),
         *(matched_by, confidence, offer.warning or None, StyledCell(quote.url, link), quote.seller),
         *(each and each.amount for each in (quote.terms.regular, quote.terms.member, quote.terms.shipping)),
-        *(quote.terms.tax_included, offer.remark or None),
+        *(quote.terms.tax_included, ", ".join(filter(None, (offer.remark, quote.age))) or None),
     ]

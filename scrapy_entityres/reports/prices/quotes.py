@@ -1,9 +1,11 @@
 """This module finds what a record offered at a moment, and whether that was fresh, stale or delisted."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.products import vocabulary
@@ -15,8 +17,10 @@ from scrapy_entityres.records.observations import CRAWL_HOURS, Observation, Reco
 from scrapy_entityres.records.shop_items.inheritance import full_title
 from scrapy_entityres.records.shop_items.offer_fields import offer_values
 from scrapy_entityres.records.values import all_text, unwrap
+from scrapy_entityres.reports.crawls import Crawl, list_crawls, start_of_round
 from scrapy_entityres.runs.delisting import Delistings
 from scrapy_entityres.stores.sql import SqlStore
+from scrapy_entityres.text.counting import counted
 from scrapy_entityres.text.times import hours_between, shifted
 
 
@@ -25,6 +29,12 @@ class Moment(NamedTuple):
 
     run: int = 2**62
     time: str = "9999-12-31T23:59:59Z"
+
+    def cut(self, crawl: Crawl) -> Crawl | None:
+        """Give as much of a crawl as had happened by this moment."""
+        if crawl.run > self.run or crawl.oldest > self.time:
+            return None
+        return crawl if crawl.newest <= self.time else crawl._replace(newest=self.time)
 
 
 NOW = Moment()
@@ -57,6 +67,10 @@ class Quote:
     """"fresh", "stale" or "delisted"."""
     seen_at: str
     """When it was last seen or, if it is delisted, when it was first missed."""
+    age_days: int | None = None
+    """How old it is, if the latest round of crawls didn't see it."""
+    is_missed: bool = False
+    """Whether its own source has been crawled since, without it."""
 
     @property
     def price(self) -> Price:
@@ -94,6 +108,12 @@ class Quote:
         return self.observation.roles.get("url") or self.record.roles.get("url")
 
     @property
+    def age(self) -> str:
+        if self.age_days is None:
+            return ""
+        return f"{counted(self.age_days, 'day')} old" if self.age_days else "missed by the last crawl"
+
+    @property
     def is_sold_out(self) -> bool:
         return self.availability == "out_of_stock"
 
@@ -106,17 +126,29 @@ class Quoter:
     """This gives the quotes of records at one moment. For any moment but now, the records need their history."""
 
     def __init__(self, store: SqlStore, config: Config, moments: Moments = NOW) -> None:
-        self.moment, self._by_source = (moments, {}) if isinstance(moments, Moment) else (NOW, moments)
         self.delistings = Delistings.of(store)
-        self._config = config
+        self.config = config
         self._vocabulary = vocabulary.load(config.vocabulary)
-        self._last_crawls: dict[str, tuple[str, int]] = {}
-        for run, source, oldest, newest in store.journal.coverage():
-            moment = self.moment_of(source)
-            if run <= moment.run and oldest <= moment.time:
-                self._last_crawls[source] = max(self._last_crawls.get(source, ("", 0)), (min(newest, moment.time), run))
-        self.newest = max(self._last_crawls.values(), default=("", 0))[0]
-        self._fresh_since = shifted(self.newest, -config.stale_days) if self.newest else ""
+        self._all_crawls = list_crawls(store, config)
+        self._go_to(moments)
+
+    def at(self, moments: Moments) -> Self:
+        """Give a quoter of the same store for another moment."""
+        other = copy(self)
+        other._go_to(moments)
+        return other
+
+    def _go_to(self, moments: Moments) -> None:
+        self.moment, self._by_source = (moments, {}) if isinstance(moments, Moment) else (NOW, moments)
+        known = filter(None, (self.moment_of(crawl.source).cut(crawl) for crawl in self._all_crawls))
+        self.crawls = sorted(known, key=lambda crawl: (crawl.newest, crawl.run))
+        """The crawls up to the moment, in the order of their ends."""
+        self._last_attempts = {crawl.source: crawl for crawl in self.crawls}
+        self._last_crawls = {crawl.source: crawl for crawl in self.crawls if not crawl.is_empty}
+        self.newest = self.crawls[-1].newest if self.crawls else ""
+        self._fresh_since = shifted(self.newest, -self.config.stale_days) if self.newest else ""
+        self._start_of_round = start_of_round(self.crawls, self.config.reference)
+        self._age = lru_cache(4096)(self._find_age)
 
     @property
     def sources(self) -> list[str]:
@@ -140,17 +172,32 @@ class Quoter:
             return []
         (seen_at, last_run), last = max(known, key=lambda each: each[0])
         crawl = [o for (at, its_run), o in known if its_run == last_run and _is_one_crawl(o, at, seen_at)]
-        status = "fresh" if seen_at >= self._fresh_since else "stale"
         gone = self.delistings.after(record.number, record.source, last.seen_at, last.run)
         if gone and gone.run <= run and gone.newest <= time:
-            status, seen_at = "delisted", gone.newest
-        return self.of(record, crawl, status, seen_at)
+            return self.of(record, crawl, "delisted", gone.newest)
+        if record.source == self.config.reference:  # A catalogue may be loaded seldom, and holds until the next one.
+            return self.of(record, crawl, "fresh", seen_at)
+        quotes = self.of(record, crawl, "fresh" if seen_at >= self._fresh_since else "stale", seen_at)
+        for quote in quotes:
+            quote.age_days, quote.is_missed = self._age(record.source, seen_at, last_run)
+        return quotes
+
+    def _find_age(self, source: str, seen_at: str, run: int) -> tuple[int | None, bool]:
+        """Give the age in days of a sighting before the latest round, and tell whether a later crawl has missed it."""
+        last = self._last_attempts[source]
+        hours = hours_between(seen_at, last.newest)
+        # Several sound crawls of one night may each cover a part of a shop.
+        has_failed = last.is_empty or bool(last.fault)
+        is_missed = hours >= 2 * CRAWL_HOURS or (last.run > run and (has_failed or hours >= CRAWL_HOURS))
+        if not is_missed and hours_between(seen_at, self._start_of_round) < CRAWL_HOURS:
+            return None, False
+        return round(hours_between(seen_at, max(last.newest, self._start_of_round)) / 24), is_missed
 
     def of(self, record: Record, crawl: list[Observation], status: str, seen_at: str) -> list[Quote]:
         stock = self._availability(crawl)
         return [
             Quote(record, seen, terms, self._availability([seen]) or stock, status, seen_at)
-            for terms, _, seen in priced(crawl, self._config.source(record.source))
+            for terms, _, seen in priced(crawl, self.config.source(record.source))
         ]
 
     def _availability(self, crawl: Sequence[Observation]) -> str | None:
@@ -161,8 +208,8 @@ class Quoter:
         moment = self.moment_of(seen.source)
         if seen.run <= moment.run and seen.seen_at <= moment.time:
             return seen.seen_at, seen.run
-        time, run = self._last_crawls[seen.source]
-        return min(max(time, seen.first_seen), seen.seen_at), min(max(run, seen.first_run), seen.run)
+        last = self._last_crawls[seen.source]
+        return min(max(last.newest, seen.first_seen), seen.seen_at), min(max(last.run, seen.first_run), seen.run)
 
 
 def shop_name(record: Record) -> str:

@@ -9,7 +9,7 @@ from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.reports.prices.own_fields import OwnFields, comparable
 from scrapy_entityres.reports.prices.products import Product, Products
 
-_COUNTS = ("compared", "cheaper", "equal", "dearer", "sold_out", "doubtful")
+_COUNTS = ("compared", "cheaper", "equal", "dearer", "sold_out", "doubtful", "old")
 COLUMNS = ("source", "products", "carried", "carried_share", "price_index", *_COUNTS)
 
 
@@ -56,6 +56,7 @@ class Summary:
                 tally.counts["compared"] += 1
                 tally.counts["cheaper" if offer.amount < mine else "dearer" if offer.amount > mine else "equal"] += 1
                 tally.counts["doubtful"] += bool(offer.warning)
+                tally.counts["old"] += offer.quote.age_days is not None
 
     def table(self) -> Table:
         groups = sorted(self._range, key=lambda group: (group == "", isinstance(group, str), group))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from scrapy_entityres.errors import BadItem, InputError
@@ -20,17 +21,27 @@ _FAULTS_SHOWN = 10
 
 def load(
     run: Run, items: Iterable[tuple[int, Any]], source: str, place: Callable[[int], str], reject: Reject, warn: Warn
-) -> int:
-    """Add numbered items and count them. One that says too little to be matched still becomes a record.
+) -> Counter[str]:
+    """Add numbered items and count them by source. One that says too little to be matched still becomes a record.
 
     A caller whose `reject` was called has lost some input, and says so to `Run.end_input`.
     """
-    count = 0
+    counts = Counter[str]()
     staged_items = _admit_all(run.ingester, items, source, place, reject, warn)
     for batch in batched(staged_items, run.store.items_a_batch):
         run.store.add(batch)
-        count += len(batch)
-    return count
+        counts.update(each.observation.source for each in batch)
+    return counts
+
+
+def restore_items(run: Run, backup: Iterable[StagedItem]) -> None:
+    """Add a crawl's items again after `entityres forget` has removed some, as if the crawl had come after that."""
+    store = run.store.as_database()
+    if not run.is_resumed:  # A backup lacks the items from before a pause.
+        store.crawl_log.clear_loss(run.session.number)
+    items = (each._replace(observation=replace(each.observation, run=run.session.run)) for each in backup)
+    for batch in batched(items, store.items_a_batch):
+        store.add(batch)
 
 
 def _admit_all(

@@ -33,16 +33,17 @@ def look_alike_warnings(sources: Collection[str], new: Collection[str]) -> list[
     """Give a warning for each group of names that differ only in a date, a host's prefix or letter case."""
     groups = defaultdict(list)
     for name in sorted(sources):
-        groups[_stem(name).casefold()].append(name)
+        groups[stem(name).casefold()].append(name)
     return [_warning(names) for names in groups.values() if len(names) > 1 and any(name in new for name in names)]
 
 
-def _stem(name: str) -> str:
+def stem(name: str) -> str:
+    """Give a name without a date in it, and without a prefix such as "www."."""
     return _HOST_PREFIX.sub("", _DATE.sub("", name)).strip(" ._-")
 
 
 def _warning(names: list[str]) -> str:
-    main = _stem(names[-1]) or "my-shop"
+    main = stem(names[-1]) or "my-shop"
     patterns = (_DATE.sub(lambda date: re.sub(r"\d+", "*", date[0]), name) for name in names if name != main)
     setting = json.dumps({main: {"aliases": list(dict.fromkeys(patterns))}}, ensure_ascii=False)
     shown = ", ".join(names[-_MOST_NAMED:]) + f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)

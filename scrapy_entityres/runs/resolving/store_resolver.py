@@ -48,6 +48,7 @@ class Resolved:
     changed: set[str] = field(default_factory=set)
     """The entities that gained or lost a member."""
     warnings: list[str] = field(default_factory=list)
+    is_incremental: bool = False
 
 
 class StoreResolver:
@@ -142,7 +143,7 @@ class StoreResolver:
         )
         store.update_entities(self._session, update)
         counts = replace(resolution.counts, records=len(shown), sources=len(working.listings.members.sources))
-        return Resolved(_with_quality(counts, old, self._profile), named.changed)
+        return Resolved(_with_quality(counts, old, self._profile), named.changed, is_incremental=True)
 
     def move(self, memberships: Mapping[int, Membership], revision: Revision, **state: Unpack[StoreState]) -> set[str]:
         """Put records into given entities, and return those that changed. An ID left empty becomes an alias."""

@@ -90,7 +90,7 @@ def whole_store(
     listings = _with_pins(listings, listings.pins, store, config)
     teaching = Decisions(learning.teaching(standing, state))
     knowledge = Knowledge(
-        constraints=_constraints(listings, decisions, _unique_sources(profile, config)),
+        constraints=_constraints(listings, decisions, _unique_sources(profile, config), state),
         answers=learning.answers_of(listings.members, teaching, learning.file_labels(state)),
         verdicts=verdicts_of(store, profile, listings.members, is_whole_store=True),
         reference=config.reference,
@@ -142,7 +142,7 @@ def neighbourhood(
     pins = [(own, other) for own, other in listings.pins if other in read_whole or entity[own] == entity[other]]
     listings = _with_pins(listings, pins, store, config)
     knowledge = Knowledge(
-        constraints=_constraints(listings, decisions, unique),
+        constraints=_constraints(listings, decisions, unique, state),
         answers=learning.answers_of(listings.members, decisions, ()),
         verdicts=verdicts_of(store, profile, listings.members, is_whole_store=False),
         reference=config.reference,
@@ -180,8 +180,10 @@ def _with_pins(listings: Listings, pins: Sequence[tuple[str, str]], store: Store
     return replace(listings, pins=standing_pins(pins, store.journal.decisions(), config.reference))
 
 
-def _constraints(read: Listings, decisions: Decisions, unique_sources: Sequence[str]) -> Constraints:
+def _constraints(read: Listings, decisions: Decisions, unique_sources: Sequence[str], state: StoreState) -> Constraints:
     members = read.members
+    # A product of the user's that is delisted may be listed again under a new SKU, which then takes over its rivals.
+    delisted = set(members.listings[np.isin(members.numbers, state.get("delisted_own", []))].tolist())
 
     def listings(names: Collection[str]) -> list[int]:
         return [listing for listing in map(members.listing_of, names) if listing is not None]
@@ -189,9 +191,8 @@ def _constraints(read: Listings, decisions: Decisions, unique_sources: Sequence[
     together = [group for group in map(listings, decisions.same()) if len(group) > 1]
     bans = ([*listings(ours)[:1], *listings(theirs)[:1]] for ours, theirs in decisions.different())
     apart = [ban for ban in bans if len(ban) == 2]
-    return Constraints(
-        together, [*apart, *map(members.listings_of_source, unique_sources)], list(map(listings, read.pins))
-    )
+    apart += [[each for each in members.listings_of_source(name) if each not in delisted] for name in unique_sources]
+    return Constraints(together, apart, list(map(listings, read.pins)))
 
 
 def _decode_marked(decode: Callable[[], Iterable[Record]], delistings: Delistings) -> Iterator[Record]:

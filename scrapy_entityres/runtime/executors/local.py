@@ -1,5 +1,6 @@
 """This module hands the batches of a resolve to worker processes on this machine."""
 
+import os
 import pickle
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -35,7 +36,11 @@ class LocalExecutor(Workers):
 
         self.backlog = 4 * cores()
         self._pool = ProcessPoolExecutor(
-            cores() - 1, timeout=_IDLE_SECONDS, initializer=prepare_worker, initargs=_MODULES, env=WORKER_ENVIRONMENT
+            cores() - 1,
+            timeout=_IDLE_SECONDS,
+            initializer=prepare_worker,
+            initargs=(os.getpid(), *_MODULES),
+            env=WORKER_ENVIRONMENT,
         )
         self._started: Future[int] = self._pool.submit(int)
         self._unfinished: set[Future[bytes]] = set()
