@@ -360,10 +360,11 @@ def test_the_other_outputs_keep_their_keys_and_values(keeps, two_nights, entityr
         "resolve --write-table": written,
         "rejects": set(json_lines(Path("out.rejects.jsonl").read_text())[0]),
         "change": {row["change"] for row in report("changes")},
-        "status of an offer": {row["status"] for row in report("matrix", "--long", "-s", "stale_days=0.5")},
         "outcome": {row["outcome"] for row in report("status")},
         "event": {row["event"] for row in report("log")},
     }
+    night(3, priced("Fizzo Cola", late=1))
+    now["status of an offer"] = {row["status"] for row in report("matrix", "--long", "-s", "stale_days=0.5")}
     keeps("outputs", now)
 
 

@@ -46,7 +46,7 @@ def test_staleness_counts_from_the_newest_observation(report):
 def test_a_catalogue_that_was_loaded_once_still_gives_my_gap(report):
     night(1, priced("Whisk", me=8), reference="me")
     night(20, priced("Whisk", a="€10"))
-    assert [report("matrix")[0][name] for name in ("cheapest", "my_gap", "notes")] == ["10.00", "-2.00", "me: stale"]
+    assert [report("matrix")[0][name] for name in ("cheapest", "my_gap", "notes")] == ["8.00", "-2.00", None]
 
 
 def test_rates_make_other_currencies_comparable(report, entityres, tmp_path):

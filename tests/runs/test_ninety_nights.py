@@ -107,10 +107,6 @@ def test_changes_and_status_report_exactly_what_was_planted(report, monkeypatch,
     titles = {int(row["id"]): row["title"] for row in goods if row["source"] == "shop0"}
     skus = {key: f"M{key}" for key in titles}
     for night in range(90):
-        if not night or rng.random() < 0.1:
-            key = rng.choice(list(skus))
-            skus[key] += "N"
-            load_catalogue(titles, skus, f"{date(2026, 1, 1) + timedelta(night)}T01:00:00Z")
         faults = {shop.source: rng.choice(list(FAULTS)) for shop in shops if night and rng.random() < 0.08}
         expected = []
         for shop in shops:
@@ -118,6 +114,10 @@ def test_changes_and_status_report_exactly_what_was_planted(report, monkeypatch,
                 shop.prices[key] = (shop.prices[key] * rng.randint(85, 115) / 100).quantize(Decimal("0.01"))
             time = f"{date(2026, 1, 1) + timedelta(night)}T02:{shop.number:02}:00Z"
             expected += crawl(shop, faults.get(shop.source), time, rng, report)
+        if not night or rng.random() < 0.1:
+            key = rng.choice(list(skus))
+            skus[key] += "N"
+            load_catalogue(titles, skus, f"{date(2026, 1, 1) + timedelta(night)}T03:00:00Z")
         found = [
             (row["change"], row["source"], str(row["old_price"]), str(row["new_price"])) for row in report("changes")
         ]

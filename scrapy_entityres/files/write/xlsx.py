@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 from io import BytesIO
+from tempfile import gettempdir
 from typing import Any, BinaryIO
 
 from scrapy_entityres.errors import InputError
@@ -16,6 +17,7 @@ _LONGEST_CELL = 32_000
 
 
 def write_xlsx(file: BinaryIO, title: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font, PatternFill
@@ -62,9 +64,9 @@ def write_xlsx(file: BinaryIO, title: str, columns: Sequence[str], rows: Sequenc
         for row in rows:
             sheet.append(list(map(cell, row)))
         sheet.close()
-    except OSError:
-        with suppress(OSError, StopIteration):
+    except (OSError, SerialisationError) as error:
+        with suppress(Exception):
             sheet.close()
-        raise
+        raise OSError(None, f"there is no room in the temporary folder {gettempdir()} ({error})") from None
     book.save(packed)
     file.write(packed.getbuffer())

@@ -45,8 +45,7 @@ class Offer:
 
     @property
     def note(self) -> str:
-        parts = [self.aside] if self.aside else [self.warning, self.remark]
-        return ", ".join(filter(None, (*parts, self.quote.age)))
+        return self.aside or ", ".join(filter(None, (self.warning, self.remark, self.quote.age * self.quote.is_missed)))
 
     @property
     def shop(self) -> Shop:
@@ -106,7 +105,7 @@ class Comparer:
             self._rates.setdefault(config.currency, Decimal(1))
 
     def compare(self, quotes: Sequence[Quote]) -> Comparison:
-        stated = Counter(name for quote in _live(quotes) if (name := quote.price.unit))
+        stated = _currencies(_live(quotes)) or _currencies(quotes)
         currency = self._choose(quotes, stated)
         own = [quote for quote in quotes if quote.record.source == self._config.reference and quote.price.amount]
         has_tax = any(quote.terms.tax_included is not False for quote in (*_live(quotes), *own))
@@ -175,6 +174,10 @@ def _places(amount: Decimal) -> int:
 def _live(quotes: Sequence[Quote]) -> Sequence[Quote]:
     priced = [quote for quote in quotes if quote.price.amount]
     return [quote for quote in priced if quote.status == "fresh"] or priced
+
+
+def _currencies(quotes: Sequence[Quote]) -> Counter[str]:
+    return Counter(name for quote in quotes if quote.price.amount and (name := quote.price.unit))
 
 
 def _aside(quote: Quote, amount: Decimal | None) -> str:

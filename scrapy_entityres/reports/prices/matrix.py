@@ -30,8 +30,10 @@ _LONG = ("entity_id", "sku", "product", "source", "id", "title", "price", "curre
          "matched_by", "confidence", "doubtful", "url", "seller", "regular_price", "member_price", "shipping",
          "tax_included", "notes")  # fmt: skip
 _LONG_LAST = ("promotion", "branch", "age_days")
+_AGES = ("cheapest_age_days", "old_prices")
 # The wide matrix has each of these only if some product has a value for it.
-_IF_ANY = ("cheapest_seller", "cheapest_branch", "cheapest_age_days")
+_IF_ANY = ("cheapest_seller", "cheapest_branch", *_AGES)
+_WIDE_MINOR = ("entity_id", "gtin", "doubtful", "cheapest_at", "my_gap_percent", "margin", "margin_at_cheapest", *_AGES)
 _LONG_ON_SCREEN = {"product", "source", "price", "currency", "left_aside", "unit_price", "unit", "doubtful", "seller",
                    "shipping", "notes", *_LONG_LAST}  # fmt: skip
 
@@ -101,7 +103,7 @@ class Matrix:
             self._products.titled("Price matrix"),
             columns,
             rows,
-            minor=("entity_id", "gtin", "doubtful", "cheapest_at", "my_gap_percent", "margin", "margin_at_cheapest"),
+            minor=_WIDE_MINOR,
             shops=dict(zip(self._shops, self._sources, strict=True)),
             frozen=first,
             spare=(*MARGIN_COLUMNS, "median", "unit_price", "unit") if self._only == "below-map" else ("cost", *_MAP),
@@ -170,11 +172,13 @@ def _summary(product: Product, measure: Quantity | None) -> dict[str, Any]:
     counted, cheapest = comparison.counted, comparison.cheapest
     mine, competitors = comparison.mine, comparison.competitors
     doubted = (each.source for each in _shown(comparison) if each.warning and each.quote.status != "delisted")
+    old = [each for each in _shown(comparison) if each.quote.age and not each.aside]
     cells: dict[str, Any] = {
         "sku": product.sku,
         "title": product.lead.title,
         "currency": comparison.currency or None,
         "doubtful": ", ".join(dict.fromkeys(doubted)) or None,
+        "old_prices": "; ".join(f"{each.shop.label}: {each.quote.age}" for each in old) or None,
         "gtin": product.barcode,
         "entity_id": product.entity_id,
     }
@@ -218,19 +222,37 @@ def _long_row(product: Product, offer: Offer, measure: Quantity | None) -> list[
     quote, mark = offer.quote, _mark(product.comparison, offer)
     stated = quote.terms.price
     link = web_link(quote.url)
-    price = StyledCell(stated.amount, link, mark, bool(offer.warning), quote.age_days)
     _, matched_by, confidence = quote.record.membership or ("", None, 1.0)
     unit_price, unit = _unit_price(offer, measure)
-    return [
-        *(product.entity_id, product.sku, product.lead.title, offer.source, quote.record.id, quote.title),
-        *(
-            StyledCell(stated.amount, link, mark, bool(offer.warning), quote.age_days),
-            quote.price.unit or None,
-            stated.kind,
-        ),
-        *(quote.availability, quote.status, quote.seen_at, offer.amount, product.comparison.currency or None),
-        *(offer.aside or None, mark == "cheapest", unit_price, unit),
-        *(matched_by, confidence, offer.warning or None, StyledCell(quote.url, link), quote.seller),
-        *(each and each.amount for each in (quote.terms.regular, quote.terms.member, quote.terms.shipping)),
-        *(quote.terms.tax_included, ", ".join(filter(None, (offer.remark, quote.age))) or None),
-    ]
+    terms = quote.terms
+    cells = {
+        "entity_id": product.entity_id,
+        "sku": product.sku,
+        "product": product.lead.title,
+        "source": offer.source,
+        "id": quote.record.id,
+        "title": quote.title,
+        "price": StyledCell(stated.amount, link, mark, bool(offer.warning), quote.age_days),
+        "currency": quote.price.unit or None,
+        "price_kind": stated.kind,
+        "availability": quote.availability,
+        "status": quote.status,
+        "seen_at": quote.seen_at,
+        "compared_price": offer.amount,
+        "compared_currency": product.comparison.currency or None,
+        "left_aside": offer.aside or None,
+        "is_cheapest": mark == "cheapest",
+        "unit_price": unit_price,
+        "unit": unit,
+        "matched_by": matched_by,
+        "confidence": confidence,
+        "doubtful": offer.warning or None,
+        "url": StyledCell(quote.url, link),
+        "seller": quote.seller,
+        "regular_price": terms.regular and terms.regular.amount,
+        "member_price": terms.member and terms.member.amount,
+        "shipping": terms.shipping and terms.shipping.amount,
+        "tax_included": terms.tax_included,
+        "notes": ", ".join(filter(None, (offer.remark, quote.age * quote.is_missed))) or None,
+    }
+    return [cells[name] for name in _LONG]
