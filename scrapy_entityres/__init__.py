@@ -10,7 +10,7 @@ from scrapy_entityres.errors import EntityResError
 from scrapy_entityres.signals import offers_changed
 
 if TYPE_CHECKING:
-    from scrapy_entityres.api import resolve
+    from scrapy_entityres.api import open_store, resolve
     from scrapy_entityres.plugin import Addon, EntityCollectPipeline, EntityResolutionPipeline, EntityTagPipeline
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "EntityResolutionPipeline",
     "EntityTagPipeline",
     "offers_changed",
+    "open_store",
     "resolve",
 ]
 
@@ -28,4 +29,4 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use, so that the command line doesn't pay for importing Scrapy.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{'api' if name == 'resolve' else 'plugin'}"), name)
+    return getattr(import_module(f"{__name__}.{'api' if name in ('open_store', 'resolve') else 'plugin'}"), name)

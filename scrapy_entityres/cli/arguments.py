@@ -1,6 +1,7 @@
 """This module declares the commands and their flags."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any, NoReturn
@@ -10,23 +11,43 @@ from scrapy_entityres.runtime.postgres import redacted
 _RECORD = "a record, as source:id or as its URL"
 _ENCODING: dict[str, Any] = {"metavar": "E", "help": "the encoding of a file that is not Unicode, such as cp1251"}
 
+# An address for --notify may be secret in any of its parts.
+_SECRET_ADDRESS = re.compile(r"\b(?!postgres|sqlite)(\w+://)\S+")
+_GROUPS = {
+    "Take offers in": ("resolve", "inspect"),
+    "Read the morning's prices": ("status", "digest", "matrix", "changes", "suggest", "summary", "history", "export"),
+    "Check and correct the matches": ("quality", "explain", "review", "decide", "undo", "decisions", "judge", "calibrate"),
+    "Look after the store": ("log", "rollback", "replay", "forget", "copy"),
+}
+
 
 class _Parser(argparse.ArgumentParser):
     """This parser hides passwords in its error messages."""
 
     def error(self, message: str) -> NoReturn:
-        super().error(redacted(message))
+        super().error(_SECRET_ADDRESS.sub(r"\1...", redacted(message)))
 
 
 class _Commands:
     """This adds commands to the parser, with the flags that several of them share."""
 
     def __init__(self, parser: argparse.ArgumentParser) -> None:
-        self._commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+        self._commands = parser.add_subparsers(
+            dest="command", required=True, metavar="COMMAND", help="one of those below; each has its own --help"
+        )
+
+    def overview(self) -> str:
+        """List the commands by their jobs."""
+        commands = self._commands.choices
+        groups = (
+            "\n".join([f"{job}:", *(f"  {name:<11}{commands[name].description}" for name in names)])
+            for job, names in _GROUPS.items()
+        )
+        return "\n\n".join(groups)
 
     def add(self, module: str, name: str, purpose: str) -> argparse.ArgumentParser:
         """Add a command, which runs the function of its name in that module of `cli`."""
-        added = self._commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        added = self._commands.add_parser(name, description=purpose, allow_abbrev=False)
         added.set_defaults(module=module)
         added.add_argument("--store", metavar="S", help="a SQLite file or a postgresql:// address (ENTITYRES_STORE)")
         added.add_argument("--config", metavar="F", help="a TOML file of settings")
@@ -45,8 +66,9 @@ class _Commands:
         )
         return added
 
-    def with_prices(self, name: str, purpose: str) -> argparse.ArgumentParser:
-        added = self.with_table("reporting", name, purpose)
+    def with_prices(self, name: str, purpose: str, has_table: bool = True) -> argparse.ArgumentParser:
+        added = (self.with_table if has_table else self.add)("reporting", name, purpose)
+        added.add_argument("--with-shipping", action="store_true", help="compare what a buyer pays with shipping")
         added.add_argument("--reference", metavar="SOURCE", help="your own catalogue (ENTITYRES_REFERENCE)")
         added.add_argument("--currency", metavar="CODE", help="the currency to compare in (ENTITYRES_CURRENCY)")
         added.add_argument("--rates", metavar="F", help="a table of currency and rate (ENTITYRES_RATES)")
@@ -73,12 +95,16 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
 
 def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(
-        "entityres", description="Turn offers from many shops into one record for each product.", allow_abbrev=False
+        "entityres",
+        description="Turn offers from many shops into one record for each product.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('scrapy-entityres')}")
     commands = _Commands(parser)
     for add in (_resolving, _prices, _deciding, _auditing):
         add(commands)
+    parser.epilog = commands.overview()
     return parser
 
 
@@ -138,9 +164,9 @@ def _prices(commands: _Commands) -> None:
     matrix = commands.with_prices("matrix", "Show products down and shops across, with the cheapest and your gap.")
     summary = commands.with_prices("summary", "Show each competitor's share of your range, and its price index.")
     summary.add_argument("--by", metavar="FIELD", help="a row for each value of this field too, such as brand")
+    summary.add_argument("--daily", action="store_true", help="a row for each date too")
     for each in (matrix, summary):
         each.add_argument("--as-of", metavar="DATE", help="the prices at the end of that day, or at that time")
-        each.add_argument("--with-shipping", action="store_true", help="compare what a buyer pays with shipping")
     matrix.add_argument("--long", action="store_true", help="one offer a row")
     matrix.add_argument(
         "--only",
@@ -156,7 +182,17 @@ def _prices(commands: _Commands) -> None:
         "--threshold", dest="change_threshold", metavar="PERCENT", help="leave out smaller drops and rises"
     )
 
-    for each in (matrix, changes):
+    changes.add_argument("--only", choices=("matched",), help="only the changes of your own products")
+
+    suggest = commands.with_prices("suggest", "Suggest a price for each of your products that a rival sells.")
+    digest = commands.with_prices("digest", "Give the morning's news as a short text, or send it.", has_table=False)
+    digest.add_argument(
+        "--notify", action="append", default=[], metavar="URL", help="send it to this Apprise address; may be repeated"
+    )
+    for each in (matrix, suggest, digest):
+        _add_strategy(each)
+
+    for each in (matrix, changes, suggest):
         each.add_argument(
             "--columns", action="append", default=[], metavar="A,B", help="add these fields of your catalogue"
         )
@@ -174,6 +210,14 @@ def _prices(commands: _Commands) -> None:
         "name", metavar="NAME", nargs="?", help="one of your SKUs, an entity_id, a URL or source:id (default: all)"
     )
     history.add_argument("--rivals", action="store_true", help="also the other offers of that record's product")
+
+
+def _add_strategy(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("suggested prices").add_argument
+    add("--position", choices=("cheapest", "median"), default="cheapest", help="the rival to follow (default: cheapest)")
+    add("--offset", metavar="AMOUNT|PERCENT%", help="add this to its price: --offset=-0.01 or --offset=-1%%")
+    add("--min-margin", metavar="PERCENT", help="the least margin, as a share of the price (default: the cost)")
+    add("--max-step", metavar="PERCENT", help="the largest step from your price (default: no limit)")
 
 
 def _deciding(commands: _Commands) -> None:

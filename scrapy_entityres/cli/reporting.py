@@ -15,12 +15,19 @@ from scrapy_entityres.reports import audit
 from scrapy_entityres.reports import status as source_status
 from scrapy_entityres.reports.lookup import end_of, find_records, find_run
 from scrapy_entityres.reports.output import SUFFIXES, Output
-from scrapy_entityres.reports.page import Page
+from scrapy_entityres.reports.pages.rendering import Page
 from scrapy_entityres.reports.prices import changes as price_changes
 from scrapy_entityres.reports.prices import history as price_history
 from scrapy_entityres.reports.prices.matrix import Matrix
 from scrapy_entityres.reports.prices.own_fields import OwnFields
-from scrapy_entityres.reports.prices.pages import matrix_page, page_with_details
+from dataclasses import replace
+from scrapy_entityres.reports import notify
+from scrapy_entityres.reports.digest import digest as make_digest
+from scrapy_entityres.reports.pages.details import CHART_DAYS, page_with_details
+from scrapy_entityres.reports.pages.morning import morning_page
+from scrapy_entityres.reports.prices.suggestions import Strategy
+from scrapy_entityres.reports.queries import PriceReports
+from scrapy_entityres.text.counting import counted
 from scrapy_entityres.reports.prices.products import Products, check_reference
 from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments, Quoter
 from scrapy_entityres.reports.prices.rounds import before_last_round
@@ -32,6 +39,7 @@ from scrapy_entityres.runs.summary import say_quality
 from scrapy_entityres.stores.sql import SqlStore
 
 _HAS_PROBLEM = 3
+_SHARED_FLAGS = ("as_of", "with_shipping", "columns", "where")
 
 
 def output_of(arguments: Namespace) -> Output:
@@ -50,48 +58,54 @@ def output_of(arguments: Namespace) -> Output:
 
 def matrix(arguments: Namespace) -> None:
     output = output_of(arguments)
-    with _price_store(arguments) as (store, config):
-        products, own = _products(store, config, arguments), _own_fields(store, config, arguments, output)
-        found = Matrix(products, own, arguments.only, arguments.long)
-        warnings = _problems(products)
-        if output.kind == "html":
-            since = None if arguments.as_of else before_last_round(products.quoter.crawls, config.reference)
-            recent = price_changes.changes(Products(store, config), own.without_row_filters(), since) if since else None
-            report: Table | Page = matrix_page(products, own, found, recent, warnings)
+    strategy = _strategy(arguments)
+    with _price_reports(arguments) as reports:
+        if output.kind != "html":
+            page = Page(reports.matrix(arguments.only, arguments.long), reports.problems)
         else:
-            report = found.table(found.selected())
-    output.write(report)
-    say(*warnings)
+            if not output.database:  # A table of the user's own gets no columns that nobody asked for.
+                reports.own.columns += reports.own.usual_filters()
+            page = morning_page(reports, strategy, arguments.only, arguments.long)
+    _write(output, page)
 
 
 def summary(arguments: Namespace) -> None:
     output = output_of(arguments)
-    with _price_store(arguments) as (store, config):
-        products, own = _products(store, config, arguments), OwnFields(store, config, where=arguments.where)
-        found = Summary(products, own, arguments.by)
-        own.start(["source"])
-        for product in filter(own.selects, products.read()):
-            found.add(product)
-        warnings = _problems(products)
-    output.write(Page(own.finish(found.table(), "source"), problems=warnings))
-    say(*warnings)
+    with _price_reports(arguments) as reports:
+        page = Page(reports.summary(arguments.by, arguments.daily), reports.problems)
+    _write(output, page)
 
 
 def changes(arguments: Namespace) -> None:
     output = output_of(arguments)
-    with _price_store(arguments) as (store, config):
-        products, own = Products(store, config), _own_fields(store, config, arguments, output)
-        own.start(price_changes.COLUMNS, yielding=[*price_changes.YIELDING, *own.offer_columns])
-        if arguments.since_run:
-            since: Moments = Moment(run=find_run(store, arguments.since_run))
-        elif arguments.since:
-            since = Moment(time=end_of(arguments.since, "--since"))
-        elif not (since := before_last_round(products.quoter.crawls, config.reference)):
+    with _price_reports(arguments) as reports:
+        if output.kind == "html" and not output.database:
+            reports.own.columns += reports.own.usual_filters()
+        since = reports.start_of_changes(arguments.since, arguments.since_run)
+        if not since:
             say("No source has a latest crawl with offers and an earlier one, so there is nothing to compare.")
-        table, warnings = price_changes.changes(products, own, since), _problems(products)
-        report = page_with_details(products, table, warnings) if output.kind == "html" else table
-    output.write(report)
-    say(*warnings)
+        page = _page(output, reports, reports.changes(since, arguments.only), reports.problems)
+    _write(output, page)
+
+
+def suggest(arguments: Namespace) -> None:
+    output = output_of(arguments)
+    strategy = _strategy(arguments)
+    with _price_reports(arguments) as reports:
+        page = _page(output, reports, reports.suggest(strategy), reports.problems)
+    _write(output, page)
+    if not any(row["suggested_price"] for row in page.table.records()):
+        why = "Each row says why." if page.table.rows else "No rival sells any of these products."
+        say(f"There is nothing to suggest. {why}")
+
+
+def digest(arguments: Namespace) -> None:
+    recipients = notify.recipients(arguments.notify)
+    strategy = _strategy(arguments)
+    with _price_reports(arguments) as reports:
+        news = make_digest(reports, strategy)
+    print(news.text, end="", flush=True)
+    notify.send(news, recipients)
 
 
 def status(arguments: Namespace) -> int:
@@ -112,14 +126,14 @@ def quality(arguments: Namespace) -> None:
 
 def history(arguments: Namespace) -> None:
     output = output_of(arguments)
-    with _price_store(arguments) as (store, config):
-        numbers = find_records(store, arguments.name, config.reference) if arguments.name else None
-        everyone = store.members(store.entity_ids(numbers)) if numbers else None
-        table = price_history.history(store, config, everyone if arguments.rivals else numbers)
-        report = page_with_details(Products(store, config), table, []) if output.kind == "html" else table
-    output.write(report)
-    if output.kind == "table" and not arguments.rivals and (others := len(everyone or ()) - len(numbers or ())):
-        say(f"Add --rivals to see this product's {others:,} other offer{'s' * (others != 1)} too.")
+    name = arguments.name
+    with _price_reports(arguments) as reports:
+        page = _page(output, reports, reports.history(name, arguments.rivals), [], days=None)
+        is_hinted = name and output.kind == "table" and not arguments.rivals
+        others = len(reports.records_named(name, rivals=True)) - len(reports.records_named(name)) if is_hinted else 0
+    output.write(page)
+    if others:
+        say(f"Add --rivals to see this product's {counted(others, 'other offer')} too.")
 
 
 def log(arguments: Namespace) -> None:
@@ -145,27 +159,21 @@ def replay(arguments: Namespace) -> None:
     say(f"{kinds.count('merge'):,} merges and {kinds.count('split'):,} splits. {ending}")
 
 
-def _products(store: SqlStore, config: Config, arguments: Namespace) -> Products:
-    moment = Moment(time=end_of(arguments.as_of, "--as-of")) if arguments.as_of else NOW
-    return Products(store, config, moment, arguments.with_shipping)
-
-
-def _own_fields(store: SqlStore, config: Config, arguments: Namespace, output: Output) -> OwnFields:
-    """Unless others are asked for, a page has the catalogue's brand and category to filter by."""
-    own = OwnFields(store, config, arguments.columns, arguments.where)
-    if output.kind == "html" and config.reference and not output.database:
-        own.columns = own.columns or list(filter(own.has, ("brand", "category")))
-    return own
-
-
 @contextmanager
-def _price_store(arguments: Namespace) -> Iterator[tuple[SqlStore, Config]]:
+def _price_reports(arguments: Namespace) -> Iterator[PriceReports]:
+    flags = {name: getattr(arguments, name) for name in _SHARED_FLAGS if hasattr(arguments, name)}
     with store_snapshot(arguments) as (store, config):
-        if not make_profile(config).has_prices:
-            raise SettingError(f'Only products have prices, and this store has the "{config.profile}" profile.')
-        check_reference(store, config)
-        yield store, config
+        yield PriceReports(store, config, **flags)
 
 
-def _problems(products: Products) -> list[str]:
-    return source_status.problems(source_status.status(products.quoter, products.store))
+def _strategy(arguments: Namespace) -> Strategy:
+    return Strategy.parse(arguments.position, arguments.offset, arguments.min_margin, arguments.max_step)
+
+
+def _page(output: Output, reports: PriceReports, table: Table, problems: list[str], days: int | None = CHART_DAYS) -> Page:
+    return page_with_details(reports, table, problems, days) if output.kind == "html" else Page(table, problems)
+
+
+def _write(output: Output, page: Page) -> None:
+    output.write(page)
+    say(*page.problems)

@@ -22,6 +22,7 @@ from scrapy_entityres.products.pricing.summary import OFFER_TYPES
 from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.reports import explain as explanation
+from scrapy_entityres.reports.export import ALIAS_COLUMNS, MEMBER_COLUMNS, alias_rows, member_rows
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.summary import summarize
@@ -70,14 +71,10 @@ def export(arguments: Namespace) -> None:
     _check_output(arguments.output)
     with store_snapshot(arguments) as (store, config), progress_bar() as progress:
         if arguments.aliases:
-            rows = ({"alias": alias, "entity_id": entity} for alias, entity in sorted(store.aliases().items()))
-            _write(arguments.output, rows, ["alias", "entity_id"])
+            _write(arguments.output, alias_rows(store), ALIAS_COLUMNS)
             return
         if arguments.members:
-            members = ((each.name, each.membership.entity_id) for each in store.scan() if each.membership)
-            names = chain(members, store.names.unused())
-            columns = ["source_id", "entity_id"]
-            _write(arguments.output, (dict(zip(columns, each, strict=True)) for each in names), columns)
+            _write(arguments.output, member_rows(store), MEMBER_COLUMNS)
             return
         entity_ids = store.entity_ids()
         with open_executor(len(entity_ids)) as executor:

@@ -12,7 +12,7 @@ from scrapy_entityres.files.write.cells import StyledCell, bare, printable, writ
 from scrapy_entityres.files.write.table import Table, cell_text
 from scrapy_entityres.files.write.typed import typed_columns
 from scrapy_entityres.files.write.xlsx import write_xlsx
-from scrapy_entityres.reports.page import Page, render_page
+from scrapy_entityres.reports.pages.rendering import Page, render_page
 
 SUFFIXES = (".csv", ".xlsx", ".html", ".jsonl", ".json", ".parquet")
 # Drawing takes about a millisecond a cell, and nobody scrolls further.
@@ -68,7 +68,7 @@ class Output:
                 elif kind == "xlsx":
                     write_xlsx(file, table.title[:31], table.columns, _flat(table))
                 else:
-                    file.write(render_page(page).encode())
+                    file.write(render_page(page, self.separator, self.decimal_mark).encode())
 
 
 def draw(table: Table) -> None:

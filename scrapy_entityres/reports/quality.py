@@ -22,6 +22,19 @@ def measured(store: Store, config: Config, progress: Progress = quiet) -> list[Q
     return whole_store(store, profile, config, progress).resolve(profile, progress).quality
 
 
+def trust(store: Store) -> str:
+    """Say in a buyer's words how far the matching can be trusted, by what the last full resolve measured."""
+    rows = quality_from_json(store.state().get("quality", [])[:1])
+    precision, recall = (rows[0].precision, rows[0].recall) if rows else (None, None)
+    if not precision:
+        return "How right the matches by title are is unknown, since too few offers have a barcode to check them by."
+    found = f", and they find {recall.value:.0%} of the true matches" if recall else ""
+    return (
+        f"Matches by title are {precision.value:.0%} right ({precision.low:.0%} to {precision.high:.0%}){found}, "
+        f"by {rows[0].labels:,} pairs with barcodes or pins."
+    )
+
+
 def quality_table(rows: list[Quality]) -> Table:
     return Table("Quality of the matching", COLUMNS, list(map(_cells, rows)))
 

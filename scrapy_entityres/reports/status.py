@@ -93,9 +93,13 @@ def _latest_crawls(store: SqlStore, config: Config, crawls: list[Crawl]) -> Iter
     by_source: dict[str, list[Crawl]] = defaultdict(list)
     for each in crawls:
         by_source[each.source].append(each)
+    lifetimes = defaultdict(list)
+    for life in store.observations.lifetimes(by_source):
+        lifetimes[life.source].append(life)
     for source, own in sorted(by_source.items()):
         latest = own[-1]
-        earlier = [each.run for each in own[:-1] if not each.is_empty][-_USUAL_CRAWLS:]
+        usual = [each for each in own[:-1] if not each.is_empty][-_USUAL_CRAWLS:]
+        earlier = [each.run for each in usual]
         saved = store.crawl_log.sizes([*earlier, latest.run])
         # Without a saved size, an unchanged offer counts in every run between two sightings.
         sizes = [(saved.get((run, source)) or store.observations.size_in(run, source)).offers for run in earlier]
@@ -103,8 +107,10 @@ def _latest_crawls(store: SqlStore, config: Config, crawls: list[Crawl]) -> Iter
             size, members = CrawlSize(), []
         else:
             size = saved.get((latest.run, source)) or store.observations.size_in(latest.run, source)
-            members = store.observations.seen_in(latest.run, source)
-        sample = store.observations.since_run(members[:: len(members) // _SAMPLE + 1], min(earlier, default=latest.run))
+            members = sorted(each.record for each in lifetimes[source] if each.first_run <= latest.run <= each.run)
+        start = min(each.oldest for each in (*usual, latest))
+        sample = store.observations.with_history_since(members[:: len(members) // _SAMPLE + 1], start)
+        sample = [each for each in sample if any(o.first_run <= latest.run <= o.run for o in each.observations)]
         prices = [_prices(record, latest.run, earlier, config) for record in sample]
         has_titles = any("title" in record.roles for record in sample)
         yield source, _Crawl(own, size, median_low(sizes) if sizes else None, prices, has_titles)

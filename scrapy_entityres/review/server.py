@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from scrapy_entityres.errors import EntityResError, InputError
-from scrapy_entityres.reports.page import data_element, whole_page
+from scrapy_entityres.reports.pages.document import data_element, whole_page
 from scrapy_entityres.review.actions import ACTIONS
 from scrapy_entityres.review.session import ReviewSession
 from scrapy_entityres.review.shown import Json

@@ -7,7 +7,6 @@ text, whatever the fields hold. A base is never a delta itself.
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from os.path import commonprefix
 from typing import Any
 
 import orjson
@@ -32,8 +31,8 @@ def shortened(text: str, base: int, base_text: str) -> str:
         if old == new:
             kept += len(old)
             continue
-        start = len(commonprefix([old, new]))  # noqa: RUF071 - these are texts, not paths
-        end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
+        start = _common_length(old, new)
+        end = _common_length(old[start:][::-1], new[start:][::-1])
         values += [kept + start, len(old) - start - end, new[start : len(new) - end]]
         kept = end
     delta = orjson.dumps(values).decode()
@@ -46,6 +45,12 @@ def expanded(delta: str, base_text: str) -> str:
         parts += [base_text[place : place + kept], added]
         place += kept + dropped
     return "".join(parts) + base_text[place:]
+
+
+def _common_length(one: str, other: str) -> int:
+    """Count the characters that two texts start with alike."""
+    differences = (place for place, (ours, theirs) in enumerate(zip(one, other, strict=False)) if ours != theirs)
+    return next(differences, min(len(one), len(other)))
 
 
 def _aligned(old: str, new: str) -> Iterator[tuple[str, str]]:

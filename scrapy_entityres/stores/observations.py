@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import count, groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from scrapy_entityres.config.roles import SHARED
@@ -135,12 +136,16 @@ class Observations:
         """Records with all their observations, and not only those of their latest crawl."""
         return list(self._batch("r.number IN ?", list(numbers)).decode())
 
-    def since_run(self, numbers: Iterable[int], run: int) -> list[Record]:
-        """Give records with the observations that this run or a later one saw."""
-        return list(self._batch("r.number IN ? AND last_run >= ?", list(numbers), run).decode())
+    def with_history_since(self, numbers: Iterable[int], time: str) -> list[Record]:
+        """Give records with their latest observations, and the earlier ones that were still seen at that time."""
+        wanted = list(numbers)
+        past = self._db.rows(_RECORDS.format("place IS NULL AND r.number IN ? AND last_seen >= ?"), wanted, time)
+        latest = self._db.rows(_RECORDS.format("place IS NOT NULL AND r.number IN ?"), wanted)
+        return list(self._batch_of(sorted([*past, *latest], key=itemgetter(0))).decode())
 
     def changed_after(self, run: int, time: str) -> list[int]:
-        sql = "SELECT DISTINCT record FROM observations WHERE first_run > ? OR first_seen > ?"
+        """Give the records whose latest observations began after that run or that time."""
+        sql = "SELECT DISTINCT record FROM observations WHERE place IS NOT NULL AND (first_run > ? OR first_seen > ?)"
         return self._db.column(sql, run, time)
 
     def restore_latest(self, records: Sequence[int]) -> None:
@@ -155,6 +160,11 @@ class Observations:
             places += [(number, place) for place, number in enumerate(crawl)]
         self._db.update("observations", "number, place", places)
 
+    def dates(self) -> list[str]:
+        """Give the days on which any observation began or ended."""
+        sql = "SELECT substr(first_seen, 1, 10) FROM observations UNION SELECT substr(last_seen, 1, 10) FROM observations"
+        return self._db.column(sql)
+
     def made_in(self, run: int) -> dict[str, list[int]]:
         """Give by source the records that a run stored first."""
         made = defaultdict(list)
@@ -168,17 +178,12 @@ class Observations:
                  WHERE source IN ? GROUP BY r.number"""
         return list(map(Lifetime._make, self._db.rows(sql, list(sources))))
 
-    def seen_in(self, run: int, source: str) -> list[int]:
-        """Give the records of a source that have an observation which spans a run."""
-        sql = """SELECT number FROM records r WHERE source = ? AND EXISTS (
-                     SELECT 1 FROM observations o WHERE record = r.number AND last_run >= ? AND o.first_run <= ?
-                 ) ORDER BY number"""
-        return self._db.column(sql, source, run, run)
-
     def size_in(self, run: int, source: str) -> CrawlSize:
-        """Work out the size of a crawl whose own was not saved."""
+        """Work out the size of a crawl whose own was not saved, from the observations that span its run."""
+        sql = """SELECT count(*) FROM records r WHERE source = ? AND EXISTS (
+                     SELECT 1 FROM observations o WHERE record = r.number AND last_run >= ? AND o.first_run <= ?)"""
         new = self._db.value("SELECT count(*) FROM records WHERE source = ? AND first_run = ?", source, run)
-        return CrawlSize(len(self.seen_in(run, source)), new)
+        return CrawlSize(self._db.value(sql, source, run, run), new)
 
     def matched_by_source(self) -> dict[str, tuple[int, int]]:
         """Give for each source how many of its records share an entity with another source's, and how many it has."""
@@ -238,7 +243,10 @@ class Observations:
         return dict(self._db.rows("SELECT number, fields FROM observations WHERE number IN ?", bases)) if bases else {}
 
     def _batch(self, condition: str, *parameters: Any) -> Batch:
-        rows = self.whole(self._db.rows(_RECORDS.format(condition), *parameters))
+        return self._batch_of(self._db.rows(_RECORDS.format(condition), *parameters))
+
+    def _batch_of(self, stored: list[Any]) -> Batch:
+        rows = self.whole(stored)
         layouts = {number: self.layouts[number] for number in {row[9] for row in rows}}
         return Batch(partial(_decode, rows, layouts, self.shared.texts_for(row[-1] for row in rows)))
 

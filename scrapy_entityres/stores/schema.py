@@ -97,6 +97,9 @@ MIGRATIONS: list[str] = [
         run BIGINT, source TEXT, offers BIGINT NOT NULL, new BIGINT NOT NULL, changed BIGINT NOT NULL,
         PRIMARY KEY (run, source)
     ) {by_key};
+    -- With these, a question about today or about recent nights reads no older history.
+    CREATE INDEX latest_observations ON observations (record) WHERE place IS NOT NULL;
+    CREATE INDEX past_observations ON observations (record, last_seen) WHERE place IS NULL;
     """,
 ]
 

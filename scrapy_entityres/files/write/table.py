@@ -26,6 +26,8 @@ class Table:
     """The columns that a page has room for, but a terminal doesn't."""
     filters: Sequence[str] = ()
     """The columns whose values a page offers as filters."""
+    own_fields: Collection[str] = ()
+    """The columns that hold fields of the user's catalogue."""
 
     def records(self) -> Iterator[dict[str, Any]]:
         """The rows in plain JSON types. Money is a decimal string."""

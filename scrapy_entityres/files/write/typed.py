@@ -10,10 +10,11 @@ from scrapy_entityres.files.write.table import Table, cell_text
 _NAMES = {
     Decimal: """price old_price new_price my_price compared_price regular_price member_price unit_price shipping percent
         cheapest median my_gap my_gap_percent cost margin margin_percent margin_at_cheapest margin_at_cheapest_percent
-        map""",
+        map gap suggested_price their_price""",
     float: """confidence score price_index carried_share priced usual_priced matched new match_threshold
         review_threshold precision precision_low precision_high recall recall_low recall_high""",
-    int: "my_rank run offers usual_offers products carried compared cheaper equal dearer sold_out labels",
+    int: "my_rank run offers usual_offers products carried compared cheaper equal dearer sold_out labels old age_days "
+    "cheapest_age_days",
     bool: "is_cheapest tax_included",
 }
 _USUAL = {name: kind for kind, names in _NAMES.items() for name in names.split()}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import chain
+from functools import cached_property
 
 from scrapy_entityres.products.continuity import Sighting, is_another_product
 from scrapy_entityres.products.pricing.by_measure import unit_of
@@ -46,6 +46,11 @@ class Change:
         return mine - offer.amount if is_rival and mine is not None and offer.amount and not offer.aside else None
 
     @property
+    def is_threat(self) -> bool:
+        """Tell whether a rival has gone below the user's price, or has cut a price that is below it."""
+        return self.kind == "undercut" or (self.kind == "drop" and (self.gap or 0) > 0)
+
+    @property
     def percent(self) -> Decimal | None:
         base = self.product.comparison.mine if self.kind == "undercut" else self.old
         if base and self.resized:  # What the new quantity would have cost at the old price.
@@ -63,9 +68,21 @@ class ChangeFinder:
         self._then = products.quoter.at(since)
         self._now = products.quoter
 
+    @cached_property
+    def history_start(self) -> str:
+        """The history from this time on is nearly always enough. Any other record's is read when it is needed."""
+        last = {crawl.source: crawl.oldest for crawl in self._then.crawls if not crawl.is_empty}
+        moved = (source for source in last if self._then.moment_of(source) != NOW)
+        times = (min(last[source], self._then.moment_of(source).time) for source in moved)
+        return min(times, default=self._now.newest)
+
+    @cached_property
+    def _changed(self) -> set[int]:
+        return self._changed_records()
+
     def changes(self, is_wanted: Callable[[Product], bool]) -> Iterator[Change]:
-        changed = self._products.read(self._store.entity_ids(self._changed_records()), needs_history=True)
-        return (change for product in filter(is_wanted, changed) for change in self._of_product(product))
+        changed = self._products.read(self._store.entity_ids(self._changed), self.history_start)
+        return (change for product in filter(is_wanted, changed) for change in self.of_product(product))
 
     def _changed_records(self) -> set[int]:
         """The records with a new observation or a new delisting."""
@@ -79,8 +96,11 @@ class ChangeFinder:
         replaced = (record for record, crawl in store.replacements() if crawl.run > run or crawl.newest > time)
         return {*store.observations.changed_after(run, time), *gone, *replaced}
 
-    def _of_product(self, product: Product) -> Iterator[Change]:
-        earlier = [quote for record in product.members for quote in self._then.quotes(record)]
+    def of_product(self, product: Product) -> Iterator[Change]:
+        """Give the changes of a product whose records have their history from `history_start` on."""
+        if self._changed.isdisjoint(record.number for record in product.members):
+            return
+        earlier = [quote for record in product.members for quote in self._earlier_quotes(record)]
         for quote in earlier:  # An offer that was only out of sight is no new undercut.
             quote.status = quote.status.replace("stale", "fresh")
         then = self._products.comparer.compare(earlier)
@@ -91,13 +111,24 @@ class ChangeFinder:
                 yield from self._of_offer(product, before, offer)
         yield from _undercuts(product, then, unknown)
 
+    def _earlier_quotes(self, record: Record) -> list[Quote]:
+        quotes = self._then.quotes(record)
+        may_have_more = not quotes and record.first_run < min(each.first_run for each in record.observations)
+        if may_have_more or (not quotes and self._then.moment_of(record.source).time != NOW.time):
+            record.observations = self._whole(record).observations
+            return self._then.quotes(record)
+        return quotes
+
+    def _whole(self, record: Record) -> Record:
+        return self._store.observations.with_history([record.number])[0]
+
     def _of_offer(self, product: Product, before: Quote | None, offer: Offer) -> Iterator[Change]:
         quote = offer.quote
         last = before and self._last_comparable(before, quote)
         if last and self._is_another_product(last, quote):  # One file or an earlier release stored both as one.
             before = last = None
-        old = last.price.amount if last else None
-        new = None if quote.status == "delisted" else quote.price.amount
+        old = self._paid(last) if last else None
+        new = None if quote.status == "delisted" else self._paid(quote)
         change = Change("", product, offer, old, new, quote.price.unit, quote.per)
         resized = None
         if last and new and not quote.per:
@@ -111,6 +142,13 @@ class ChangeFinder:
             if normalize(deal or "") != normalize(quote.terms.promotion or ""):
                 yield replace(change, kind="promotion", old_promotion=deal)
 
+    def _paid(self, quote: Quote) -> Decimal | None:
+        """Give a quote's stated amount, with its shipping if that is compared."""
+        amount, shipping = quote.price.amount, quote.terms.shipping
+        if amount and shipping and self._products.comparer.with_shipping:
+            return amount + (shipping.amount or 0)
+        return amount
+
     def _is_another_product(self, last: Quote, quote: Quote) -> bool:
         if last.record is not quote.record or last.title == quote.title:
             return False
@@ -121,8 +159,10 @@ class ChangeFinder:
 
     def _up_to(self, before: Quote) -> Iterator[Quote]:
         """Give an earlier quote and those before it, without any other branch's that its record holds."""
-        quotes = chain([before], self._then.earlier(before.record))
-        return (each for each in quotes if each.branch in (before.branch, None))
+        yield before
+        for quote in self._then.earlier(self._whole(before.record)):
+            if quote.branch in (before.branch, None):
+                yield replace(quote, record=before.record)
 
     def _last_deal(self, before: Quote) -> str | None:
         return next((each.terms.promotion for each in self._up_to(before) if _is_shown(each)), None)
@@ -148,7 +188,7 @@ class ChangeFinder:
             yield "sold_out"
         elif not quote.is_sold_out and (before.is_sold_out or not was_listed):
             yield "back"
-        if last and (old := last.price.amount) and (new := quote.price.amount):
+        if last and (old := self._paid(last)) and (new := self._paid(quote)):
             step = (new - old) / old * 100
             if step and abs(step) >= Decimal(str(self._config.change_threshold)):
                 yield "rise" if step > 0 else "drop"

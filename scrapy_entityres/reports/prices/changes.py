@@ -1,6 +1,6 @@
 """This report lists the changes in price and stock between an earlier moment and now."""
 
-from collections.abc import Collection
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -9,7 +9,7 @@ from scrapy_entityres.files.write.cells import StyledCell, web_link
 from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.reports.prices.change_finder import KINDS, Change, ChangeFinder
 from scrapy_entityres.reports.prices.own_fields import OwnFields
-from scrapy_entityres.reports.prices.products import Products
+from scrapy_entityres.reports.prices.products import Product, Products
 from scrapy_entityres.reports.prices.quotes import Moment, Moments, offer_field_columns
 from scrapy_entityres.stores.sql import SqlStore
 
@@ -20,15 +20,22 @@ YIELDING = ("sku", "their_title", "gap", "their_promotion", "old_promotion", "br
 _MINOR = ("id", "url", "entity_id", "seen_at")
 
 
-def changes(products: Products, own: OwnFields, since: Moments, sources: Collection[str] | None = None) -> Table:
-    """List the changes since a moment, or since each source's own. With `sources`, list only those sources'."""
-    found = list(ChangeFinder(products, since).changes(own.selects)) if since else []
-    if sources is not None:
-        # A rise of the user's own price makes undercuts of other shops' offers.
-        has_own = products.config.reference in sources
-        found = [each for each in found if each.offer.source in sources or (has_own and each.kind == "undercut")]
-    found.sort(key=_order)
-    rows = [[*_row(each), *each.offer.quote.values(own.offer_columns), *own.cells(each.product)] for each in found]
+def find_changes(products: Products, own: OwnFields, since: Moments, only: str | None = None) -> list[Change]:
+    """Find the changes since a moment, or since each source's own. With `only`, find those of the user's products."""
+    if only:
+        products.need_reference(f"--only {only}")
+
+    def is_wanted(product: Product) -> bool:
+        return (not only or product.is_mine) and own.selects(product)
+
+    return sorted(ChangeFinder(products, since).changes(is_wanted), key=change_order) if since else []
+
+
+def change_row(change: Change, own: OwnFields) -> list[Any]:
+    return [*_row(change), *change.offer.quote.values(own.offer_columns), *own.cells(change.product)]
+
+
+def changes_table(rows: Sequence[Sequence[Any]], own: OwnFields) -> Table:
     yielding = [*YIELDING, *offer_field_columns(own.offer_columns, (*COLUMNS, *YIELDING))]
     columns = [*COLUMNS, *yielding]
     table = Table("Changes", columns, rows, _MINOR, frozen=["change", "title"], filters=["change", "source"])
@@ -40,11 +47,15 @@ def changes_of_run(store: SqlStore, config: Config, run: int) -> list[dict[str, 
     coverage = store.journal.coverage()
     sources = {each.source for each in coverage if each.run == run} & {e.source for e in coverage if e.run < run}
     with store.db.snapshot():
-        since: Moments = Moment(run=run - 1) if sources else {}
-        return list(changes(Products(store, config), OwnFields(store, config), since, sources).records())
+        own = OwnFields(store, config)
+        found = find_changes(Products(store, config), own, Moment(run=run - 1) if sources else {})
+        # A rise of the user's own price makes undercuts of other shops' offers.
+        has_own = config.reference in sources
+        found = [each for each in found if each.offer.source in sources or (has_own and each.kind == "undercut")]
+        return list(changes_table([change_row(each, own) for each in found], own).records())
 
 
-def _order(change: Change) -> tuple[Any, ...]:
+def change_order(change: Change) -> tuple[Any, ...]:
     record = change.offer.quote.record
     title = str(change.product.lead.title).casefold()
     return KINDS.index(change.kind), -abs(change.percent or Decimal(0)), title, record.source, record.id

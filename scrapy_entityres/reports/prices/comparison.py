@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from statistics import median
+from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.errors import SettingError
@@ -95,7 +96,7 @@ class Comparer:
 
     def __init__(self, config: Config, with_shipping: bool = False) -> None:
         self._config = config
-        self._with_shipping = with_shipping
+        self.with_shipping = with_shipping
         self.quantities = QuantityReader(config)
         given = read_rates(config.rates) if isinstance(config.rates, str) else config.rates or {}
         self._rates = {code: Decimal(rate) for code, rate in given.items()}
@@ -113,8 +114,7 @@ class Comparer:
         bare_unit = "" if len(stated) > 1 else next(iter(stated), currency)
         basis = basis_of(own or _live(quotes), quotes, self.quantities)
         offers = [self._offer(quote, quote.price.unit or bare_unit, currency, has_tax, basis) for quote in quotes]
-        offers.sort(key=lambda each: (bool(each.aside), each.quote.status, each.amount is None, each.amount or 0))
-        offers.sort(key=lambda each: each.quote.status == "delisted")
+        offers.sort(key=offer_order)
         by_source = {offer.source: offer for offer in reversed(offers)}
         comparison = Comparison(currency, offers, by_source, self._config.reference, bare_unit, has_tax, basis)
         _flag_doubtful(comparison)
@@ -140,7 +140,7 @@ class Comparer:
             amount = rounded(amount * (100 + rate) / 100, max(decimals(quote.price.currency), _places(amount)))
             remarks.append(f"{rate.normalize():f}% tax added")
         advertised = self.convert(amount, unit, currency)
-        if amount and self._with_shipping:
+        if amount and self.with_shipping:
             shipping = quote.terms.shipping
             amount += (shipping and shipping.amount) or 0
             remarks += [] if shipping else ["shipping unknown"]
@@ -161,6 +161,12 @@ class Comparer:
             return wanted
         own = [quote.price.unit for quote in quotes if quote.record.source == self._config.reference]
         return next(filter(None, own), None) or min(stated, key=lambda name: (-stated[name], name), default="")
+
+
+def offer_order(offer: Offer) -> tuple[Any, ...]:
+    """The best offer is the cheapest comparable one, and a delisted one is the worst."""
+    status = offer.quote.status
+    return status == "delisted", bool(offer.aside), status, offer.amount is None, offer.amount or 0
 
 
 def percent(new: Decimal, old: Decimal) -> Decimal:

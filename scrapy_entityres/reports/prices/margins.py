@@ -53,6 +53,13 @@ class Margins:
                 cells[f"{name}_percent"] = rounded((net - cost) / net * 100, 1)
         return cells
 
+    def lowest_price(self, least_margin: Decimal) -> Decimal | None:
+        """Give the price, without shipping, whose margin is this percentage. It is None if the cost is not known."""
+        if self._cost is None or (self._gains_tax and self._with_tax is None):
+            return None
+        tax = self._with_tax if self._comparison.has_tax and self._with_tax else 1
+        return self._cost * tax * 100 / (100 - least_margin)
+
     def below_map(self) -> list[Offer]:
         """Give the other shops' comparable offers that are below the MAP, shipping apart."""
         rivals = (each for each in self._comparison.offers if each.source != self._own.source and not each.aside)

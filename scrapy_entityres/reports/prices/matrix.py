@@ -66,20 +66,17 @@ class Matrix:
         else:
             own.start([*self._first, *self._shops, *self._last, *_IF_ANY])
 
-    def selected(self, needs_history: bool = False) -> Iterator[Product]:
-        """Give the products that `--where` selects by the catalogue's fields."""
-        return filter(self._own.selects, self._products.read(needs_history=needs_history))
-
     def table(self, products: Iterable[Product]) -> Table:
-        pairs = ((each, self._margins(each)) for each in products)
-        wanted = (pair for pair in pairs if self._is_wanted(*pair))
+        wanted = ((each, self._margins(each)) for each in products if self.wants(each))
         return self._long_table(wanted) if self._is_long else self._wide_table(wanted)
 
     def _margins(self, product: Product) -> Margins | None:
         return Margins(self._products, product, product.own) if self._has_margins and product.own else None
 
-    def _is_wanted(self, product: Product, margins: Margins | None) -> bool:
+    def wants(self, product: Product) -> bool:
+        """Tell whether a product is of the kind that `--only` asks for."""
         if self._only == "below-map":
+            margins = self._margins(product)
             return bool(margins and product.kind == "matched" and margins.below_map())
         return self._only in (None, product.kind)
 

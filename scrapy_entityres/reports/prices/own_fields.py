@@ -74,6 +74,11 @@ class OwnFields:
         keys = {name_key(name), name_key(name.partition(".")[0])}
         return not keys.isdisjoint(self._known) or _ROLES.get(name_key(name)) in self._known
 
+    def usual_filters(self) -> list[str]:
+        """Give the catalogue's brand and category, unless they are among the columns already."""
+        asked = set(map(name_key, self.columns))
+        return [name for name in ("brand", "category") if self._reference and name not in asked and self.has(name)]
+
     def is_own(self, name: str) -> bool:
         """Tell whether a name means a field of the catalogue. Without a reference, an offer field is the offer's."""
         return self.has(name) and bool(self._reference or name_key(name) not in self._offer_fields)
@@ -130,6 +135,7 @@ class OwnFields:
             minor=set(table.minor) - {name for name in self.columns if name in shown},
             spare=set(table.spare) - {name for name in self.columns if name in shown},
             filters=[*added.values(), *table.filters],
+            own_fields=list(added.values()),
         )
 
     def _split(self, given: str) -> list[str]:

@@ -1,8 +1,9 @@
 """This module reads a store's entities as products, each with its offers compared. The price reports start from it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 from scrapy_entityres.config import Config
@@ -11,7 +12,6 @@ from scrapy_entityres.products.identifiers import barcodes
 from scrapy_entityres.records.items import is_empty
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.reports.prices.comparison import Comparer, Comparison, Offer
-from scrapy_entityres.reports.prices.history import with_history
 from scrapy_entityres.reports.prices.quotes import NOW, Moment, Quote, Quoter, sku_of
 from scrapy_entityres.runs.survivors import entities
 from scrapy_entityres.stores.sql import SqlStore
@@ -53,6 +53,11 @@ class Product:
         return None if not codes else codes[0][6:] if codes[0].startswith("000000") else codes[0].removeprefix("0")
 
     @property
+    def is_mine(self) -> bool:
+        """Tell whether the user lists it."""
+        return self.own is not None and self.own.quote.status != "delisted"
+
+    @property
     def kind(self) -> str:
         sources = {offer.source for offer in self.comparison.offers if offer.quote.status != "delisted"}
         if self.comparison.reference not in sources:
@@ -68,14 +73,22 @@ class Products:
         self.quoter = Quoter(store, config, moment)
         self.comparer = Comparer(config, with_shipping)
 
-    def read(self, entity_ids: Iterable[str] | None = None, needs_history: bool = False) -> Iterator[Product]:
+    def read(self, entity_ids: Iterable[str] | None = None, since: str | None = None) -> Iterator[Product]:
         """Give the products of these entities, or of all. No product of the user's hides behind another."""
-        return (product for whole in self.read_whole(entity_ids, needs_history) for product in self._by_sku(whole))
+        return (product for whole in self.read_whole(entity_ids, since) for product in self.by_sku(whole))
 
-    def read_whole(self, entity_ids: Iterable[str] | None = None, needs_history: bool = False) -> Iterator[Product]:
-        """Give one product for each entity, however many of the user's SKUs it holds."""
-        load = with_history if needs_history or self.quoter.moment != NOW else entities
-        groups = load(self.store, self.store.entity_ids() if entity_ids is None else entity_ids)
+    def read_whole(self, entity_ids: Iterable[str] | None = None, since: str | None = None) -> Iterator[Product]:
+        """Give one product for each entity, however many of the user's SKUs it holds.
+
+        With `since`, its records have their history from that time on. For an earlier moment they have all of it.
+        """
+        observations = self.store.observations
+        load: Callable[[list[int]], list[Record]] = self.store.records
+        if self.quoter.moment != NOW:
+            load = observations.with_history
+        elif since is not None:
+            load = partial(observations.with_history_since, time=since)
+        groups = entities(self.store, self.store.entity_ids() if entity_ids is None else entity_ids, load)
         return filter(None, map(self.of, groups))
 
     def of(self, members: list[Record]) -> Product | None:
@@ -83,7 +96,7 @@ class Products:
         quotes = sorted((quote for record in members for quote in self.quoter.quotes(record)), key=self._lead_order)
         return Product(members, quotes, self.comparer.compare(quotes)) if quotes else None
 
-    def _by_sku(self, whole: Product) -> Iterator[Product]:
+    def by_sku(self, whole: Product) -> Iterator[Product]:
         """Give an entity once for each of the user's listed products in it, since a decision may have joined two."""
         own = [quote for quote in whole.quotes if quote.record.source == self.config.reference]
         skus = list(dict.fromkeys(sku_of(quote.record) for quote in own if quote.status != "delisted"))
@@ -97,6 +110,11 @@ class Products:
             members = [record for record in whole.members if record.number not in others]
             quotes = [quote for quote in whole.quotes if quote.record.number not in others]
             yield Product(members, quotes, self.comparer.compare(quotes), [each for each in skus if each != sku])
+
+    def own_entities(self) -> list[str]:
+        """Give the entities that hold a record of the user's."""
+        sources = [self.config.reference] if self.config.reference else []
+        return self.store.entity_ids(each.record for each in self.store.observations.lifetimes(sources))
 
     def titled(self, name: str) -> str:
         return f"{name} as of {self.quoter.newest[:10]}" if self.quoter.newest else name

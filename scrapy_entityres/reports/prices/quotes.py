@@ -164,14 +164,35 @@ class Quoter:
         for seen in sorted(known, key=self._sighting, reverse=True):
             yield from self.of(record, [seen], "fresh", seen.seen_at)
 
-    def quotes(self, record: Record) -> list[Quote]:
-        """One for each price of the record's last crawl, lowest first. None if it had not been seen yet."""
+    def is_stale(self, source: str) -> bool:
+        """Tell whether even the last crawl of a source is too old to count."""
+        last = self._last_crawls.get(source)
+        return last is not None and last.newest < self._fresh_since and source != self.config.reference
+
+    def last_crawl(self, record: Record) -> list[Observation]:
+        """Give those observations of a record that still count at the moment, or may count later."""
+        found = self._last_sighting(record)
+        crawl = found[2] if found else []
+        time = self.moment_of(record.source).time
+        return [each for each in record.observations if each.seen_at > time or any(each is seen for seen in crawl)]
+
+    def _last_sighting(self, record: Record) -> tuple[tuple[str, int], Observation, list[Observation]] | None:
+        """Give the time and the run of a record's last sighting, its observation, and all those of its crawl."""
         run, time = self.moment_of(record.source)
         known = [(self._sighting(o), o) for o in record.observations if o.first_run <= run and o.first_seen <= time]
-        if not known:
-            return []
+        if len(known) < 2:
+            return (*known[0], [known[0][1]]) if known else None
         (seen_at, last_run), last = max(known, key=lambda each: each[0])
         crawl = [o for (at, its_run), o in known if its_run == last_run and _is_one_crawl(o, at, seen_at)]
+        return (seen_at, last_run), last, crawl
+
+    def quotes(self, record: Record) -> list[Quote]:
+        """One for each price of the record's last crawl, lowest first. None if it had not been seen yet."""
+        found = self._last_sighting(record)
+        if not found:
+            return []
+        (seen_at, last_run), last, crawl = found
+        run, time = self.moment_of(record.source)
         gone = self.delistings.after(record.number, record.source, last.seen_at, last.run)
         if gone and gone.run <= run and gone.newest <= time:
             return self.of(record, crawl, "delisted", gone.newest)

@@ -1,72 +1,158 @@
 """This report says for each competitor how much of the user's range it carries, and at what level of prices."""
 
 import math
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from scrapy_entityres.files.write.table import Table
+from scrapy_entityres.reports.crawls import Crawl
+from scrapy_entityres.reports.prices.comparison import Offer, offer_order
 from scrapy_entityres.reports.prices.own_fields import OwnFields, comparable
 from scrapy_entityres.reports.prices.products import Product, Products
+from scrapy_entityres.reports.prices.timeline import Step, Timeline
 
 _COUNTS = ("compared", "cheaper", "equal", "dearer", "sold_out", "doubtful", "old")
 COLUMNS = ("source", "products", "carried", "carried_share", "price_index", *_COUNTS)
+# Whether an offer is doubtful or old is judged only for today.
+DAILY_COLUMNS = ("date", *COLUMNS[:-2])
 
 
-@dataclass
-class _Tally:
-    """This counts one competitor's offers of one part of the user's range."""
+class Tally(NamedTuple):
+    """This counts one competitor's offers of some of the user's products."""
 
-    counts: Counter[str] = field(default_factory=Counter)
-    log_ratios: float = 0.0
+    carried: int = 0
+    log_ratios: float = 0
+    compared: int = 0
+    cheaper: int = 0
+    equal: int = 0
+    dearer: int = 0
+    sold_out: int = 0
+    doubtful: int = 0
+    old: int = 0
+
+    def plus(self, other: "Tally", times: int = 1) -> "Tally":
+        return Tally._make([ours + times * theirs for ours, theirs in zip(self, other, strict=True)])
 
     @property
     def price_index(self) -> float | None:
         """Give the geometric mean of its prices over the user's, in which half and double cancel out."""
-        return round(100 * math.exp(self.log_ratios / self.counts["compared"]), 1) if self.counts["compared"] else None
+        return round(100 * math.exp(self.log_ratios / self.compared), 1) if self.compared else None
+
+
+_NOTHING = Tally()
+
+
+def tally_of(own: Offer | None, theirs: Offer | None) -> Tally:
+    """Count a competitor's best offer of one product against the user's."""
+    if not own or not theirs or "delisted" in (own.quote.status, theirs.quote.status):
+        return _NOTHING
+    mine, amount = own.amount, theirs.amount
+    if own.aside or theirs.aside or not mine or not amount:
+        return Tally(carried=1, sold_out=theirs.aside == "sold out")
+    ranks = amount < mine, amount == mine, amount > mine
+    return Tally(1, math.log(amount / mine), 1, *ranks, 0, bool(theirs.warning), theirs.quote.age_days is not None)
+
+
+def daily_tallies(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, list[tuple[int, Tally]]]:
+    """Give for each competitor the days on which its offer or the user's changed, with its tally from then on."""
+    by_source = best_steps(product, steps)
+    own = by_source.pop(product.comparison.reference or "", {})
+    return {source: list(_against(own, theirs)) for source, theirs in by_source.items()}
+
+
+def best_steps(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, dict[int, Offer]]:
+    """Give each source's best offer by the days on which it may have changed."""
+    records = defaultdict(list)
+    for record in product.members:
+        records[record.source].append(steps[record.number])
+    return {source: dict(own[0]) if len(own) == 1 else _best(own) for source, own in records.items()}
+
+
+def _best(records: Sequence[Sequence[Step]]) -> dict[int, Offer]:
+    current: dict[int, Offer] = {}
+    best = {}
+    every = ((step.day, place, step.offer) for place, steps in enumerate(records) for step in steps)
+    for day, place, offer in sorted(every, key=lambda each: each[0]):
+        current[place] = offer
+        best[day] = min(current.values(), key=offer_order)
+    return best
+
+
+def _against(own: Mapping[int, Offer], theirs: Mapping[int, Offer]) -> Iterator[tuple[int, Tally]]:
+    mine = offer = None
+    for day in sorted({*own, *theirs}):
+        mine, offer = own.get(day, mine), theirs.get(day, offer)
+        yield day, tally_of(mine, offer)
 
 
 class Summary:
-    """A summary is given the products one by one, and then gives its table. `by` names a field that groups them."""
+    """A summary is given the products one by one, and then gives its table. `by` names a field that groups them.
 
-    def __init__(self, products: Products, own: OwnFields, by: str | None = None) -> None:
+    With a timeline, it has rows for each of that one's dates.
+    """
+
+    def __init__(
+        self, products: Products, own: OwnFields, by: str | None = None, timeline: Timeline | None = None
+    ) -> None:
         self._reference = products.need_reference("summary")
-        self._products, self._own, self._by = products, own, by
+        self._products = products
+        self._own = own
+        self._by = by
+        self._timeline = timeline
         if by is not None:
             own.check(by, "--by")
-        self._range = Counter[Any]()
         self._spellings: dict[Any, Any] = {}
-        self._tallies: dict[tuple[str, Any], _Tally] = defaultdict(_Tally)
+        self._changes: dict[tuple[str, Any, int], Tally] = defaultdict(Tally)
+        """How each source's tally of each group changes on each day. The user's own counts the products."""
 
     def add(self, product: Product) -> None:
-        if product.kind not in ("matched", "unmatched"):
+        if not (product.own if self._timeline else product.is_mine):
             return
         value = self._own.cell(product, self._by) if self._by else None
-        group, mine = comparable(value), product.comparison.mine
+        group = comparable(value)
         self._spellings.setdefault(group, value)
-        self._range[group] += 1
-        for source, offer in product.comparison.by_source.items():
-            if source == self._reference or offer.quote.status == "delisted":
-                continue
-            tally = self._tallies[source, group]
-            tally.counts["carried"] += 1
-            tally.counts["sold_out"] += offer.aside == "sold out"
-            if mine and offer.amount and not offer.aside:
-                tally.log_ratios += math.log(offer.amount / mine)
-                tally.counts["compared"] += 1
-                tally.counts["cheaper" if offer.amount < mine else "dearer" if offer.amount > mine else "equal"] += 1
-                tally.counts["doubtful"] += bool(offer.warning)
-                tally.counts["old"] += offer.quote.age_days is not None
+        if self._timeline:
+            steps = self._timeline.steps(product)
+            own = best_steps(product, steps)[self._reference]
+            tallies = daily_tallies(product, steps) | {self._reference: list(_against(own, own))}
+        else:
+            offers = product.comparison.by_source.items()
+            tallies = {source: [(0, tally_of(product.own, offer))] for source, offer in offers}
+        for source, days in tallies.items():
+            before = _NOTHING
+            for day, tally in days:
+                key = source, group, day
+                self._changes[key] = self._changes[key].plus(tally if before is _NOTHING else tally.plus(before, -1))
+                before = tally
 
     def table(self) -> Table:
-        groups = sorted(self._range, key=lambda group: (group == "", isinstance(group, str), group))
+        groups = sorted(self._spellings, key=lambda group: (group == "", isinstance(group, str), group))
+        quoter = self._products.quoter
+        first_dates = {crawl.source: crawl.oldest[:10] for crawl in sorted(quoter.crawls, key=_oldest, reverse=True)}
+        names = DAILY_COLUMNS if self._timeline else COLUMNS
+        place = names.index("source") + 1
+        totals: dict[tuple[str, Any], Tally] = defaultdict(Tally)
         rows = []
-        for source in (name for name in self._products.quoter.sources if name != self._reference):
-            for group in groups:
-                tally, size = self._tallies[source, group], self._range[group]
-                carried, counts = tally.counts["carried"], map(tally.counts.__getitem__, _COUNTS)
-                value = [self._spellings[group]] * bool(self._by)
-                rows.append([source, *value, size, carried, round(carried / size, 3), tally.price_index, *counts])
-        by = [f"{self._by} (mine)" if self._by in COLUMNS else self._by] if self._by else []
-        columns = [COLUMNS[0], *by, *COLUMNS[1:]]
-        return Table(self._products.titled("Competitors"), columns, rows, frozen=["source"], filters=[*by, "source"])
+        for day, date in enumerate(self._timeline.dates if self._timeline else [quoter.newest]):
+            for key in ((source, group) for source in quoter.sources for group in groups):
+                totals[key] = totals[key].plus(self._changes.get((*key, day), _NOTHING))
+            for source in (name for name in quoter.sources if name != self._reference and first_dates[name] <= date):
+                for group in (each for each in groups if totals[self._reference, each].carried):
+                    cells = _cells(totals[source, group], totals[self._reference, group].carried)
+                    cells |= {"date": date, "source": source}
+                    row = [cells[name] for name in names]
+                    rows.append([*row[:place], *[self._spellings[group]] * bool(self._by), *row[place:]])
+        by = [f"{self._by} (mine)" if self._by in names else self._by] if self._by else []
+        columns = [*names[:place], *by, *names[place:]]
+        title = self._products.titled("Competitors")
+        return Table(title, columns, rows, frozen=names[:place], filters=[*by, "source"])
+
+
+def _oldest(crawl: Crawl) -> str:
+    return crawl.oldest
+
+
+def _cells(tally: Tally, products: int) -> dict[str, Any]:
+    shares = {"products": products, "carried_share": round(tally.carried / products, 3)}
+    return tally._asdict() | shares | {"price_index": tally.price_index}

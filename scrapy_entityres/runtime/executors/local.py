@@ -14,7 +14,7 @@ from scrapy_entityres.runtime.own_process import WORKER_ENVIRONMENT, prepare_wor
 _MOST_WORKERS = 8
 _IDLE_SECONDS = 12
 # A worker imports these while it waits for its first job.
-_MODULES = ("scrapy_entityres.api", "scrapy_entityres.profiles.product", "scipy.sparse")
+_MODULES = ("scrapy_entityres.runs.survivors", "scrapy_entityres.profiles.product", "scipy.sparse")
 
 
 @cache

@@ -1,0 +1,1 @@
+"""This package makes the HTML pages. Each is one file that loads nothing."""

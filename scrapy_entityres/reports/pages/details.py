@@ -1,0 +1,88 @@
+"""This module gathers what a row of a page opens: a product's offers, and the lines of its chart."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from scrapy_entityres.files.write.cells import printable, web_link
+from scrapy_entityres.files.write.table import Table
+from scrapy_entityres.reports.explain import why_joined
+from scrapy_entityres.reports.pages.rendering import Details, Page
+from scrapy_entityres.reports.prices.comparison import Offer
+from scrapy_entityres.reports.prices.products import Product
+from scrapy_entityres.reports.prices.quotes import shop_name
+from scrapy_entityres.reports.prices.timeline import Step, Timeline
+from scrapy_entityres.reports.queries import PriceReports
+from scrapy_entityres.stores import absolute_address
+
+CHART_DAYS = 90
+"""A page's charts cover this many dates, so that its cost doesn't grow with the age of the store."""
+_MOST_OFFERS = 1000
+_LONGEST_TEXT = 1000
+
+
+def page_with_details(reports: PriceReports, table: Table, problems: list[str], most_days: int | None) -> Page:
+    """Give a table that has an `entity_id` column, with the details of those entities."""
+    timeline = Timeline(reports.products, most_days)
+    details = empty_details(reports, timeline)
+    place = table.columns.index("entity_id")
+    entity_ids = sorted({row[place] for row in table.rows} - {None})
+    for product in reports.products.read_whole(entity_ids, timeline.history_start):
+        add_details(details, product, timeline.steps(product))
+    return Page(table, problems, details)
+
+
+def empty_details(reports: PriceReports, timeline: Timeline) -> Details:
+    config = reports.config
+    return Details(dates=timeline.dates, reference=config.reference, store=absolute_address(config.store or ""))
+
+
+def add_details(details: Details, product: Product, steps: Mapping[int, Sequence[Step]]) -> None:
+    details.places[product.entity_id] = len(details.contents)
+    barcode = product.barcode
+    codes = {code for record in product.members for code in record.roles.get("gtin", ())}
+    details.names.append(" ".join([barcode or "", *sorted(codes - {barcode}), *(each.name for each in product.members)]))
+    offers = list(map(_offer, product.comparison.offers[:_MOST_OFFERS]))
+    details.contents.append({"lead": product.lead.record.name, "gtin": barcode, "offers": offers, **_chart(product, steps)})
+
+
+def _offer(offer: Offer) -> list[Any]:
+    """The page's script reads these values in this order."""
+    quote = offer.quote
+    record = quote.record
+    shipping = quote.terms.shipping and f"shipping {quote.terms.shipping.text}"
+    notes = (offer.aside, offer.warning, offer.remark, quote.age, shipping, quote.terms.promotion)
+    membership = record.membership
+    return [
+        record.source,
+        record.id,
+        printable((quote.title or "")[:_LONGEST_TEXT]),
+        printable(", ".join(filter(None, (quote.seller, quote.branch)))[:_LONGEST_TEXT]),
+        quote.price.label + f" per {quote.per}" * bool(quote.per),
+        printable(", ".join(filter(None, notes))),
+        web_link(quote.url),
+        quote.seen_at,
+        why_joined(record),
+        membership.confidence if membership and membership.matched_by else None,
+    ]
+
+
+def _chart(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, Any]:
+    """Give a line for each record, in the product's currency, and name the shops with prices that it can't show.
+
+    A line has a day and an amount for each step. The amount is None while there is no comparable price.
+    """
+    lines = []
+    left_out = []
+    for record in product.members:
+        own = steps[record.number]
+        points = [(day, None if offer.aside else float(offer.amount or 0)) for day, offer in own]
+        if any(amount for _, amount in points):
+            lines.append([shop_name(record), record.source, points])
+        if any(offer.aside and _is_for_sale(offer) for _, offer in own):
+            left_out.append(shop_name(record))
+    return {"currency": product.comparison.currency, "lines": lines, "leftOut": list(dict.fromkeys(left_out))}
+
+
+def _is_for_sale(offer: Offer) -> bool:
+    quote = offer.quote
+    return quote.status == "fresh" and quote.is_on_sale and bool(quote.price.amount)

@@ -1,0 +1,48 @@
+"""This module wraps styles, scripts and data into one HTML file, in which scraped text is never markup."""
+
+import base64
+import gzip
+import hashlib
+import json
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from scrapy_entityres.files.write import dumps
+
+STATIC = Path(__file__).with_name("static")
+# A small report stays plain, so that it can be searched as a text file.
+_LARGEST_PLAIN = 50_000
+
+
+def data_element(name: str, data: Any) -> str:
+    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return f'<script id="{name}" type="application/json">{text}</script>'
+
+
+def packed_element(name: str, data: Any) -> str:
+    """Give large data compressed, as one JSON string. The page's `readData` takes either form."""
+    text = dumps(data)
+    if len(text) <= _LARGEST_PLAIN:
+        return data_element(name, data)
+    return data_element(name, base64.b64encode(gzip.compress(text, 3, mtime=0)).decode())
+
+
+def whole_page(title: str, body: str, styles: Path, scripts: Sequence[Path], allowed: str = "") -> str:
+    """Give a page that applies these styles and runs these scripts after the shared ones, and no others."""
+    style = "".join(path.read_text("utf-8") for path in (STATIC / "base.css", styles))
+    script = "".join(path.read_text("utf-8") for path in (STATIC / "base.js", *scripts))
+    policy = f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; base-uri 'none'; {allowed}"
+    return (
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}"><meta name="referrer" content="same-origin">'
+        f'<meta name="viewport" content="width=device-width, initial-scale=1"><title>{escape(title)}</title>'
+        f"<style>{style}</style></head><body>{body}<script>{script}</script></body></html>"
+    )
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+

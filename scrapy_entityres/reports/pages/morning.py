@@ -1,0 +1,141 @@
+"""This module gathers the morning report, which `matrix` writes as HTML. The store is read once for all its parts.
+
+Every figure about a product is worked out here, by the functions behind the commands. The page only adds up those of
+the products that its filters leave.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from scrapy_entityres.files.write.cells import printable
+from scrapy_entityres.files.write.table import Table, cell_text
+from scrapy_entityres.reports.pages.details import CHART_DAYS, add_details, empty_details
+from scrapy_entityres.reports.pages.rendering import Page
+from scrapy_entityres.reports.prices.change_finder import Change, ChangeFinder
+from scrapy_entityres.reports.prices.changes import change_order, change_row, changes_table
+from scrapy_entityres.reports.prices.matrix import Matrix
+from scrapy_entityres.reports.prices.positions import position_of
+from scrapy_entityres.reports.prices.products import Product
+from scrapy_entityres.reports.prices.quotes import NOW
+from scrapy_entityres.reports.prices.suggestions import Strategy
+from scrapy_entityres.reports.prices.summary import Tally, daily_tallies
+from scrapy_entityres.reports.prices.timeline import Step, Timeline
+from scrapy_entityres.reports.quality import trust
+from scrapy_entityres.reports.queries import PriceReports
+
+Key = tuple[str, str | None]
+"""A product is known by its entity and the user's SKU."""
+
+
+def morning_page(reports: PriceReports, strategy: Strategy, only: str | None, is_long: bool) -> Page:
+    products = reports.products
+    matrix = Matrix(products, reports.own, only, is_long)
+    gatherer = _Gatherer(reports, strategy, matrix)
+    if is_long:  # The answers at the top still need a row for each product.
+        found = list(gatherer.products())
+        main = matrix.table(found)
+        prices = Matrix(products, reports.own.without_row_filters(), only).table(found)
+    else:
+        main = prices = matrix.table(gatherer.products())
+    keys = _keys(prices)
+    places = {key: place for place, key in enumerate(keys)}
+    tables = {"prices": prices} if is_long else {}
+    if (changes := gatherer.changes()) is not None:
+        tables["changes"] = changes
+    morning = {
+        "date": products.quoter.newest[:10],
+        "basis": _basis(reports),
+        "crawls": [
+            [printable(row["source"]), row["seen_at"], row["offers"], printable(row["problem"] or "")]
+            for row in reports.status.records()
+        ],
+        "trust": trust(reports.store),
+        "sources": products.quoter.sources,
+        "facts": [gatherer.facts[key] for key in keys],
+        "suggestions": [gatherer.suggestions.get(key) for key in keys],
+        "products": {name: list(map(places.get, _keys(table))) for name, table in {"main": main, **tables}.items()},
+    }
+    return Page(main, reports.problems, gatherer.details, tables, morning)
+
+
+class _Gatherer:
+    """This passes the products on to the matrix, and notes on the way what the other parts need."""
+
+    def __init__(self, reports: PriceReports, strategy: Strategy, matrix: Matrix) -> None:
+        self._reports = reports
+        self._matrix = matrix
+        self._timeline = Timeline(reports.products, CHART_DAYS)
+        since = reports.start_of_changes() if reports.products.quoter.moment == NOW else None
+        self._finder = ChangeFinder(reports.products, since) if since else None
+        self._suggester = reports.suggester(strategy)
+        self._source_numbers = {name: number for number, name in enumerate(reports.products.quoter.sources)}
+        self._change_rows: list[tuple[Any, list[Any]]] = []
+        self.details = empty_details(reports, self._timeline)
+        self.facts: dict[Key, dict[str, Any]] = {}
+        self.suggestions: dict[Key, tuple[str, str]] = {}
+        """These are kept apart from the facts, since they give away costs."""
+
+    def products(self) -> Iterator[Product]:
+        reports = self._reports
+        start = self._timeline.history_start
+        for whole in reports.products.read_whole(since=min(start, self._finder.history_start) if self._finder else start):
+            selected = filter(reports.own.selects, reports.products.by_sku(whole))
+            wanted = list(filter(self._matrix.wants, selected))
+            if not wanted:
+                continue
+            steps = self._timeline.steps(whole)
+            add_details(self.details, whole, steps)
+            for product in wanted:
+                self._note(product, steps if product is whole else self._timeline.steps(product))
+                yield product
+
+    def changes(self) -> Table | None:
+        rows = [row for _, row in sorted(self._change_rows, key=lambda each: each[0])]
+        return changes_table(rows, self._reports.own.without_row_filters()) if self._finder else None
+
+    def _note(self, product: Product, steps: Mapping[int, Sequence[Step]]) -> None:
+        key = product.entity_id, product.sku
+        changes = list(self._finder.of_product(product)) if self._finder else []
+        self._change_rows += ((change_order(each), change_row(each, self._reports.own)) for each in changes)
+        tallies = daily_tallies(product, steps) if product.own else {}
+        self.facts[key] = {
+            "position": position_of(product),
+            "news": _news(changes),
+            "rivals": [
+                [self._source_numbers[source], *(part for day, tally in days for part in (day, _state(tally)))]
+                for source, days in tallies.items()
+            ],
+        }
+        if product.kind == "matched":
+            suggestion = self._suggester.suggest(product)
+            self.suggestions[key] = cell_text(suggestion.price), printable(suggestion.reason)
+
+
+def _state(tally: Tally) -> float | str | None:
+    """Give the logarithm of a rival's price over the user's, or else whether it lists the product."""
+    if tally.compared:
+        return round(tally.log_ratios, 9)
+    return "sold out" if tally.sold_out else "listed" if tally.carried else None
+
+
+def _news(changes: list[Change]) -> str:
+    """Name the rivals that have newly undercut the user, and those that were below and have cut again."""
+    threats = [each for each in changes if each.is_threat]
+    undercuts = dict.fromkeys(each.offer.shop.label for each in threats if each.kind == "undercut")
+    cuts = dict.fromkeys(each.offer.shop.label for each in threats if each.offer.shop.label not in undercuts)
+    parts = (f"{what}: {', '.join(shops)}" for what, shops in (("New", undercuts), ("Cut again", cuts)) if shops)
+    return printable(". ".join(parts))
+
+
+def _keys(table: Table) -> list[Key]:
+    entity = table.columns.index("entity_id")
+    sku = table.columns.index("sku") if "sku" in table.columns else None
+    return [(row[entity], None if sku is None else row[sku]) for row in table.rows]
+
+
+def _basis(reports: PriceReports) -> str:
+    config = reports.config
+    shipping = "include shipping where it is known" if reports.products.comparer.with_shipping else "are without shipping"
+    currency = f", in {config.currency} where there is a rate" if config.currency else ""
+    own = f" Yours are those of {config.reference}." if config.reference else ""
+    return printable(f"All prices {shipping}{currency}.{own}")
