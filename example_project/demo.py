@@ -1,4 +1,4 @@
-"""Serve the demo shops, crawl them on two nights, and print the morning's reports.
+"""Serve the demo shops, crawl them for a week of nights, and print the morning's reports.
 
 Usage: python demo.py [OUTPUT_FOLDER]
 """
@@ -9,12 +9,14 @@ import threading
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from demo_shops.catalogue import NIGHTS
 from demo_shops.pages import all_pages
 from demo_shops.server import Server
 
 HERE = Path(__file__).parent
 SHOPS = ("bazaar", "kaufhalle", "megamart")
-REPORTS = ("matrix --columns category", "summary", "matrix --only below-map", "changes")
+REPORTS = ("status", "summary", "matrix --only below-map", "changes --only matched")
+STRATEGY = ("--offset=-0.01", "--min-margin", "10")
 
 
 def run(*command: object) -> None:
@@ -24,11 +26,11 @@ def run(*command: object) -> None:
 def crawl(store: str) -> None:
     with Server(0) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        for night in (1, 2):
+        for night in range(1, NIGHTS + 1):
             server.pages = all_pages(night)
-            time = (datetime.now(UTC) - timedelta(days=2 - night)).isoformat(timespec="seconds")
+            time = (datetime.now(UTC) - timedelta(days=NIGHTS - night)).isoformat(timespec="seconds")
+            print(f"Night {night} of {NIGHTS}: crawling {', '.join(SHOPS)}", flush=True)
             for shop in SHOPS:
-                print(f"Night {night}: crawling {shop}", flush=True)
                 where = f"DEMO_SHOPS_URL={server.url}"
                 run("scrapy", "crawl", shop, "-a", f"seen_at={time}", "-s", store, "-s", where, "-L", "WARNING")
         server.shutdown()
@@ -42,8 +44,10 @@ def main(output: Path) -> None:
     for command in REPORTS:
         print(f"$ entityres {command}", flush=True)
         run("scrapy_entityres", *command.split(), "-s", store, "--format", "table")
-    for command, name in (("export", "products.json"), ("matrix", "report.html")):
-        run("scrapy_entityres", command, "-s", store, "-o", output / name)
+    print("$ entityres digest", flush=True)
+    run("scrapy_entityres", "digest", *STRATEGY, "-s", store)
+    run("scrapy_entityres", "export", "-s", store, "-o", output / "products.json")
+    run("scrapy_entityres", "matrix", *STRATEGY, "-s", store, "-o", output / "report.html")
     print(f"Open {output / 'report.html'} in a browser. The survivors are in products.json beside it.")
 
 

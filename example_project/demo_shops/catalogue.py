@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+from demo_shops.generated import Generated, generated
+
+NIGHTS = 8
+
 
 class Product(NamedTuple):
     bazaar: tuple[str, str] | None
@@ -11,7 +15,7 @@ class Product(NamedTuple):
     megamart: tuple[str, str] | None
 
 
-PRODUCTS = [
+_WRITTEN = [
     Product(
         ("Aurel Vega 8 128GB Black", "€499.00"),
         ("Aurel", "Vega 8 Smartphone 128 GB schwarz", "489,00 €"),
@@ -79,20 +83,35 @@ PRODUCTS = [
     Product(None, ("Hearth & Holm", "Cast Iron Skillet 30 cm", "41,50 €"), None),
 ]
 
-# What differs on the second night, by shop and place in the list: a new price, or None for an offer that is gone.
-SECOND_NIGHT = {
+# What differs on the last night, by shop and place in the list: a new price, or None for an offer that is gone.
+_LAST_NIGHT = {
     ("kaufhalle", 5): "164,90 €",
     ("megamart", 0): "479.00",
     ("megamart", 9): "16.90",
     ("megamart", 12): None,
     ("bazaar", 7): "€86.99",
 }
-SOLD_OUT_ON_SECOND_NIGHT = {"Lemonade 6 × 0,33 l"}
+SOLD_OUT_ON_LAST_NIGHT = {"Lemonade 6 × 0,33 l"}
+
+
+def _listed(product: Generated) -> Product:
+    bazaar, kaufhalle, megamart = (f"{int(product.prices[shop])}.99" for shop in Product._fields)
+    brand, kind, code = product[:3]
+    return Product(
+        (f"{brand} {code} {kind}", f"€{bazaar}"),
+        (brand, f"{kind} {code.replace('-', '')}", f"{kaufhalle.replace('.', ',')} €"),
+        (f"{brand} {kind} ({code})".upper() + " | Megamart", megamart),
+    )
 
 
 def on_night(night: int) -> list[Product]:
-    products = PRODUCTS.copy()
-    for (shop, place), price in SECOND_NIGHT.items() if night > 1 else ():
+    products = [*_WRITTEN, *map(_listed, generated(night))]
+    for (shop, place), price in _LAST_NIGHT.items() if night == NIGHTS else ():
         listed = getattr(products[place], shop)
         products[place] = products[place]._replace(**{shop: price and (*listed[:-1], price)})
     return products
+
+
+PRODUCTS = on_night(1)
+BARCODES = {place: each.barcode for place, each in enumerate(generated(1), len(_WRITTEN))}
+"""The barcodes of some products, by their places in the list."""

@@ -3,7 +3,7 @@
 import json
 from html import escape
 
-from demo_shops.catalogue import SOLD_OUT_ON_SECOND_NIGHT, Product, on_night
+from demo_shops.catalogue import BARCODES, NIGHTS, SOLD_OUT_ON_LAST_NIGHT, Product, on_night
 
 
 def all_pages(night: int = 1) -> dict[str, str]:
@@ -21,7 +21,9 @@ def _bazaar(products: list[Product]) -> dict[str, str]:
         title, price = map(escape, stock[number])
         link = f"/bazaar/p/{number}?utm_source={listing or 'home'}"
         body = f'<h2><a href="{link}">{title}</a></h2><p class="price">{price}</p>'
-        return f'<article class="card" data-sku="B-{number}">{body}</article>'
+        return (
+            f'<article class="card" data-sku="B-{number}" data-ean="{BARCODES.get(number - 100, "")}">{body}</article>'
+        )
 
     return {
         f"/bazaar/{name}": f"<nav>{navigation}</nav>" + "".join(card(number, name) for number in shown)
@@ -31,7 +33,7 @@ def _bazaar(products: list[Product]) -> dict[str, str]:
 
 def _kaufhalle(products: list[Product], night: int) -> dict[str, str]:
     def stock(title: str) -> str:
-        return "ausverkauft" if night > 1 and title in SOLD_OUT_ON_SECOND_NIGHT else "auf Lager"
+        return "ausverkauft" if night == NIGHTS and title in SOLD_OUT_ON_LAST_NIGHT else "auf Lager"
 
     rows = [
         '<tr data-artikel="K-{}"><td class="marke">{}</td><td class="name">{}</td><td class="preis">{}</td>'
@@ -51,6 +53,8 @@ def _megamart(products: list[Product]) -> dict[str, str]:
         if product.megamart:
             title, price = product.megamart
             offer = {"price": price, "priceCurrency": "EUR", "availability": "https://schema.org/InStock"}
-            data = json.dumps({"@type": "Product", "name": title, "offers": offer})
+            data = json.dumps(
+                {"@type": "Product", "name": title, "gtin13": BARCODES.get(number - 5500), "offers": offer}
+            )
             pages[f"/megamart/item-{number}"] = f'<script type="application/ld+json">{data}</script>'
     return pages | {"/megamart/": "<ul>" + "".join(f'<li><a href="{path}">item</a></li>' for path in pages) + "</ul>"}

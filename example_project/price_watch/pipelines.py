@@ -6,7 +6,7 @@ from scrapy.crawler import Crawler
 
 
 class SeenAtPipeline:
-    """Dates the items by `-a seen_at=...`, so that the demo can play two nights in a minute."""
+    """Dates the items by `-a seen_at=...`, so that the demo can play a week in a minute."""
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import date
 from decimal import Decimal
 from typing import Any, Literal, Self, TypedDict, Unpack, get_args
@@ -104,7 +104,12 @@ class StoreReader:
             return typed_rows(reports.changes(reports.start_of_changes(as_text(since), as_text(since_run)), only))
 
     def summary(
-        self, *, by: str | None = None, daily: bool = False, as_of: str | date | None = None, **flags: Unpack[PriceFlags]
+        self,
+        *,
+        by: str | None = None,
+        daily: bool = False,
+        as_of: str | date | None = None,
+        **flags: Unpack[PriceFlags],
     ) -> Rows:
         """Give each competitor's share of your range and its price index. With `daily`, give them for each date."""
         with self._reports(flags, as_of) as reports:

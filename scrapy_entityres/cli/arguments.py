@@ -16,7 +16,16 @@ _SECRET_ADDRESS = re.compile(r"\b(?!postgres|sqlite)(\w+://)\S+")
 _GROUPS = {
     "Take offers in": ("resolve", "inspect"),
     "Read the morning's prices": ("status", "digest", "matrix", "changes", "suggest", "summary", "history", "export"),
-    "Check and correct the matches": ("quality", "explain", "review", "decide", "undo", "decisions", "judge", "calibrate"),
+    "Check the matches": (
+        "quality",
+        "explain",
+        "review",
+        "decide",
+        "undo",
+        "decisions",
+        "judge",
+        "calibrate",
+    ),
     "Look after the store": ("log", "rollback", "replay", "forget", "copy"),
 }
 
@@ -123,7 +132,7 @@ def _resolving(commands: _Commands) -> None:
             "--source", metavar="NAME", help="the source of rows that name none (default: the file's name)"
         )
         each.add_argument("--encoding", **_ENCODING)
-        each.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+        each.add_argument("--sheet", metavar="NAME", help="the sheet, the JSON list or the XML element to read")
         rows = each.add_mutually_exclusive_group()
         rows.add_argument(
             "--table", metavar="T", help="FILE is a SQLite file or a postgresql:// address: read this table"
@@ -214,7 +223,7 @@ def _prices(commands: _Commands) -> None:
 
 def _add_strategy(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("suggested prices").add_argument
-    add("--position", choices=("cheapest", "median"), default="cheapest", help="the rival to follow (default: cheapest)")
+    add("--position", choices=("cheapest", "median"), default="cheapest", help="whom to follow (default: cheapest)")
     add("--offset", metavar="AMOUNT|PERCENT%", help="add this to its price: --offset=-0.01 or --offset=-1%%")
     add("--min-margin", metavar="PERCENT", help="the least margin, as a share of the price (default: the cost)")
     add("--max-step", metavar="PERCENT", help="the largest step from your price (default: no limit)")

@@ -21,6 +21,7 @@ from scrapy_entityres.records.shop_items.table import MONEY_ROLES
 from scrapy_entityres.runs.intake.loading import load
 from scrapy_entityres.runs.intake.mappings import name_of
 from scrapy_entityres.runs.intake.unknown_fields.guessing import guess_fields, has_prices
+from scrapy_entityres.runs.intake.unknown_fields.pages import WHOLE_PAGE, is_whole_page
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runtime.progress import Progress
 from scrapy_entityres.text.counting import counted
@@ -58,13 +59,19 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
     rejected_before = rejects.count
     warnings: list[str] = []
     lost: list[str] = []
+    causes: list[str] = []
     query = arguments.query or (arguments.table and f"SELECT * FROM {quoted(arguments.table)}")
     source = (arguments.source or "").strip() or ((arguments.table or "query") if query else source_name(path))
     size = Path(path).stat().st_size if path != "-" and not query else 0
     is_folder = not query and Path(path).is_dir() and profile.needs_pictures
     run.ingester.start_file(Path(path) if is_folder else Path() if query else Path(path).parent)
+    # A file that turns out to be unreadable is a failed crawl too.
+    earlier = run.history.earlier_report(storable(source))
+    run.history.note_input(earlier or InputReport(storable(source)))
 
     def reject(place: str, reason: str, raw: Any) -> None:
+        if not lost and profile.has_prices and _is_page(raw, mappings.of_source(source)):
+            causes.append(f"{place}: {WHOLE_PAGE}")
         lost.append(place)
         rejects.add(place, reason, raw)
 
@@ -89,22 +96,27 @@ def load_file(run: Run, path: str, arguments: Namespace, rejects: Rejects, progr
         rows = _with_decimals(rows, reading, lambda row: mappings.for_item(row, source))
     counts = load(run, rows, source, reading.place, reject, warnings.append)
     faults = [f"{counted(len(lost), 'row')} rejected, from {lost[0]}"] if lost else []
-    _note_input(run, InputReport(storable(source), sorted(counts), faults=faults, has_ended=True))
+    run.history.note_input(_added_up(earlier, InputReport(storable(source), sorted(counts), faults=faults)))
     if not counts and rejects.count > rejected_before:
-        raise InputError("\n".join([f"{reading.name}: none of its rows could be read.", *rejects.summary()]))
+        raise InputError("\n".join([f"{reading.name}: none of its rows could be read.", *causes, *rejects.summary()]))
     if not counts and run.store.is_persistent:
         warnings.append(f"{reading.name}: it has no rows.")
-    return Loaded(warnings, bool(lost))
+    return Loaded([*dict.fromkeys(warnings), *causes], bool(lost))
 
 
-def _note_input(run: Run, report: InputReport) -> None:
-    """Several files may be loaded under one source's name."""
-    if earlier := run.history.earlier_report(report.name):
+def _added_up(earlier: InputReport | None, report: InputReport) -> InputReport:
+    """Give the report of a file that has been read, with that of any others under the same source's name."""
+    if earlier:
         faults = [*earlier.faults, *report.faults]
         if bool(earlier.sources) != bool(report.sources):
             faults.append("one of its files has no rows")
         report = report._replace(sources=sorted({*earlier.sources, *report.sources}), faults=faults)
-    run.history.note_input(report)
+    return report._replace(has_ended=True)
+
+
+def _is_page(rejected: Any, mapped: Mapped) -> bool:
+    """A rejected row may be past a limit because it holds a whole page."""
+    return isinstance(rejected, dict) and is_whole_page(rejected, mapped)
 
 
 def _is_stored(run: Run, row: Row, source: str) -> bool:

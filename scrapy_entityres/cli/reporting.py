@@ -6,37 +6,25 @@ from contextlib import contextmanager
 
 from scrapy_entityres.cli.progress import progress_bar
 from scrapy_entityres.cli.stores import say, say_messages, store_snapshot
-from scrapy_entityres.config import Config
-from scrapy_entityres.errors import InputError, SettingError
+from scrapy_entityres.errors import InputError
 from scrapy_entityres.files.write import check_output, parquet
 from scrapy_entityres.files.write.table import Table
-from scrapy_entityres.profiles import make_profile
-from scrapy_entityres.reports import audit
+from scrapy_entityres.reports import audit, notify
 from scrapy_entityres.reports import status as source_status
-from scrapy_entityres.reports.lookup import end_of, find_records, find_run
-from scrapy_entityres.reports.output import SUFFIXES, Output
-from scrapy_entityres.reports.pages.rendering import Page
-from scrapy_entityres.reports.prices import changes as price_changes
-from scrapy_entityres.reports.prices import history as price_history
-from scrapy_entityres.reports.prices.matrix import Matrix
-from scrapy_entityres.reports.prices.own_fields import OwnFields
-from dataclasses import replace
-from scrapy_entityres.reports import notify
 from scrapy_entityres.reports.digest import digest as make_digest
+from scrapy_entityres.reports.lookup import find_records, find_run
+from scrapy_entityres.reports.output import SUFFIXES, Output
 from scrapy_entityres.reports.pages.details import CHART_DAYS, page_with_details
 from scrapy_entityres.reports.pages.morning import morning_page
+from scrapy_entityres.reports.pages.rendering import Page
+from scrapy_entityres.reports.prices.quotes import Quoter
 from scrapy_entityres.reports.prices.suggestions import Strategy
-from scrapy_entityres.reports.queries import PriceReports
-from scrapy_entityres.text.counting import counted
-from scrapy_entityres.reports.prices.products import Products, check_reference
-from scrapy_entityres.reports.prices.quotes import NOW, Moment, Moments, Quoter
-from scrapy_entityres.reports.prices.rounds import before_last_round
-from scrapy_entityres.reports.prices.summary import Summary
 from scrapy_entityres.reports.quality import measured, quality_table
+from scrapy_entityres.reports.queries import PriceReports
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.summary import say_quality
-from scrapy_entityres.stores.sql import SqlStore
+from scrapy_entityres.text.counting import counted
 
 _HAS_PROBLEM = 3
 _SHARED_FLAGS = ("as_of", "with_shipping", "columns", "where")
@@ -170,7 +158,9 @@ def _strategy(arguments: Namespace) -> Strategy:
     return Strategy.parse(arguments.position, arguments.offset, arguments.min_margin, arguments.max_step)
 
 
-def _page(output: Output, reports: PriceReports, table: Table, problems: list[str], days: int | None = CHART_DAYS) -> Page:
+def _page(
+    output: Output, reports: PriceReports, table: Table, problems: list[str], days: int | None = CHART_DAYS
+) -> Page:
     return page_with_details(reports, table, problems, days) if output.kind == "html" else Page(table, problems)
 
 

@@ -2,27 +2,17 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import replace
-from pathlib import Path
+from contextlib import AbstractContextManager, closing
 
 from scrapy_entityres.cli.settings import setting_layers
 from scrapy_entityres.config import Config
-from scrapy_entityres.config.values import NOT_GIVEN
 from scrapy_entityres.errors import SettingError
-from scrapy_entityres.files.read.decisions import read_decisions
 from scrapy_entityres.files.write.cells import printable
-from scrapy_entityres.reports.prices.products import check_reference
 from scrapy_entityres.reports.snapshot import on_top_of, resolved_snapshot
-from scrapy_entityres.runs.pending import resolve_pending
-from scrapy_entityres.runs.resolving.decisions import new_decisions
 from scrapy_entityres.runs.results import RunResult
-from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.saved_settings import with_remembered
 from scrapy_entityres.stores import read_store
 from scrapy_entityres.stores.sql import SqlStore
-from scrapy_entityres.text.times import latest_possible
 
 _NAME_IT = "Name the store with --store."
 

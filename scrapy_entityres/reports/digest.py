@@ -20,6 +20,7 @@ _MOST_THREATS = 8
 _MOST_OTHERS = 5
 _LONGEST_NAME = 60
 _LONGEST_PROBLEM = 240
+_NAME_THE_REFERENCE = "To see where you are undercut, name your catalogue with --reference."
 _KINDS = {
     "drop": ("drop", "drops"),
     "rise": ("rise", "rises"),
@@ -49,22 +50,31 @@ def digest(reports: PriceReports, strategy: Strategy) -> Digest:
     changes = find_changes(reports.products, reports.own, since, "matched" if has_reference else None)
     changes = [each for each in changes if each.kind == "undercut" or each.offer.source != reports.config.reference]
     threats = _threats(changes)
-    news = [counted(len(problems), "problem")] * bool(problems)
-    news.append(f"{counted(len(threats), 'product')} newly undercut" if has_reference else counted(len(changes), "change"))
-    subject = f"Prices of {reports.products.quoter.newest[:10] or 'no crawl yet'}: {', '.join(news)}"
+    news = counted(len(changes), "change")
+    if has_reference:
+        news = f"{counted(len(threats), 'product')} newly undercut"
+    if problems:
+        news = f"{counted(len(problems), 'problem')}, {news}"
+    subject = f"Prices of {reports.products.quoter.newest[:10] or 'no crawl yet'}: {news}"
     parts = [subject, _section("Problems", problems, _MOST_OTHERS, "status") or "Every shop's last crawl was sound."]
     if has_reference:
-        suggester = reports.suggester(strategy)
-        lines = [_threat(each, suggester) for each in threats]
-        parts.append(_section("Newly undercut, or cut again", lines, _MOST_THREATS, "changes --only matched"))
-        lines = [_opening(each, suggester) for each in _openings(changes)]
-        parts.append(_section("New room to go up", lines, _MOST_OTHERS, "suggest"))
-        parts += [_other_news([each for each in changes if not each.is_threat], "Rivals of your products")]
-        parts += [_standing(reports), _section("Price index, with yours at 100", _indexes(reports), _MOST_THREATS, "summary")]
+        parts += _my_news(reports, reports.suggester(strategy), changes, threats)
     else:
-        parts += [_other_news(changes, "Changes"), "To see where you are undercut, name your catalogue with --reference."]
+        parts += [_other_news(changes, "Changes"), _NAME_THE_REFERENCE]
     parts.append(trust(reports.store))
     return Digest(subject, "\n\n".join(filter(None, parts)) + "\n", bool(problems))
+
+
+def _my_news(reports: PriceReports, suggester: Suggester, changes: list[Change], threats: list[Change]) -> list[str]:
+    undercuts = [_threat(each, suggester) for each in threats]
+    openings = [_opening(each, suggester) for each in _openings(changes)]
+    return [
+        _section("Newly undercut, or cut again", undercuts, _MOST_THREATS, "changes --only matched"),
+        _section("New room to go up", openings, _MOST_OTHERS, "suggest"),
+        _other_news([each for each in changes if not each.is_threat], "Other news of your products"),
+        _standing(reports),
+        _section("Price index, with yours at 100", _indexes(reports), _MOST_THREATS, "summary"),
+    ]
 
 
 def _threats(changes: Iterable[Change]) -> list[Change]:
@@ -84,7 +94,9 @@ def _threat(change: Change, suggester: Suggester) -> str:
     offer, comparison = change.offer, change.product.comparison
     assert offer.amount and comparison.mine
     verb = "is now at" if change.kind == "undercut" else "cut again, to"
-    remarks = ", ".join(filter(None, (offer.warning and "doubtful match", offer.quote.age, offer.quote.terms.promotion)))
+    remarks = ", ".join(
+        filter(None, (offer.warning and "doubtful match", offer.quote.age, offer.quote.terms.promotion))
+    )
     return (
         f"{_name(change.product)}\n  {_cut(offer.shop.label)} {verb} {_money(offer.amount, change.product)}"
         f"{f' ({_cut(remarks)})' * bool(remarks)}. You are at {comparison.mine:f}, which is {change.gap:f} or "
@@ -100,7 +112,9 @@ def _openings(changes: Iterable[Change]) -> list[Product]:
 
 
 def _opening(product: Product, suggester: Suggester) -> str:
-    prices = f"The cheapest rival is at {_money(_lowest(product), product)}, and you are at {product.comparison.mine:f}."
+    prices = (
+        f"The cheapest rival is at {_money(_lowest(product), product)}, and you are at {product.comparison.mine:f}."
+    )
     return f"{_name(product)}\n  {prices}{_advice(product, suggester)}"
 
 
@@ -120,8 +134,8 @@ def _standing(reports: PriceReports) -> str:
     counts = Counter(position_of(each) for each in products if each.is_mine and reports.own.selects(each))
     basis = ", with shipping" * reports.products.comparer.with_shipping
     return (
-        f"Of your {counted(counts.total(), 'product')}{basis}: {counts['undercut']:,} undercut, {counts['level']:,} level, "
-        f"{counts['cheapest']:,} cheapest and {counts['alone']:,} with nothing to compare."
+        f"Of your {counted(counts.total(), 'product')}{basis}: {counts['undercut']:,} undercut, "
+        f"{counts['level']:,} level, {counts['cheapest']:,} cheapest and {counts['alone']:,} with no rival price."
     )
 
 
@@ -148,7 +162,9 @@ def _lowest(product: Product) -> Decimal:
 
 def _money(amount: Decimal, product: Product) -> str:
     comparison = product.comparison
-    return " ".join(filter(None, (f"{amount:f}", comparison.currency, comparison.basis.per and f"a {comparison.basis.per}")))
+    return " ".join(
+        filter(None, (f"{amount:f}", comparison.currency, comparison.basis.per and f"a {comparison.basis.per}"))
+    )
 
 
 def _name(product: Product) -> str:

@@ -19,6 +19,7 @@ _RECORDS_SHOWN = 10
 _LONGEST_VALUE = 60
 _OFFER_COLUMNS = ("source", "id", "title", "seller", "price", "currency", "price_kind", "regular_price", "member_price",
                   "shipping", "tax_included", "availability", "price_raw")  # fmt: skip
+_RARE_COLUMNS = ("unit_price", "unit", "promotion", "branch")
 
 
 def roles_table(records: Sequence[Record], reference: str | None) -> tuple[Table, list[str]]:
@@ -45,18 +46,20 @@ def roles_table(records: Sequence[Record], reference: str | None) -> tuple[Table
 
 
 def records_table(records: Sequence[Record], profile: Profile) -> Table:
-    """Give the first records as the output would show them."""
-    shown = records[:_RECORDS_SHOWN]
+    """Give the first records as the output would show them, and the first with a unit price, a deal or a branch."""
     if not profile.has_prices:
+        shown = records[:_RECORDS_SHOWN]
         return Table("The first records", ("source", "id", "text"), [[e.source, e.id, _text(e.label)] for e in shown])
-    offers = [
-        offer | {"title": full_title(record.roles)}
-        for record in shown
-        for offer in profile.summarize([record])["offers"]
-    ]
-    return Table(
-        "The first offers", _OFFER_COLUMNS, [[_text(each[name]) for name in _OFFER_COLUMNS] for each in offers]
-    )
+    offers: list[dict[str, Any]] = []
+    stated: set[str] = set()
+    for place, record in enumerate(records):
+        own = profile.summarize([record])["offers"]
+        rare = {name for name in _RARE_COLUMNS for offer in own if offer[name] is not None}
+        if place < _RECORDS_SHOWN or not rare <= stated:
+            offers += [offer | {"title": full_title(record.roles)} for offer in own]
+        stated |= rare
+    columns = (*_OFFER_COLUMNS, *(name for name in _RARE_COLUMNS if name in stated))
+    return Table("The first offers", columns, [[_text(each[name]) for name in columns] for each in offers])
 
 
 def _levels(

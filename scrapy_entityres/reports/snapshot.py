@@ -1,24 +1,20 @@
 """This module opens a store for reading, and first resolves what waits in it."""
 
-from typing import Any
-from collections.abc import Mapping, Sequence
-from scrapy_entityres.runtime.progress import Warn
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from scrapy_entityres.config import Config
 from scrapy_entityres.config.values import NOT_GIVEN
-from scrapy_entityres.errors import SettingError
 from scrapy_entityres.files.read.decisions import read_decisions
-from scrapy_entityres.files.write.cells import printable
 from scrapy_entityres.reports.prices.products import check_reference
 from scrapy_entityres.runs.pending import resolve_pending
 from scrapy_entityres.runs.resolving.decisions import new_decisions
-from scrapy_entityres.runs.results import RunResult
 from scrapy_entityres.runs.run import Run
 from scrapy_entityres.runs.saved_settings import with_remembered
+from scrapy_entityres.runtime.progress import Warn
 from scrapy_entityres.stores import read_store
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import latest_possible
@@ -28,7 +24,9 @@ Layers = Sequence[Mapping[str, Any]]
 
 
 @contextmanager
-def resolved_snapshot(address: str, layers: Layers, say: Warn, is_trial: bool = False) -> Iterator[tuple[SqlStore, Config]]:
+def resolved_snapshot(
+    address: str, layers: Layers, say: Warn, is_trial: bool = False
+) -> Iterator[tuple[SqlStore, Config]]:
     """Match what waits in the store, and then give the store as it is at that moment. Writers don't wait for it.
 
     With `is_trial`, the given reference and decisions are not applied to the store either.

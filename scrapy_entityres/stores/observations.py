@@ -162,7 +162,9 @@ class Observations:
 
     def dates(self) -> list[str]:
         """Give the days on which any observation began or ended."""
-        sql = "SELECT substr(first_seen, 1, 10) FROM observations UNION SELECT substr(last_seen, 1, 10) FROM observations"
+        sql = (
+            "SELECT substr(first_seen, 1, 10) FROM observations UNION SELECT substr(last_seen, 1, 10) FROM observations"
+        )
         return self._db.column(sql)
 
     def made_in(self, run: int) -> dict[str, list[int]]:

@@ -272,3 +272,53 @@ def test_a_source_keeps_the_field_that_was_first_guessed(entityres, report):
     assert [(row["change"], row["new_price"]) for row in report("changes")] == [("drop", "20.00")]
     assert '"web_price" looks like one' in load(web_price=["1,00 €"] * 3)
     assert "1.00" not in {row["price"] for row in report("history")}
+
+
+def test_goods_sold_only_by_weight_count_as_priced(read):
+    offers, err = read(table({"title": TITLES, "price": [f"{each} / kg" for each in EUROS]}))
+    assert sorted(each["unit_price"] for each in offers) == sorted(PRICES)
+    assert "price" not in err
+
+
+def test_a_doubtful_price_beside_a_unit_price_gets_a_hint(read):
+    text = table({"title": TITLES, "Price per kg": ["99,00 €"] * 3, "Cost": EUROS})
+    assert pairs(read(text, *hint(read(text)[1]))[0]) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "lowest"),
+    [("shelf_price_per_kg_in_eur", "kg", "4.25"), ("Ladenpreis/100g", "kg", "42.50"), ("webPriceLitre", "l", "4.25")],
+)
+def test_a_unit_price_under_an_unknown_name_is_not_hinted_at_as_the_price(read, name, unit, lowest):
+    text = table({"title": TITLES, name: PRICES})
+    offers, _ = read(text, *hint(read(text)[1]))
+    assert {(each["price"], each["unit"]) for each in offers} == {(None, unit)}
+    assert min((each["unit_price"] for each in offers), key=float) == lowest
+
+
+@pytest.mark.parametrize("offers", [{"price": 5}, [{"lowPrice": 5}], {"priceSpecification": {"price": 5}}])
+def test_a_nested_offer_s_price_is_not_taken_for_an_unread_one(read, offers):
+    [offer], err = read(json.dumps({"name": TITLES[0], "offers": offers}), name="shop.jsonl")
+    assert offer["price"] == "5.00"
+    assert "price" not in err
+
+
+def test_inspect_shows_deals_branches_and_unit_prices_however_late_they_come(entityres):
+    rows = [{"id": f"a{number}", "title": f"Pan P{number}", "price": 5} for number in range(30)]
+    write_lines(Path("shop.jsonl"), rows)
+    assert not re.search("promotion|branch|unit", entityres("inspect", "shop.jsonl")[1])
+    late = {"id": "z", "title": "Leeks", "price": "3,90 € / kg", "promo": "3 for 2", "store_id": "North"}
+    write_lines(Path("shop.jsonl"), [*rows, late])
+    assert re.search(r"Leeks .* 3\.90 +kg +3 for 2 +North", entityres("inspect", "shop.jsonl")[1])
+
+
+@pytest.mark.parametrize("name", ["shop.json", "shop.jsonl"])
+def test_a_list_with_prices_under_unknown_names_is_named_beside_a_known_one(read, name):
+    wares = objects({"Kurzname": TITLES, "Ladenpreis": EUROS})
+    text = json.dumps({"tags": objects({"name": ["x", "y"]}), "wares": wares})
+    assert pairs(read(text, *hint(read(text, name=name)[1]), name=name)[0]) == EXPECTED
+
+
+def test_a_row_that_groups_the_columns_is_not_taken_for_the_header(read):
+    text = "Details;Values;\n" + table({"Item heading": TITLES, "Shelf price": PRICES, "stars": [5, 4, 3]})
+    assert pairs(read(text)[0]) == EXPECTED

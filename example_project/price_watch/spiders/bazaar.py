@@ -16,6 +16,7 @@ class BazaarSpider(ShopSpider):
             yield {
                 "source": self.name,
                 "sku": card.attrib["data-sku"],
+                "gtin": card.attrib["data-ean"],
                 "title": card.css("h2 a::text").get(),
                 "url": response.urljoin(card.css("h2 a::attr(href)").get("")),
                 "price": card.css(".price ::text").getall(),

@@ -15,5 +15,11 @@ class MegamartSpider(ShopSpider):
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Any]:
         for data in response.css("script[type='application/ld+json']::text").getall():
             product = json.loads(data)
-            yield {"source": self.name, "url": response.url, "title": product["name"], "offers": product["offers"]}
+            yield {
+                "source": self.name,
+                "url": response.url,
+                "title": product["name"],
+                "gtin": product["gtin13"],
+                "offers": product["offers"],
+            }
         yield from response.follow_all(css="li a")

@@ -19,6 +19,7 @@ from scrapy_entityres.files.read.csv import csv_rows
 from scrapy_entityres.files.read.encodings import find_encoding
 from scrapy_entityres.files.read.input_file import SAMPLE, InputFile, Row, Rows, lines_of
 from scrapy_entityres.files.read.json import WINDOW, json_document, json_lines, lists_in
+from scrapy_entityres.files.read.json_tables import json_table
 from scrapy_entityres.files.read.lists import go_by_likeliest, known_lists, several_lists
 from scrapy_entityres.files.read.parquet import parquet_rows
 from scrapy_entityres.files.read.xlsx import xlsx_rows
@@ -99,6 +100,8 @@ def _parse(data: BinaryIO, reading: InputFile, stack: ExitStack) -> Rows:
         return ((n, {"id": n, str(reading.lines_as): line.rstrip("\r\n")}) for n, line in lines if line.strip())
     if not is_json:
         return csv_rows(lines_of(text), reading) if first or len(start) == WINDOW else iter(())
+    if suffix not in _JSON_LINES and (table := json_table(text, reading)):
+        return table
     is_long = len(start) == WINDOW and not line.endswith("\n") and suffix not in _JSON_LINES
     is_document = first == "{" or first.startswith("[") or is_long
     is_document = is_document or (suffix == ".json" and not (first.startswith("{") and first.endswith("}")))
@@ -119,7 +122,7 @@ def _checked(read: Reader, file: Any, reading: InputFile) -> Rows:
     if _lacks_records(read, file, reading):
         sample = list(islice(_look_ahead(read, file, reading), SAMPLE if reading.has_prices else 1))
         lists = lists_in(sample) if read in (json_document, json_lines) else {"": sample}
-        if len(known_lists(lists, reading)) < 2:
+        if len(known_lists(lists, reading)) < 2 or (reading.sheet and reading.sheet in lists):
             go_by_likeliest(lists, reading)
         if _lacks_records(read, file, reading):
             raise several_lists(known_lists(lists, reading), reading)

@@ -1,6 +1,7 @@
 """This module reads records from CSV and TSV files, and finds their header and separator."""
 
 import csv
+import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -59,14 +60,38 @@ def _cells(lines: Iterator[str], done: int, separator: str, reading: InputFile) 
             return
         except csv.Error as error:
             done += 1
-            reason = "a quote is not closed" if len(taken) > 1 else str(error)
+            reason = "a quote is not closed" if len(taken) > 1 else _reason(error)
             if separator == "\t" and len(taken[0]) <= LONGEST_RECORD:  # Many programs write TSV without any quoting.
                 yield done, taken[0].rstrip("\r\n").split("\t")
+            elif width and len(taken) == 1 and len(mended := _loosely_quoted(taken[0], separator)) == width:
+                yield done, mended
             else:
                 reading.bad(done, f"not valid CSV: {reason}", taken[0])
             rereads += len(taken) > 100
             again.extendleft(reversed(taken[1:]))
             taken.clear()
+
+
+def _reason(error: csv.Error) -> str:
+    is_stray_quote = "expected after" in str(error)
+    return 'text follows a closing quote. Write a quote inside a value as ""' if is_stray_quote else str(error)
+
+
+def _loosely_quoted(line: str, separator: str) -> list[str]:
+    """Split a line that was written by hand: with blanks after a closing quote, or a lone quote in a quoted cell."""
+    if len(line) > _LONGEST_HEADER or UNDECODED(line):
+        return []
+    mark = re.escape(separator)
+    cell = re.compile(rf' *+(?:"(.*?)" *+|([^"{mark}]*+))({mark}|$)')
+    text = line.rstrip("\r\n")
+    cells = []
+    start = 0
+    while found := cell.match(text, start):
+        cells.append((found[1] or found[2] or "").replace('""', '"'))
+        if not found[3]:
+            return cells
+        start = found.end()
+    return []
 
 
 def _are_rows(lines: list[str], cells: list[str], separator: str, width: int) -> bool:

@@ -26,11 +26,18 @@ class Header(NamedTuple):
 def table_rows(header: Sequence[Any], body: Iterable[tuple[int, Sequence[Any]]], reading: InputFile) -> Rows:
     reading.is_table = True
     names, is_first = _column_names(header), True
-    unnamed = [name for name, cell in zip(names, header, strict=True) if not text_of(cell)]
+    unnamed = _unnamed(header)
+    known = set(names) - unnamed
     for number, cells in body:
         values = [cell if not isinstance(cell, str) or cell.strip() else None for cell in cells]
         filled = [value for value in values if value is not None]
         if not filled or cells == header:
+            continue
+        if _is_new_header(filled, known, reading):
+            header = [*cells, *[None] * (len(header) - len(cells))]
+            names = _column_names(header)
+            unnamed = _unnamed(header)
+            known = set(names) - unnamed
             continue
         row: Row = dict(zip(names, values, strict=False))
         if any(value is not None for value in values[len(names) :]):
@@ -43,10 +50,30 @@ def table_rows(header: Sequence[Any], body: Iterable[tuple[int, Sequence[Any]]],
         is_first = False
 
 
+def _is_new_header(filled: list[Any], known: set[str], reading: InputFile) -> bool:
+    """A scraper that appends to its file writes its header again, and may have changed its columns by then."""
+    if known.isdisjoint(cell for cell in filled[:3] if type(cell) is str):
+        return False
+    texts = list(map(text_of, filled))
+    shared = len(known.intersection(texts))
+    is_alike = shared > 1 and 2 * shared > min(len(texts), len(known)) and not any(map(is_value, texts))
+    return is_alike and (reading.is_header(texts) or bool(reading.unknown_names))
+
+
+def _unnamed(header: Sequence[Any]) -> set[str]:
+    return {name for name, cell in zip(_column_names(header), header, strict=True) if not text_of(cell)}
+
+
+def is_value(text: str) -> bool:
+    return bool(_VALUE.fullmatch(text))
+
+
 def header_by_shape(head: Sequence[Sequence[Any]], place: Callable[[int], str], reading: InputFile) -> Header:
     """Find where a table starts whose names are unknown: at the first row that is about as wide as the widest."""
     widths = [sum(1 for cell in row if text_of(cell)) for row in head]
     start = next((number for number, width in enumerate(widths) if 2 * width > max(widths)), 0)
+    if _is_upper_header(head[start:]):
+        start += 1
     first = head[start] if head else []
     reading.go_by_shape(place(start + 1), "column", map(text_of, first))
     values = [text_of(cell) for row in head for cell in row if text_of(cell)]
@@ -59,6 +86,15 @@ def header_by_shape(head: Sequence[Sequence[Any]], place: Callable[[int], str], 
     cause = "there is no header row, so the columns are called column_1, column_2 and so on"
     reading.unknown_names = f"{place(start + 1)}: {cause}."
     return Header(start, is_missing=True)
+
+
+def _is_upper_header(rows: Sequence[Sequence[Any]]) -> bool:
+    """Tell whether the first row only groups the columns: the second has more names, and the third has values."""
+    if len(rows) < 3:
+        return False
+    upper, lower, first = ([text for cell in row if (text := text_of(cell))] for row in rows[:3])
+    are_names = not any(is_value(text) or is_placeholder(text) for text in (*upper, *lower))
+    return len(lower) > len(upper) and are_names and any(map(is_value, first))
 
 
 def _is_data(first: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:

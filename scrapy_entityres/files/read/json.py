@@ -7,6 +7,7 @@ it refuses NaN, and can't go on after a damaged record.
 import io
 import json
 import re
+import shlex
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, TextIO
@@ -14,11 +15,20 @@ from typing import Any, TextIO
 import orjson
 
 from scrapy_entityres.files.read.input_file import NOT_TEXT, SAMPLE, UNDECODED, InputFile, Row, Rows, lines_of
-from scrapy_entityres.files.read.lists import Lists, chosen_lists, have_same_fields, known_lists, note_several
+from scrapy_entityres.files.read.lists import (
+    Lists,
+    chosen_lists,
+    have_same_fields,
+    known_lists,
+    note_several,
+    priced_beside,
+    priced_lists,
+)
 from scrapy_entityres.records.limits import LONGEST_RECORD, RECORD_TOO_LONG, TOO_DEEP
 
 WINDOW = 1 << 18
 _DEEPEST_WRAPPER = 4
+_LONGEST_WAIT = LONGEST_RECORD // 8
 _DECODER = json.JSONDecoder(strict=False)
 _STRING = r'"(?:[^"\\\n]++|\\.?)*+"?'
 _TOKEN = re.compile(_STRING + r'|[\[\]{}]|[^"\[\]{}]++')
@@ -31,11 +41,17 @@ _FILLER = "\ufeff \t\r\n\x1a,"
 
 def json_lines(text: TextIO, reading: InputFile) -> Rows:
     rows = _line_rows(text, reading)
-    first = list(islice(rows, 1))
-    if first and _wrapped_list(first[0][1], reading.quiet()):
-        reading.unit = "record"
-        return enumerate((each for _, row in chain(first, rows) for each in _wrapped_list(row, reading) or [row]), 1)
-    return chain(first, rows)
+    head: list[tuple[int, Row]] = []
+    for number, row in islice(rows, SAMPLE):
+        head.append((number, row))
+        if _wrapped_list(row, reading.quiet()):
+            reading.unit = "record"
+            wrappers = (each for _, each in chain(head, rows) if not _is_empty_wrapper(each, reading))
+            return enumerate((inner for each in wrappers for inner in _wrapped_list(each, reading) or [each]), 1)
+        _note_priced(row, {}, reading)
+        if not _may_be_empty_wrapper(row, reading):
+            break
+    return chain(head, rows)
 
 
 def _line_rows(text: TextIO, reading: InputFile) -> Rows:
@@ -70,6 +86,7 @@ def _records(text: TextIO, reading: InputFile) -> Iterator[tuple[str, Row | str]
     """
     tokens, may_wrap, in_wrapper = _tokens(text), True, False
     read: Lists = {}
+    tries = SAMPLE
     for raw, row in tokens:
         is_open = False
         if raw == "]" and in_wrapper:  # The wrapper's other fields follow. They are dropped unless they hold records.
@@ -82,11 +99,16 @@ def _records(text: TextIO, reading: InputFile) -> Iterator[tuple[str, Row | str]
             continue
         found = row if row and len(raw) <= LONGEST_RECORD and (raw.isascii() or not UNDECODED(raw)) else _decode(raw)
         if may_wrap and not in_wrapper and isinstance(found, dict):
+            if _is_empty_wrapper(found, reading):
+                continue
             read = _wrapped_lists(found, reading)
             inner = list(chain.from_iterable(read.values()))
-            may_wrap, in_wrapper = bool(inner), is_open and raw.endswith("]}")
+            tries = SAMPLE if inner else tries - 1
+            may_wrap = bool(inner) or (tries > 0 and _may_be_empty_wrapper(found, reading))
+            in_wrapper = is_open and raw.endswith("]}")
             if not in_wrapper:
                 note_several(read, reading)
+                _note_priced(found, read, reading)
             yield from (("", each) for each in inner or [found])
             if is_open and not in_wrapper:
                 yield from _rest_of_keyed(tokens)
@@ -149,7 +171,7 @@ def _rest_of_object(start: str, tokens: Iterator[tuple[str, Any]], reading: Inpu
             break
         if reading and depth == 2 and token.endswith("}") and next_try < size < LONGEST_RECORD:
             row, next_try = _decode(closed := kept.getvalue() + "]}"), 2 * size
-            if isinstance(row, dict) and _is_last_list(row, reading):
+            if isinstance(row, dict) and _is_last_list(row, reading, may_wait=size < _LONGEST_WAIT):
                 return closed, True
         if reading and depth == 1 and token.endswith("}") and WINDOW < size < LONGEST_RECORD:
             if isinstance(row := _decode(closed := kept.getvalue() + "}"), dict) and _keyed_records(row, reading):
@@ -158,9 +180,15 @@ def _rest_of_object(start: str, tokens: Iterator[tuple[str, Any]], reading: Inpu
     return kept.getvalue()[: LONGEST_RECORD + 1], False
 
 
-def _is_last_list(wrapper: Row, reading: InputFile) -> bool:
-    """Tell whether a wrapper's last field holds records that are to be read."""
-    *_, last = wrapper.values()
+def _is_last_list(wrapper: Row, reading: InputFile, may_wait: bool) -> bool:
+    """Tell whether a wrapper's last field holds records that are to be read.
+
+    With `may_wait`, a list without prices is not yet taken, since one with prices may follow it.
+    """
+    *_, (name, last) = wrapper.items()
+    is_in_doubt = may_wait and reading.has_prices and name != reading.sheet and _are_objects(last)
+    if is_in_doubt and not priced_lists({name: last}, reading):
+        return False
     return any(rows is last for rows in _wrapped_lists(wrapper, reading).values())
 
 
@@ -214,10 +242,34 @@ def _wrapped_list(row: Row, reading: InputFile) -> list[Row]:
     """Give the records of a wrapper such as `{"count": 2, "products": [...]}`, or of a wrapper inside one."""
     lists = _wrapped_lists(row, reading)
     note_several(lists, reading)
+    if lists:
+        _note_priced(row, lists, reading)
     return list(chain.from_iterable(lists.values()))
 
 
+def _is_empty_wrapper(row: Row, reading: InputFile) -> bool:
+    return reading.sheet is not None and row.get(reading.sheet) == []
+
+
+def _may_be_empty_wrapper(row: Row, reading: InputFile) -> bool:
+    """A page or a category may have no products, and the next one have some."""
+    return [] in row.values() and not (reading.is_header(list(row)) and priced_lists({"": [row]}, reading))
+
+
+def _note_priced(row: Row, read: Lists, reading: InputFile) -> None:
+    """Say so if what is read of an object has no prices, and one of its other lists has."""
+    is_record = reading.is_header(list(row))
+    own: Row = {name: [] if _are_objects(value) else value for name, value in row.items()}
+    if reading.sheet or not (read or is_record) or priced_lists(read or {"": [own]}, reading):
+        return
+    if name := next(iter(priced_beside(read, lists_in([row]), reading)), None):
+        cause = f'the records that are read have no prices, and those under "{name[:40]}" do'
+        reading.note(f"{reading.name}: {cause}. To read those: --sheet {shlex.quote(name)}")
+
+
 def _wrapped_lists(row: Row, reading: InputFile, key: str = "", depth: int = 0) -> Lists:
+    if reading.sheet and _are_objects(row.get(reading.sheet)):
+        return known_lists({reading.sheet: row[reading.sheet]}, reading)
     if len(row) > 1 and reading.is_header(list(row)):
         return {}
     if lists := _record_lists(row, reading):

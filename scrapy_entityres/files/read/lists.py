@@ -40,6 +40,12 @@ def note_several(names: Iterable[str], reading: InputFile) -> None:
         reading.note(f"{reading.name}: the records under {_listed(names)} are read as one list. {advice}")
 
 
+def priced_beside(known: Lists, every: Lists, reading: InputFile) -> Lists:
+    """Give the lists of objects with prices that are neither among the known ones nor a field of theirs."""
+    taken = {"", *known, *(name for rows in known.values() for row in rows[:SAMPLE] for name in row)}
+    return priced_lists({name: rows for name, rows in every.items() if name not in taken}, reading)
+
+
 def several_lists(names: Iterable[str], reading: InputFile) -> InputError:
     names = list(names)
     if len(names) < 2:
@@ -58,6 +64,7 @@ def go_by_likeliest(lists: Lists, reading: InputFile) -> None:
 
     A lone object may only be a wrapper, so it counts last. Without any prices, the longest list counts.
     """
+    lists = {name: rows for name, rows in lists.items() if name == reading.sheet} or lists
     priced = list(priced_lists(lists, reading).values())
     likeliest = [rows for rows in priced if len(rows) > 1] or priced[-1:] or [max(lists.values(), key=len)]
     reading.go_by_shape(reading.name, "field", likeliest[0][0])

@@ -16,6 +16,7 @@ from scrapy_entityres.files.read.lists import (
     go_by_likeliest,
     known_lists,
     note_several,
+    priced_beside,
     priced_lists,
     several_lists,
 )
@@ -39,6 +40,11 @@ def record_elements(data: BinaryIO, reading: InputFile) -> tuple[str, ...]:
         return usual
     # The records of a damaged file may lie past the damage, so there only prices show which they are.
     lists = _lists_under(root, reading) if is_valid else priced_lists(_lists_under(root, reading), reading)
+    lists = {name: rows for name, rows in lists.items() if name == reading.sheet} or lists
+    known = known_lists(lists, reading)
+    if known and not priced_lists(known, reading):
+        repeated = {name: rows for name, rows in lists.items() if len(rows) > 1}
+        lists = priced_beside(known, repeated, reading) or lists
     if lists and not known_lists(lists, reading):
         go_by_likeliest(lists, reading)
     known = known_lists(lists, reading)

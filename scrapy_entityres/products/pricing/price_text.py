@@ -28,7 +28,8 @@ _NO_CENTS = re.compile(r"(?<=\d) ?[.,:/]-{1,2}(?!\d)")
 _SPACED_MARK = re.compile(r"(?<=\d)(?: ?([.,]) | ([.,])|(:))(?=\d\d(?!\d))")
 _NO_ZERO = re.compile(r"(?<=[$£€¥])\.+(?=\d\d?(?![\d.,]))")
 _TENTHS_OF_YUAN = re.compile(r"(?<![\d.,])(\d{1,6})[元块](\d)(?:[角毛](?:(\d)分)?|$)")
-_WHOLE = r"(?<![\d.,])(\d{1,3}(?:[., ]\d{3}){1,3}|\d{1,6})"
+_DIGITS = r"(\d{1,3}(?:[., ]\d{3}){1,3}|\d{1,6})"
+_WHOLE = rf"(?<![\d.,]){_DIGITS}"
 
 
 def prepared(raw: str, hint: str | None, domain: str) -> str:
@@ -36,6 +37,8 @@ def prepared(raw: str, hint: str | None, domain: str) -> str:
     patterns = _patterns()
     text = _STRUCK.sub(" was ", _FOOTNOTE.sub(" ", _RAISED_CENTS.sub(_with_raised_cents, raw)))
     text = fold(mark_signs(" ".join(clean(text).split()), hint, domain))
+    text = patterns["rating"].sub(" ; ", text)
+    text = _with_signs(patterns["spelt_cents"].sub(_with_spelt_cents, text))
     text = patterns["gross"].sub(f" {GROSS} ", patterns["net"].sub(f" {NET} ", text))
     text = _NO_CENTS.sub("", _NOT_MONEY.sub(" ; ", patterns["past_low"].sub(f" {PAST_LOW} ", text)))
     text = _NO_ZERO.sub("0.", _SPACED_MARK.sub(lambda match: match[1] or match[2] or ",", " ".join(text.split())))
@@ -61,6 +64,18 @@ def _joined(whole: str, cents: str) -> str:
 
 def _with_raised_cents(match: re.Match[str]) -> str:
     return _joined(match[1], match[2] or match[3].translate(_RAISED))
+
+
+def _with_spelt_cents(match: re.Match[str]) -> str:
+    whole, currency, cents = match.groups()
+    return f"{_joined(whole, cents.zfill(2))} {'£' if currency.startswith('pound') else currency}"
+
+
+def _with_signs(text: str) -> str:
+    """Put the sign for a currency's name that follows an amount."""
+    for sign in WORDS["spelt"]:
+        text = _patterns()[sign].sub(f" {sign}", text)
+    return text
 
 
 def _with_sign_as_mark(match: re.Match[str]) -> str:
@@ -93,7 +108,12 @@ def _patterns() -> dict[str, re.Pattern[str]]:
     rate = r"(?:[. ]*(?:gesetzl\w*|der|la)\b)*[. ]*(?:\d\d?(?:[.,]\d)? ?% ?(?:de )?)?"
     after = r"[. ]*(?:\(?\d\d?(?:[.,]\d)? ?%\)? ?)?"
     label = any_of([*WORDS["before"]["current"], *WORDS["before"]["former"], *WORDS["words"]["price"]])
-    sources = {
+    spelt = {sign: any_of(names) for sign, names in WORDS["spelt"].items()}
+    currency = "|".join([SIGN, "pounds?", *spelt.values()])
+    sources = {sign: rf"(?<=\d) ?{names}" for sign, names in spelt.items()} | {
+        "rating": rf"{words['rated']}:? \d(?:[.,]\d\d?)? {words['out_of']} 5(?!\d),?",
+        "spelt_cents": rf"(?<!\d)(?<!\d[.,]){_DIGITS} ({currency}) "
+        rf"(?:{words['before_cents']} )?(\d\d?) {words['spelt_cents']}",
         "net": rf"{tax['names']}{after}{tax['excluded']}\.?|{tax['without']}{rate}{tax['names']}\.?|{tax['net']}",
         "gross": rf"{tax['with']}{rate}(?:{SIGN} ?[\d.,]+ |[\d.,]+ ?{SIGN} )?{tax['names']}\.?"
         rf"|{tax['names']}{after}{tax['included']}\.?|{tax['gross']}",

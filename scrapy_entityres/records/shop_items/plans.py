@@ -50,6 +50,8 @@ class Plan:
     specifications: str | None
     is_priced: bool
     """Whether any field could hold a price, or the variants or offers that have one."""
+    has_pack_price: bool
+    """The same, leaving out the fields that hold a price for a kilo or another measure."""
     is_flat: bool
     """Whether the lookups alone give all the roles."""
     is_extended: bool
@@ -85,6 +87,7 @@ def plan_for(names: tuple[str, ...], mapped: Mapped) -> Plan:
     first = _left_open(chosen, _by_names(fields, [entry for each in formats for entry in _entries(each.first)]))
     further = _left_open(chosen, _with_only_price(_further_lookups(fields, formats)))
     chosen, further = _with_units(chosen, further)
+    always |= _unit_by_name(chosen)
     holders = (*table.VARIANTS, *table.POSSIBLE_VARIANTS, *table.OFFERS)
     lists = [(fields[key], key not in table.OFFERS) for key in holders if key in fields]
     # A mapping such as "offers.1.price" picks one entry itself.
@@ -92,7 +95,8 @@ def plan_for(names: tuple[str, ...], mapped: Mapped) -> Plan:
     lists = [each for each in lists if each[0] not in indexed]
     stated = {each.role for each in (*chosen, *usual)}
     has_offers = not fields.keys().isdisjoint((*table.VARIANTS, *table.OFFERS))
-    is_priced = has_offers or any(each.role in (*PRICE_ROLES, *UNIT_PRICE_ROLES) for each in (*chosen, *further))
+    has_pack_price = has_offers or any(each.role in PRICE_ROLES for each in (*chosen, *further))
+    is_priced = has_pack_price or any(each.role in UNIT_PRICE_ROLES for each in (*chosen, *further))
     if "title" in stated:
         further = [each for each in further if each.role != "title" or each.more]
     elif not is_priced:  # A review or a category may have a "product" too, and must not pass for an offer.
@@ -114,6 +118,7 @@ def plan_for(names: tuple[str, ...], mapped: Mapped) -> Plan:
         properties=properties,
         specifications=specifications,
         is_priced=is_priced,
+        has_pack_price=has_pack_price,
         is_flat=not (lists or properties or specifications or formats or always or is_scaled),
         is_extended=bool(lists or properties or first) or any(each.role in _NAMING for each in further),
     )
@@ -138,6 +143,12 @@ def _with_units(chosen: list[Lookup], further: list[Lookup]) -> tuple[list[Looku
     if "pack_size" in roles or not roles.isdisjoint(UNIT_PRICE_ROLES):
         return chosen, _renamed(further, "unit", "unit_of_size")
     return chosen, further
+
+
+def _unit_by_name(chosen: list[Lookup]) -> dict[str, str]:
+    """A field that the user maps to `unit_price` may have the unit in its name, as "shelf price per kg" does."""
+    unit = next((table.unit_in_name(each.field) for each in chosen if each.role == "unit_price"), None)
+    return {"unit_of_unit_price": unit} if unit else {}
 
 
 def _renamed(lookups: list[Lookup], old: str, new: str) -> list[Lookup]:

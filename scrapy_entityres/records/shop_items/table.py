@@ -15,6 +15,8 @@ _SEPARATORS = re.compile(r"(?!^@)[\W_]")
 # Google Merchant's tables list the parts of a value after its name, as in "shipping(country:price)".
 _PARTS = re.compile(r"\(\w+(?::\w+)+\)$")
 _LAST_WORD = re.compile(r"(.+?)(?:[\W_]+(?:in|en|em|w|v|в)\b)?[\s_,(\[/-]+([^\s_,()\[\]/-]+)[\s)\]*]*")
+_MEASURES = {word: unit for unit, words in _TABLE["measures"].items() for word in words.split()}
+_MEASURE = re.compile(rf"(?<![\w.,])(?:(\d{{1,4}}) ?)?({'|'.join(_MEASURES)})\b")
 
 PRICE_ROLES = ("sale_price", "gross_price", "price", "net_price", "last_price", "lowest_price", "cents")
 """An offer with any of these has a price."""
@@ -43,6 +45,12 @@ def without_currency(name: str) -> tuple[str, str] | None:
     """Split a name such as "Price (EUR)" into the key of the rest and the currency."""
     match = _LAST_WORD.fullmatch(name[:200].strip())
     return (name_key(match[1]), match[2]) if match and is_sign(match[2]) else None
+
+
+def unit_in_name(name: str) -> str | None:
+    """Give the measure in a name such as "price_per_kg" or "Preis/100g"."""
+    found = _MEASURE.search(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name[:200]).lower())
+    return f"per {found[1] or 1} {_MEASURES[found[2]]}" if found else None
 
 
 def keys(names: str) -> list[str]:

@@ -40,9 +40,13 @@ def add_details(details: Details, product: Product, steps: Mapping[int, Sequence
     details.places[product.entity_id] = len(details.contents)
     barcode = product.barcode
     codes = {code for record in product.members for code in record.roles.get("gtin", ())}
-    details.names.append(" ".join([barcode or "", *sorted(codes - {barcode}), *(each.name for each in product.members)]))
+    details.names.append(
+        " ".join([barcode or "", *sorted(codes - {barcode}), *(each.name for each in product.members)])
+    )
     offers = list(map(_offer, product.comparison.offers[:_MOST_OFFERS]))
-    details.contents.append({"lead": product.lead.record.name, "gtin": barcode, "offers": offers, **_chart(product, steps)})
+    details.contents.append(
+        {"lead": product.lead.record.name, "gtin": barcode, "offers": offers, **_chart(product, steps)}
+    )
 
 
 def _offer(offer: Offer) -> list[Any]:

@@ -44,5 +44,3 @@ def whole_page(title: str, body: str, styles: Path, scripts: Sequence[Path], all
 
 def _hash(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
-
-

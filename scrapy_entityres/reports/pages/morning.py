@@ -78,7 +78,9 @@ class _Gatherer:
     def products(self) -> Iterator[Product]:
         reports = self._reports
         start = self._timeline.history_start
-        for whole in reports.products.read_whole(since=min(start, self._finder.history_start) if self._finder else start):
+        for whole in reports.products.read_whole(
+            since=min(start, self._finder.history_start) if self._finder else start
+        ):
             selected = filter(reports.own.selects, reports.products.by_sku(whole))
             wanted = list(filter(self._matrix.wants, selected))
             if not wanted:
@@ -135,7 +137,9 @@ def _keys(table: Table) -> list[Key]:
 
 def _basis(reports: PriceReports) -> str:
     config = reports.config
-    shipping = "include shipping where it is known" if reports.products.comparer.with_shipping else "are without shipping"
+    shipping = (
+        "include shipping where it is known" if reports.products.comparer.with_shipping else "are without shipping"
+    )
     currency = f", in {config.currency} where there is a rate" if config.currency else ""
     own = f" Yours are those of {config.reference}." if config.reference else ""
     return printable(f"All prices {shipping}{currency}.{own}")

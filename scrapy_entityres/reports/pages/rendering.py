@@ -13,7 +13,19 @@ from scrapy_entityres.files.write.table import Table, cell_text
 from scrapy_entityres.reports.pages.document import STATIC, packed_element, whole_page
 from scrapy_entityres.runtime.arrays import batched
 
-_SCRIPTS = ("data", "address", "columns", "saving", "table", "filters", "chart", "details", "rivals", "morning", "report")
+_SCRIPTS = (
+    "data",
+    "address",
+    "columns",
+    "saving",
+    "table",
+    "filters",
+    "chart",
+    "details",
+    "rivals",
+    "morning",
+    "report",
+)
 # Details are most of a large report. A browser unpacks a block of them only when one of its rows is opened.
 _DETAILS_A_BLOCK = 200
 _LONGEST_CELL = 1000

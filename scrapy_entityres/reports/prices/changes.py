@@ -1,6 +1,6 @@
 """This report lists the changes in price and stock between an earlier moment and now."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 

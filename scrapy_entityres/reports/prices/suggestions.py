@@ -35,7 +35,9 @@ class Strategy:
     """In percent of the user's price."""
 
     @classmethod
-    def parse(cls, position: str = "cheapest", offset: Any = None, min_margin: Any = None, max_step: Any = None) -> Self:
+    def parse(
+        cls, position: str = "cheapest", offset: Any = None, min_margin: Any = None, max_step: Any = None
+    ) -> Self:
         if position not in POSITIONS:
             raise InputError(f'--position: "{position}" is neither {" nor ".join(POSITIONS)}.')
         amount, is_percent = _number(0 if offset is None else offset, "--offset", "-0.01 or -1%")

@@ -100,7 +100,7 @@ def with_guesses(mapped: Mapped, names: tuple[str, ...], guesses: Mapping[str, s
 @lru_cache(maxsize=1024)
 def _with_guesses(mapped: Mapped, names: tuple[str, ...], guesses: tuple[tuple[str, str], ...]) -> Mapped:
     for role, name in sorted(guesses):
-        is_known = plan_for(names, mapped).is_priced if role == "price" else role_fields(names, mapped, [role])
+        is_known = plan_for(names, mapped).has_pack_price if role == "price" else role_fields(names, mapped, [role])
         if not is_known:
             mapped = (*with_fields(mapped, {role: name}), (GUESSED, role))
     return mapped

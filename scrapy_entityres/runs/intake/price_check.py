@@ -18,11 +18,15 @@ from scrapy_entityres.runs.intake.unknown_fields.candidates import (
     better_price_candidate,
     date_candidate,
     price_candidate,
+    priced_title_candidate,
     sale_price_candidate,
     title_candidate,
+    unit_price_candidate,
 )
+from scrapy_entityres.runs.intake.unknown_fields.codes import UnreadCodes
 from scrapy_entityres.runs.intake.unknown_fields.columns import Sample
 from scrapy_entityres.runs.intake.unknown_fields.hints import PLACEHOLDER, looks_like, sources_setting
+from scrapy_entityres.runs.intake.unknown_fields.pages import WHOLE_PAGE, is_whole_page
 
 # This many of a source's offers are looked at, and more only until one has a price.
 _OFFERS_CHECKED = 200
@@ -31,6 +35,8 @@ _SOURCES_NAMED = 10
 # The fields of this many items are kept for hints, of each kind and source. A run keeps only so many in all.
 _ITEMS_SAMPLED = 30
 _MOST_SAMPLED = 3000
+# This many of a run's items are searched for codes that aren't read.
+_MOST_SEARCHED = 20_000
 _NO_PRICE = "no offer has a readable price."
 
 
@@ -40,6 +46,8 @@ class _Tally:
 
     offers: int = 0
     priced: int = 0
+    by_measure: int = 0
+    """This many of the priced offers have only a unit price."""
     unreadable: int = 0
     example: Any = None
     has_barcodes: bool = False
@@ -47,6 +55,8 @@ class _Tally:
     """These two are about the items without a title."""
     is_dated: bool = False
     """Whether the items have their own time, or are of a platform whose dates are known to be no such time."""
+    has_whole_pages: bool = False
+    codes: UnreadCodes = field(default_factory=UnreadCodes)
     mapped: Mapped = ()
     samples: dict[str, Sample] = field(default_factory=lambda: defaultdict(Sample))
     """The items that are "priced", "unpriced" or "untitled". Keeping them apart keeps reviews out of the hints."""
@@ -67,9 +77,13 @@ class PriceCheck:
         self._config = config
         self._tallies: dict[str, _Tally] = defaultdict(_Tally)
         self._sampled = 0
+        self._searched = 0
 
     def add(self, observation: Observation) -> None:
         tally = self._tallies[observation.source]
+        if self._searched < _MOST_SEARCHED:
+            self._searched += 1
+            tally.codes.add(observation)
         if tally.offers >= _OFFERS_CHECKED and tally.priced:
             return
         if "title" not in observation.roles:
@@ -78,8 +92,9 @@ class PriceCheck:
             return
         terms, raw = terms_of(observation, self._config.source(observation.source))
         tally.offers += 1
-        if terms.price.amount or terms.price.kind == "multibuy":
+        if terms.asked.amount or terms.price.kind == "multibuy":
             tally.priced += 1
+            tally.by_measure += bool(terms.per)
             self._sample(tally, "priced", observation)
             return
         if raw is not None and (not tally.priced or re.search("[1-9]", str(raw)[:200])):
@@ -95,6 +110,7 @@ class PriceCheck:
         tally.samples[kind].add(observation.fields, tally.mapped)
         plan = plan_for(tuple(observation.fields), tally.mapped)
         tally.is_dated |= observation.is_dated or bool(plan.formats)
+        tally.has_whole_pages |= kind == "unpriced" and is_whole_page(observation.fields, tally.mapped)
         tally.has_price_field |= kind == "untitled" and plan.is_priced
 
     def discard(self, observation: Observation) -> None:
@@ -103,7 +119,9 @@ class PriceCheck:
         tally.offers = max(tally.offers - ("title" in observation.roles), tally.priced)
 
     def warnings(self) -> list[str]:
-        findings = {source: finding for source, tally in self._tallies.items() if (finding := _finding(tally))}
+        paged = [source for source, tally in self._tallies.items() if tally.has_whole_pages]
+        others = {source: tally for source, tally in self._tallies.items() if not tally.has_whole_pages}
+        findings = {source: finding for source, tally in others.items() if (finding := _finding(tally))}
         silent = [source for source, finding in findings.items() if not finding.fields]
         hinted = [source for source, finding in findings.items() if finding.fields]
         named = hinted[:_SOURCES_NAMED]
@@ -115,8 +133,11 @@ class PriceCheck:
         if len(hinted) > len(named):
             lines.append(f"{len(hinted) - len(named):,} more sources have fields that can't be read.")
         if silent:
-            names = ", ".join(silent[:_SOURCES_NAMED]) + " and others" * (len(silent) > _SOURCES_NAMED)
-            lines.append(f"{names}: no offer has a price. If a field holds it, name that in ENTITYRES_FIELDS.")
+            lines.append(
+                f"{_listed(silent)}: no offer has a price. If a field holds it, name that in ENTITYRES_FIELDS."
+            )
+        if paged:
+            lines.append(f"{_listed(paged)}: {WHOLE_PAGE}")
         return list(map(printable, lines))
 
     def _advice(self, found: dict[str, dict[str, Candidate]]) -> str:
@@ -124,9 +145,13 @@ class PriceCheck:
         advice = "Name it" if len(roles) == 1 else "Name them"
         if any(PLACEHOLDER in each.values() for each in found.values()):
             advice = "Mend the values, or put the right field's name for FIELD"
-        if self._config.store and set(roles) != {"seen_at"}:
+        if self._config.store and set(roles) - {"seen_at", "sku"}:
             advice += ", and resolve with --full to read the stored items again"
         return advice
+
+
+def _listed(sources: list[str]) -> str:
+    return ", ".join(sources[:_SOURCES_NAMED]) + " and others" * (len(sources) > _SOURCES_NAMED)
 
 
 def _finding(tally: _Tally) -> _Finding | None:
@@ -143,6 +168,9 @@ def _finding(tally: _Tally) -> _Finding | None:
     if sale := sale_price_candidate(sample, price_field):
         problems = problems or ["a price is not read."]
         fields["sale_price"] = sale
+    if tally.codes.found:
+        problems.append(f"{'Items' if problems else 'items'} with different codes are taken for one product.")
+        fields["sku"] = tally.codes.found
     if not tally.is_dated and (date := date_candidate(sample)):
         problems = problems or ["its items are given the time of this run."]
         fields["seen_at"] = date
@@ -153,10 +181,17 @@ def _finding(tally: _Tally) -> _Finding | None:
 
 def _unread_prices(tally: _Tally) -> _Finding | None:
     if tally.priced and tally.unreadable <= max(_MOST_UNREADABLE * tally.offers, 1):
+        if tally.by_measure == tally.priced and (price := price_candidate(tally.samples["priced"])):
+            return _Finding("its offers have only unit prices.", {"price": price})
         better = better_price_candidate(tally.samples["priced"])
         return better and _Finding("the values of its price field don't look like prices.", {"price": better})
     price = price_candidate(tally.samples["unpriced"])
+    if price is None and (unit_price := unit_price_candidate(tally.samples["unpriced"])):
+        return _Finding("a price is not read.", {"unit_price": unit_price})
     if price is None and tally.example is None:
+        if title := priced_title_candidate(tally.samples["unpriced"]):
+            problem = "its prices are inside its titles, where they hinder matching. Scrape them apart if you can."
+            return _Finding(problem, {"title": title._replace(example=""), "price": title})
         return _Finding("no offer has a price.", {})
     problem = _NO_PRICE
     if tally.priced:

@@ -2,9 +2,11 @@
 
 import re
 from datetime import date
+from statistics import median
 from typing import NamedTuple
 
-from scrapy_entityres.records.shop_items.table import REFERENCE_NAMES, name_key
+from scrapy_entityres.products.pricing.prices import Notation, read_terms
+from scrapy_entityres.records.shop_items.table import REFERENCE_NAMES, name_key, unit_in_name
 from scrapy_entityres.runs.intake.unknown_fields.columns import Column, Sample
 from scrapy_entityres.runs.intake.unknown_fields.words import UNKNOWN
 from scrapy_entityres.text.times import TimeReader, latest_possible, now, shifted
@@ -13,6 +15,7 @@ _SUMS = {"amount", "cost"}
 _OF_CATALOGUE = {*REFERENCE_NAMES["cost"], *REFERENCE_NAMES["map"]}
 _MOST = 0.8
 _HALF = 0.5
+_ALL_PERCENT = 100
 # Values alone prove nothing in fewer items than this.
 _FEWEST_ITEMS = 3
 _LONGEST_TITLE = 250
@@ -82,7 +85,7 @@ def _title_rank(column: Column, sample: Sample) -> tuple[int, bool, bool, float]
 def price_candidate(sample: Sample) -> Candidate | None:
     """Find the price. It is beyond doubt if no other field could be it, even one that is empty today."""
     columns = [each for each in sample.columns if each.roles <= {"regular_price"}]
-    likely = [each for each in columns if _may_be_price(each)]
+    likely = [each for each in columns if _may_be_price(each) and not unit_in_name(each.name)]
     if not likely:
         return None
     best = max(likely, key=lambda each: _price_rank(each, sample))
@@ -96,6 +99,15 @@ def price_candidate(sample: Sample) -> Candidate | None:
     return candidate_of(best, rivals == [best] and _is_plainly_price(best, sample))
 
 
+def unit_price_candidate(sample: Sample) -> Candidate | None:
+    """Find a field that is named like the price of a kilo or another measure."""
+    for each in sample.columns:
+        is_money = "price" in each.kinds or each.share_with_currency > _HALF
+        if is_money and not each.roles and unit_in_name(each.name) and each.share_of_prices > _HALF:
+            return candidate_of(each)
+    return None
+
+
 def sale_price_candidate(sample: Sample, price_field: str | None) -> Candidate | None:
     """Find a field that is named like a reduced price, beside the one that is read as the price."""
     columns = sample.columns
@@ -105,7 +117,34 @@ def sale_price_candidate(sample: Sample, price_field: str | None) -> Candidate |
         is_named = {"sale", "price"} <= each.kinds and not each.kinds & {"other", "former"}
         if is_named and not each.roles and each.name != price_field and each.share_of_prices > _HALF:
             return candidate_of(each)
+    read = [each for each in columns if "price" in each.roles]
+    if len(read) != 1 or any("regular_price" in each.roles for each in columns):
+        return None
+    return next((candidate_of(each) for each in columns if _is_reduced(each, read[0])), None)
+
+
+def _is_reduced(column: Column, price: Column) -> bool:
+    """A field such as "discount" may be a saving or a percentage. A reduced price is mostly over half the price."""
+    if column.kinds != {"sale"} or not column.roles <= {"possible_promotion"} or column.share_of_prices < _MOST:
+        return False
+    prices = price.amounts
+    amounts = column.amounts
+    shares = [amount / prices[place] for place, amount in amounts.items() if place in prices]
+    may_be_percent = not column.share_with_currency and max(amounts.values()) <= _ALL_PERCENT
+    return len(shares) >= _FEWEST_ITEMS and max(shares) <= 1 and _HALF < median(shares) < 1 and not may_be_percent
+
+
+def priced_title_candidate(sample: Sample) -> Candidate | None:
+    """Find a title that is the whole text of a product's tile, and so holds its price."""
+    for each in sample.columns:
+        if "title" in each.roles and each.share(_states_price) >= _MOST and sample.size >= _FEWEST_ITEMS:
+            return candidate_of(each)
     return None
+
+
+def _states_price(text: str) -> bool:
+    price = read_terms(text, Notation()).price
+    return bool(price.amount and price.unit)
 
 
 def better_price_candidate(sample: Sample) -> Candidate | None:

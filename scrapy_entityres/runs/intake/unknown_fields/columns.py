@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from statistics import median
 from typing import Any
@@ -12,7 +13,8 @@ from scrapy_entityres.products.pricing.prices import Notation, Price, read_terms
 from scrapy_entityres.records.items import SCALARS, fields_of, is_empty
 from scrapy_entityres.records.lookups import Mapped
 from scrapy_entityres.records.shop_items.amounts import listed
-from scrapy_entityres.records.shop_items.nesting import read_levels
+from scrapy_entityres.records.shop_items.fields import has_price
+from scrapy_entityres.records.shop_items.nesting import paths_of, read_levels, roles_along
 from scrapy_entityres.runs.intake.unknown_fields.words import kinds_of
 from scrapy_entityres.text.placeholders import is_placeholder
 
@@ -37,6 +39,8 @@ class Column:
     values: list[Any] = field(default_factory=list)
     roles: set[str] = field(default_factory=set)
     """The roles that the field already has."""
+    places: list[int] = field(default_factory=list)
+    """The number of the item that each value is from."""
 
     @property
     def kinds(self) -> frozenset[str]:
@@ -51,6 +55,12 @@ class Column:
         """The values that can be read as a price."""
         short = (value for value in self.values if len(str(value).strip()) < _LONGEST_PRICE)
         return [price for value in short if (price := read_terms(value, Notation()).price).amount]
+
+    @property
+    def amounts(self) -> dict[int, Decimal]:
+        """The amount in each item's value, however much text is around it."""
+        prices = (read_terms(value, Notation()).price for value in self.values)
+        return {place: price.amount for place, price in zip(self.places, prices, strict=True) if price.amount}
 
     def share(self, test: Callable[[str], Any]) -> float:
         return sum(1 for text in self.texts if test(text)) / max(len(self.texts), 1)
@@ -95,11 +105,14 @@ class Sample:
     @property
     def columns(self) -> list[Column]:
         own = (each for each in self._columns.values() if not each.name.startswith(tuple(self._lists)))
-        return [Column(each.name, each.values, each.roles) for each in own]
+        return [Column(each.name, each.values, each.roles, each.places) for each in own]
 
     def add(self, fields: dict[str, Any], mapped: Mapped) -> None:
         self.size += 1
-        used = [(".".join(each.path), each.role) for each in read_levels(fields, mapped).used]
+        top = read_levels(fields, mapped)
+        used = [(".".join(each.path), each.role) for each in top.used]
+        if has_price(roles_along(top, paths_of(top)[0])) and top.children:
+            used.append((top.holder, "offer"))  # The nested offers are read, so none of their fields is missed.
         for name, value in _leaves(fields):
             if value is _SEVERAL:
                 self._lists.add(f"{name}.")
@@ -111,6 +124,7 @@ class Sample:
             value = value[:_LONGEST_KEPT] if isinstance(value, str) else value
             if not is_empty(value) and not (isinstance(value, str) and is_placeholder(value)):
                 column.values.append(value)
+                column.places.append(self.size)
 
 
 def _leaves(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

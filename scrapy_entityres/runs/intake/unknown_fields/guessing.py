@@ -25,6 +25,7 @@ from scrapy_entityres.runs.intake.unknown_fields.candidates import (
     candidate_of,
     price_candidate,
     title_candidate,
+    unit_price_candidate,
 )
 from scrapy_entityres.runs.intake.unknown_fields.columns import Sample
 from scrapy_entityres.runs.intake.unknown_fields.hints import PLACEHOLDER, described, fields_setting
@@ -36,7 +37,10 @@ Items = Iterator[tuple[int, Any]]
 
 def has_prices(rows: list[Row], mapped: Mapped) -> bool:
     """Tell whether rows have a price, under a known name or any other."""
-    return _has_price_field(rows, mapped) or price_candidate(Sample(_readable(rows), mapped)) is not None
+    if _has_price_field(rows, mapped):
+        return True
+    sample = Sample(_readable(rows), mapped)
+    return bool(price_candidate(sample) or unit_price_candidate(sample))
 
 
 def guess_fields(run: Run, items: Items, source: str, warn: Warn, reading: InputFile | None = None) -> Items:
@@ -47,7 +51,7 @@ def guess_fields(run: Run, items: Items, source: str, warn: Warn, reading: Input
     for number, item in islice(items, SAMPLE):
         own = _readable([item])
         is_known = not (reading and reading.unknown_names)
-        if is_known and own and _has_price_field(own, mappings.for_item(own[0], source)):
+        if is_known and own and _has_pack_price(own, mappings.for_item(own[0], source)):
             return chain(head, [(number, item)], items)
         head.append((number, _copy_of(item) if own and not reading else item))
         rows += own
@@ -55,11 +59,12 @@ def guess_fields(run: Run, items: Items, source: str, warn: Warn, reading: Input
     found = _find_fields(run, rows, source, is_refused=bool(cause))
     guesses = {role: each.field for role, each in found.items() if each.is_sure}
     mapped = mappings.for_item(rows[0] if rows else {}, source)
-    if cause and not _has_title_field(rows, mapped, guesses):
+    if cause and not _title_field(rows, mapped, guesses):
         raise InputError(printable(_refusal(run, cause, found)))
     if guesses:
         run.ingester.use_guesses(guesses)
-        read_as = " and ".join(f'"{field}" as the {role}' for role, field in guesses.items())
+        named = _title_field(rows, mapped, guesses) | guesses if cause else guesses
+        read_as = " and ".join(f'"{field}" as the {role}' for role, field in named.items())
         advice = "If that is wrong, name the right field in ENTITYRES_FIELDS."
         start = f"{cause} Read" if cause else f"{reading.name if reading else source}: read"
         warn(printable(f"{start} {read_as}. {advice}"))
@@ -73,12 +78,13 @@ def _find_fields(run: Run, rows: list[Row], source: str, is_refused: bool) -> di
     sources = {source, *(source_of(read_roles(row, mapped), source) for row in rows)}
     earlier = run.history.guesses({mappings.main_names[each] for each in sources})
     sample = Sample(rows, mapped)
-    is_priced = _has_price_field(rows, mapped)
+    is_priced = _has_price_field(rows, mapped) or bool(unit_price_candidate(sample))
     found: dict[str, Candidate] = {}
-    if not is_priced and (price := _as_before(price_candidate(sample), earlier.get("price"), sample)):
+    price = _as_before(price_candidate(sample), earlier.get("price"), sample)
+    if price and not _has_pack_price(rows, mapped):
         is_harmless = is_refused or all(_changes_only_price(row, mapped, price.field) for row in rows)
         found["price"] = price._replace(is_sure=price.is_sure and is_harmless)
-    if is_refused and not _has_title_field(rows, mapped, {role: each.field for role, each in found.items()}):
+    if is_refused and not _title_field(rows, mapped, {role: each.field for role, each in found.items()}):
         title = _as_before(title_candidate(sample, is_priced or bool(found)), earlier.get("title"), sample)
         found = {"title": title or PLACEHOLDER} | found
     return found
@@ -104,9 +110,14 @@ def _has_price_field(rows: list[Row], mapped: Mapped) -> bool:
     return any(plan_for(tuple(row), mapped).is_priced for row in rows)
 
 
-def _has_title_field(rows: list[Row], mapped: Mapped, guesses: dict[str, str]) -> bool:
+def _has_pack_price(rows: list[Row], mapped: Mapped) -> bool:
+    return any(plan_for(tuple(row), mapped).has_pack_price for row in rows)
+
+
+def _title_field(rows: list[Row], mapped: Mapped, guesses: dict[str, str]) -> dict[str, str]:
     """A name such as "Bezeichnung" is a title only beside a price, so a guessed price may bring the title with it."""
-    return any(role_fields(row, with_guesses(mapped, tuple(row), guesses), ["title"]) for row in rows)
+    fields = (role_fields(row, with_guesses(mapped, tuple(row), guesses), ["title"]) for row in rows)
+    return next(({"title": min(names)} for names in fields if names), {})
 
 
 def _as_before(best: Candidate | None, earlier: str | None, sample: Sample) -> Candidate | None:

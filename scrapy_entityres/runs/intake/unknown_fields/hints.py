@@ -11,7 +11,12 @@ from scrapy_entityres.runs.intake.unknown_fields.candidates import Candidate
 
 PLACEHOLDER = Candidate("FIELD", "")
 """This stands for a field that only the user can name."""
-_DESCRIPTIONS = {"seen_at": "the time when they were seen", "sale_price": "a sale price"}
+_DESCRIPTIONS = {
+    "seen_at": "the time when they were seen",
+    "sale_price": "a sale price",
+    "unit_price": "a unit price",
+    "sku": "the SKU",
+}
 
 
 def described(candidate: Candidate) -> str:

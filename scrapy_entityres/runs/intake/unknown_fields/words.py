@@ -12,6 +12,7 @@ UNKNOWN = "unknown"
 """This is the kind of a word that is on no list."""
 
 _LISTED = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
+_CODE_WORDS = set(keys(_LISTED.pop("code")))
 _WORDS = {kind: set(keys(words)) for kind, words in _LISTED.items()}
 _KINDS = {word: {kind for kind in _WORDS if word in _WORDS[kind]} for words in _WORDS.values() for word in words}
 _BREAK = re.compile(r"[\s\d_.,:;/()\[\]@#*'’-]+|(?<=[a-z])(?=[A-Z])")
@@ -27,6 +28,13 @@ def kinds_of(name: str) -> frozenset[str]:
         found = _kinds_of_word("".join(keys(word)))
         kinds |= found - {UNKNOWN} if is_sign(word) else found
     return frozenset(kinds - {"filler"})
+
+
+def names_a_code(name: str) -> bool:
+    """Tell whether a field's name says that it holds a product's code, and nothing else."""
+    words = ["".join(keys(word)) for word in _BREAK.split(name[:200]) if word]
+    others = [word for word in words if word not in _CODE_WORDS]
+    return len(others) < len(words) and kinds_of(" ".join(others)) == {"product"}
 
 
 def _kinds_of_word(word: str) -> set[str]:
