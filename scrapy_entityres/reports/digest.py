@@ -52,7 +52,7 @@ def digest(reports: PriceReports, strategy: Strategy) -> Digest:
     threats = _threats(changes)
     news = counted(len(changes), "change")
     if has_reference:
-        news = f"{counted(len(threats), 'product')} newly undercut"
+        news = counted(len(threats), "new undercut")
     if problems:
         news = f"{counted(len(problems), 'problem')}, {news}"
     subject = f"Prices of {reports.products.quoter.newest[:10] or 'no crawl yet'}: {news}"

@@ -56,7 +56,7 @@ class PriceReports:
         timeline = Timeline(self.products, most_days) if is_daily else None
         summary = Summary(self.products, self.own, by, timeline)
         self.own.start(["source"], yielding=["date"] * is_daily)
-        products = self.products.read(self.products.own_entities(), timeline and timeline.history_start)
+        products = self.products.read(self.products.own_entities(), timeline.history_start if timeline else None)
         for product in filter(self.own.selects, products):
             summary.add(product)
         return self.own.finish(summary.table(), "source")

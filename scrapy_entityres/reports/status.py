@@ -26,6 +26,8 @@ _USUAL_CRAWLS = 7
 _SAMPLE = 500
 # A change is the whole shop's if this share of at least so many offers have it.
 _NEARLY_ALL, _FEWEST = 0.8, 3
+# In hours. A shorter time between a source's only two crawls is more likely a missed night than its schedule.
+_SHORTEST_FIRST_INTERVAL = 60
 _JUMP = Decimal("1.4")
 _COLUMNS = ("source", "run", "seen_at", "outcome", "offers", "usual_offers", "priced", "usual_priced", "matched", "new",
             "problem")  # fmt: skip
@@ -131,6 +133,8 @@ def _absence(crawls: Sequence[Crawl], start: str, max_age: float | None) -> Iter
     last = crawls[-1].newest
     gaps = [hours_between(a.newest, b.newest) for a, b in pairwise(crawls[-1 - _USUAL_CRAWLS :])]
     gaps = [gap for gap in gaps if gap >= CRAWL_HOURS]  # A shorter one comes before a re-run.
+    if len(gaps) == 1 and gaps[0] < _SHORTEST_FIRST_INTERVAL:
+        gaps = []
     # A shop that is crawled weekly is missing only once its next crawl is due.
     if last < start and hours_between(last, start) > 0.9 * median_low(gaps or [0]):
         yield f"it is missing from the latest round, and was last crawled on {last[:10]}"

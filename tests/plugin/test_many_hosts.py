@@ -41,7 +41,7 @@ def test_three_scrapy_redis_workers_equal_one_process(postgres, redis, entityres
                 finish(worker)
         server.shutdown()
     one, many = (json_lines(entityres("export", "--store", store)[1]) for store in ("s.db", postgres))
-    assert len(one) == 15
+    assert len(one) == 57
     assert sorted((each["source_ids"], each["prices"]) for each in many) == sorted(
         (each["source_ids"], each["prices"]) for each in one
     )

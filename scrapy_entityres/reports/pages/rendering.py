@@ -22,7 +22,10 @@ _SCRIPTS = (
     "filters",
     "chart",
     "details",
+    "products",
+    "positions",
     "rivals",
+    "prices",
     "morning",
     "report",
 )

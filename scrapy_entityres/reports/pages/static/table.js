@@ -54,6 +54,8 @@ class TableView {
 
   drawForPrint() {
     this.draw(this.printed, this.rows);
+    // A browser repeats a header on every sheet, but not a button in it.
+    for (const header of this.head.children) header.replaceChildren(header.textContent);
   }
 
   draw(columns, rows) {
@@ -75,7 +77,8 @@ class TableView {
     const sign = this.sorting?.column === column ? this.sorting.sign : 0;
     const onclick = () => address.set({ [`sort.${this.name}`]: `${sign > 0 ? "-" : ""}${column.name}` });
     const ariaSort = sign ? (sign > 0 ? "ascending" : "descending") : null;
-    return make("th", { scope: "col", className: classOf(column), ariaSort, title: column.help ?? "" },
+    const className = `${classOf(column)}${column.label.length > 16 ? " wordy" : ""}`;
+    return make("th", { scope: "col", className, ariaSort, title: column.help ?? "" },
       make("button", { onclick, ariaLabel: column.label }, isolated(column.label)));
   }
 
@@ -87,8 +90,7 @@ class TableView {
       const width = header.getBoundingClientRect().width;
       const sticks = left + width < this.frame.clientWidth * 0.7 || !place;
       for (const row of this.table.rows) row.cells[place].style.left = sticks ? `${left}px` : "auto";
-      if (!sticks) continue;
-      left += width;
+      if (sticks) left += width;
     }
     this.frame.style.scrollPadding = `${this.head.offsetHeight + 4}px 0 0 ${left + 4}px`;
   }
