@@ -63,3 +63,35 @@ def documents(size: int, rng: random.Random) -> Labelled:
         return " ".join(text[:150]), " ".join(copy + text[150:])
 
     return _planted(size, "text", make)
+
+
+_GOODS = [
+    "Kettle",
+    "Lamp",
+    "Blender",
+    "Speaker",
+    "Toaster",
+    "Heater",
+    "Router",
+    "Steel",
+    "Compact",
+    "Wireless",
+    "Glass",
+]
+
+
+def wide_market(products: int, shops: int, night: int) -> Iterator[dict[str, object]]:
+    """Every shop lists every product under its barcode, in its own words. A tenth of the prices move each night."""
+    rng = random.Random(0)
+    for number in range(products):
+        digits = f"400{number:09}"
+        barcode = digits + str(-sum(int(each) * (3 if n % 2 else 1) for n, each in enumerate(digits)) % 10)
+        words, price = ["Norvik", *rng.sample(_GOODS, 4), f"NX{number}"], rng.uniform(5, 500)
+        for shop in range(shops):
+            title, amount = " ".join(rng.sample(words, 6)), price * rng.uniform(0.8, 1.2)
+            amount *= 0.9**night if rng.random() < 0.1 else 1
+            sku = str(rng.randrange(10**9))
+            url = f"https://shop{shop}.example/{title.lower().replace(' ', '-')}/{sku}"
+            yield {"url": url, "sku": sku, "title": title, "gtin": barcode, "price": f"{amount:.2f} €"} | {
+                "seen_at": f"2026-03-0{night + 1}T02:00:00Z"
+            }

@@ -17,9 +17,11 @@ import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 import invented
+from aging import compare_ages
 from labelled import Row, entity_by_id, read_rows, read_set
 from learning import with_barcodes
 from scoring import score
@@ -29,7 +31,23 @@ BASELINES = Path(__file__).with_name("baselines.py")
 CRAWL = Path(__file__).with_name("crawl.py")
 MAKE_OFFERS = Path(__file__).with_name("make_offers.py")
 REAL_SETS = ("grocery_il", "walmart_amazon", "till_au")
-PARTS = ("peer", "real", "learning", "million", "incremental", "crawls", "corners", "profiles", "hosts", "coordinator")
+PARTS = (
+    "peer",
+    "real",
+    "learning",
+    "million",
+    "incremental",
+    "repricing",
+    "nights",
+    "page",
+    "start_up",
+    "crawls",
+    "corners",
+    "profiles",
+    "hosts",
+    "coordinator",
+)
+REPEATS = 3
 
 
 class Bench:
@@ -40,10 +58,12 @@ class Bench:
 
     def peer(self) -> None:
         offers = self._offers(100_000)
-        ours = self._in_memory
-        f1 = score(read_set(offers), self._entities()).f1
-        seconds = self._peer("splink", offers)
-        print(f"=> {seconds / ours.seconds:.1f} times Splink's speed, F1 {f1:.3f}")
+        ratios = []
+        for _ in range(REPEATS):
+            ours = self._resolve("100,000 offers, memory", offers / "records.jsonl")
+            f1 = score(read_set(offers), self._entities()).f1
+            ratios.append(self._peer("splink", offers) / ours.seconds)
+        print(f"=> {statistics.median(ratios):.1f} times Splink's speed, F1 {f1:.3f}")
         print(f"=> SQLite takes {self._in_sqlite.seconds / ours.seconds:.2f} times as long")
 
     def real(self) -> None:
@@ -75,12 +95,57 @@ class Bench:
         more = self._resolve("1,000 more", self._write(whole.rows[:1000]), "--store", store)
         entityres("export", "--store", store, "-o", self._output)
         grown = self._entities()
-        repriced = (row | {"price": "9.99 €"} if number % 10 == 0 else row for number, row in enumerate(whole.rows))
-        night = self._resolve("All again, a tenth with new prices", self._write(repriced), "--store", store)
-        print(f"=> {night.seconds / first.seconds:.2f} of the first run")
         self._resolve("All from scratch", self._write(whole.rows))
         agreement = score(replace(whole, truth=self._entities()), grown).f1
         print(f"=> {(more.seconds - start_up) / (first.seconds - start_up):.2f} of the first run, F1 {agreement:.4f}")
+
+    def repricing(self) -> None:
+        rows = read_rows(self._offers(100_000))
+        ratios = []
+        for repeat in range(REPEATS):
+            store = "--store", self._folder / f"repriced{repeat}.db"
+            first = self._resolve("100,000 offers, SQLite", self._write(rows), *store).seconds
+            night = self._resolve("A tenth with new prices", self._write(_repriced(rows, 0)), *store).seconds
+            quiet = entityres("resolve", self._write(_repriced(rows, 1)), *store, "--no-survivors")[0].seconds
+            ratios.append((night / first, quiet / first))
+        night, quiet = map(statistics.median, zip(*ratios, strict=True))
+        print(f"=> {night:.2f} of the first run, and {quiet:.2f} without survivors")
+
+    def nights(self) -> None:
+        sys.path.append(str(Path(__file__).parents[1] / "tests"))
+        from servers import Postgres
+
+        rows, numbers = read_rows(self._offers(5000)), count()
+        print("SQLite", flush=True)
+        compare_ages(rows, self._folder, lambda: self._folder / f"aging{next(numbers)}.db")
+        print("PostgreSQL", flush=True)
+        with Postgres() as server:
+            compare_ages(rows, self._folder, server.new_database)
+
+    def page(self) -> None:
+        store = "--store", self._folder / "wide.db"
+        for night in range(2):
+            path = self._write(invented.wide_market(20_000, 20, night))
+            entityres("resolve", path, *store, "--no-survivors", "-s", "reference=shop0.example")
+        times = [
+            [entityres("matrix", *store, "-o", self._folder / name)[0].seconds for name in ("matrix.csv", "page.html")]
+            for _ in range(REPEATS)
+        ]
+        ratio = statistics.median(page / table for table, page in times)
+        megabytes = (self._folder / "page.html").stat().st_size / 1e6
+        print(f"=> the page takes {times[-1][1]:.0f} s and {megabytes:.0f} MB, {ratio:.2f} times the time of the CSV")
+
+    def start_up(self) -> None:
+        def seconds(*arguments: object) -> float:
+            return statistics.median(measure(*arguments).seconds for _ in range(2 * REPEATS + 1))
+
+        offers = self._write(read_rows(self._offers(100)))
+        store = "--store", self._folder / "tiny.db"
+        entityres("resolve", offers, *store, "--no-survivors")
+        status, numpy = seconds("-m", "scrapy_entityres", "status", *store), seconds("-c", "import numpy")
+        print(f"=> status takes {status:.2f} s, {status / numpy:.1f} times as long as importing NumPy")
+        plain, matched = seconds(CRAWL, offers, 100), seconds(CRAWL, offers, 100, "EntityResolutionPipeline")
+        print(f"=> the pipeline adds {matched - plain:.2f} s to a crawl of 100 items, {matched / plain:.2f} times")
 
     def crawls(self) -> None:
         rows = read_rows(self._offers(101_000))
@@ -196,6 +261,11 @@ class Bench:
 
     def _crawl(self, rows: list[Row], *pipeline: object) -> float:
         return float(measure(CRAWL, self._write(rows), len(rows), *pipeline).output.split()[-1])
+
+
+def _repriced(rows: list[Row], night: int) -> Iterable[Row]:
+    """Give another tenth of the offers a new price on each night."""
+    return (row | {"price": "9.99 €"} if number % 10 <= night else row for number, row in enumerate(rows))
 
 
 def main() -> None:

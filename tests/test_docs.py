@@ -30,7 +30,8 @@ def test_a_page_s_examples_and_links(page, entityres, tmp_path):
     book.save("catalogue.xlsx")
     with closing(sqlite3.connect("shops.db")) as db:
         db.execute("CREATE TABLE offers AS SELECT 1 AS id, 'Whisk' AS title")
-    resolve(offers(**{"shop-a": "Whisk", "shop-b": "Whisk"}), store="entities.db")
+    whisk = {"title": "Whisk", "price": 6, "category": "Kitchen"}
+    resolve(offers(**dict.fromkeys(["shop-a", "shop-b", "catalogue"], whisk)), store="entities.db")
 
     for language, code in re.findall(r"```(python|sh)\n(.*?)```", text, re.DOTALL):
         if language == "python":

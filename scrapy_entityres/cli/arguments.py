@@ -139,6 +139,7 @@ def _resolving(commands: _Commands) -> None:
         )
         rows.add_argument("--query", metavar="SQL", help="or the result of this query")
     resolve.add_argument("--full", action="store_true", help="match the whole store afresh")
+    resolve.add_argument("--no-survivors", action="store_true", help="only bring the store up to date")
     resolve.add_argument("--write-table", metavar="T", help="write each record's entity to this table there")
     resolve.add_argument("--rejects", metavar="F", help="where to keep bad rows (default: beside the output)")
 

@@ -40,6 +40,8 @@ def resolve(arguments: Namespace) -> None:
     _check_files(arguments)
     advice = "Give files to resolve (- for standard input), or --store."
     config = _config_for_files(arguments) if arguments.files else stored_config(arguments, advice)
+    if arguments.no_survivors and (arguments.output or not config.store):
+        raise InputError("--no-survivors keeps the result only in a store. Give --store, and leave out -o.")
     is_named = arguments.output not in (None, "-") and Path(arguments.output).suffix
     beside = Path(arguments.output).with_suffix(".rejects.jsonl") if is_named else "entityres.rejects.jsonl"
     rejects = Rejects(arguments.rejects or beside)
@@ -55,13 +57,13 @@ def resolve(arguments: Namespace) -> None:
         if arguments.write_table:
             rows = ((each.source, each.id, *each.membership) for each in run.store.scan() if each.membership)
             write_table(arguments.files[0], arguments.write_table, rows)
-        if arguments.output or not arguments.write_table:
+        if arguments.output or not (arguments.write_table or arguments.no_survivors):
             cluster = config.executor if len(touched) >= WORTH_WORKERS else None
             with open_executor(len(touched), cluster, executor) as writers:
                 _write_survivors(arguments.output, run.store, run.config, touched, progress, writers)
         run.check_nothing_was_lost()
     say(summarize(result, run), *result.notes)
-    if config.store:
+    if config.store and not arguments.no_survivors:
         say(f"Wrote the {len(touched):,} entities that run {run.session.run} touched. `entityres export` writes all.")
     say(*warnings, *result.warnings, *rejects.summary())
 

@@ -221,7 +221,8 @@ def test_the_arrow_keys_never_hide_the_focus_and_my_prices_stay_in_view(opened, 
     table.locator("th button").first.focus()
     uncovered = """() => {
         const box = document.activeElement.getBoundingClientRect();
-        return [box.left + 2, box.right - 2].every((x) => document.activeElement.contains(document.elementFromPoint(x, box.top + 4)));
+        const isOnTop = (x) => document.activeElement.contains(document.elementFromPoint(x, box.top + 4));
+        return isOnTop(box.left + 2) && isOnTop(box.right - 2);
     }"""
     visited = set()
     for key in ["ArrowDown", *["ArrowRight"] * 27, "ArrowDown", *["ArrowLeft"] * 14]:

@@ -52,6 +52,7 @@ def morning_page(reports: PriceReports, strategy: Strategy, only: str | None, is
         "trust": trust(reports.store),
         "sources": products.quoter.sources,
         "facts": [gatherer.facts[key] for key in keys],
+        "former": gatherer.former,
         "suggestions": [gatherer.suggestions.get(key) for key in keys],
         "products": {name: list(map(places.get, _keys(table))) for name, table in {"main": main, **tables}.items()},
     }
@@ -72,6 +73,8 @@ class _Gatherer:
         self._change_rows: list[tuple[Any, list[Any]]] = []
         self.details = empty_details(reports, self._timeline)
         self.facts: dict[Key, dict[str, Any]] = {}
+        self.former: list[dict[str, Any]] = []
+        """The user's products that nobody lists any more. They have no row, but count in the index of earlier days."""
         self.suggestions: dict[Key, tuple[str, str]] = {}
         """These are kept apart from the facts, since they give away costs."""
 
@@ -108,6 +111,10 @@ class _Gatherer:
                 for source, days in tallies.items()
             ],
         }
+        if product.own and product.kind == "delisted":
+            own = self._reports.own
+            fields = dict(zip(own.columns, map(cell_text, own.cells(product)), strict=True))
+            self.former.append({"fields": fields, "rivals": self.facts[key]["rivals"]})
         if product.kind == "matched":
             suggestion = self._suggester.suggest(product)
             self.suggestions[key] = cell_text(suggestion.price), printable(suggestion.reason)

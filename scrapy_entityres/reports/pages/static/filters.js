@@ -46,6 +46,11 @@ class Filters {
       && tests.every(([cell, chosen]) => fold(textOf(cell(row))) === chosen));
   }
 
+  // Tell whether the filters leave a product that has no row, and so only these fields.
+  leave(fields) {
+    return !this.words.length && [...this.choices].every(([name, chosen]) => name in fields && fold(fields[name]) === chosen);
+  }
+
   textsOf(table) {
     if (!this.texts.has(table)) {
       const isShown = (_, place) => table.columns[place].shown;

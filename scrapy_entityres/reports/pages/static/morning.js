@@ -26,7 +26,7 @@ function morningLayout() {
       help: "The news comes first, then the widest gaps. Doubtful matches come last." }),
     listPart(columns, "cheapest", { name: "room", title: "Where you have room to go up", empty: "You are not the cheapest on any of these.",
       help: "Every rival is dearer than you." }),
-    rivalsPart(),
+    rivalsPart(filters),
     categoriesPart(),
   ];
   const parts = [...answers, report.tables.changes && changesPart(filters), pricesPart(columns, filters)].filter(Boolean);

@@ -3,7 +3,7 @@ const WEEK = 7 * 864e5;
 
 // Give each rival's counts on each date. A product's states for a rival are pairs of a day and what held from then on.
 function tallyRivals(products) {
-  const { facts, sources } = report.morning;
+  const { sources } = report.morning;
   const days = report.dates.length;
   const blank = () => ({ carried: 0, compared: 0, logs: 0, cheaper: 0, equal: 0, dearer: 0, soldOut: 0 });
   const tallies = sources.map(() => Array.from({ length: days }, blank));
@@ -18,7 +18,7 @@ function tallyRivals(products) {
   };
   // Each step adds its state and takes the last one away, so a running sum gives each day's counts.
   for (const product of products) {
-    for (const steps of facts[product].rivals) {
+    for (const steps of product.rivals) {
       for (let n = 1; n < steps.length; n += 2) {
         count(tallies[steps[0]][steps[n]], steps[n + 1], 1);
         if (n > 1) count(tallies[steps[0]][steps[n]], steps[n - 1], -1);
@@ -35,8 +35,8 @@ function tallyRivals(products) {
 
 const indexOf = (tally) => (tally?.compared ? Number((100 * Math.exp(tally.logs / tally.compared)).toFixed(1)) : null);
 
-function rivalsPart() {
-  const { sources, facts } = report.morning;
+function rivalsPart(filters) {
+  const { sources, facts, former } = report.morning;
   const last = report.dates.length - 1;
   const weekAgo = report.dates.findLastIndex((date) => Date.parse(report.dates[last]) - Date.parse(date) >= WEEK);
   let tallies;
@@ -84,9 +84,8 @@ function rivalsPart() {
   }
 
   function show(products) {
-    const mine = products.filter((product) => facts[product].position !== "theirs");
-    range = mine.length;
-    tallies = tallyRivals(mine);
+    range = products.filter((product) => facts[product].position !== "theirs").length;
+    tallies = tallyRivals([...products.map((product) => facts[product]), ...former.filter(({ fields }) => filters.leave(fields))]);
     const rivals = [...sources.keys()].filter((rival) => sources[rival] !== report.reference);
     view.show(rivals.sort((a, b) => (indexOf(today(a)) ?? Infinity) - (indexOf(today(b)) ?? Infinity) || 0));
     drawIndexes(rivals);

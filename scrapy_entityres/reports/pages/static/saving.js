@@ -46,7 +46,9 @@ function withoutCosts({ columns, rows, ...table }) {
 
 function saveWithoutCosts() {
   const tables = Object.fromEntries(Object.entries(report.tables).map(([name, table]) => [name, withoutCosts(table)]));
-  const morning = report.morning && { ...report.morning, suggestions: null };
+  const isShared = ([name]) => !isPrivate({ name, own: true });
+  const former = report.morning?.former.map(({ fields, rivals }) => ({ fields: Object.fromEntries(Object.entries(fields).filter(isShared)), rivals }));
+  const morning = report.morning && { ...report.morning, former, suggestions: null };
   const copy = document.documentElement.cloneNode(true);
   copy.querySelector("#page").replaceChildren();
   copy.querySelector("#data").textContent = JSON.stringify({ ...report, tables, morning, store: "" }).replaceAll("<", "\\u003c");
