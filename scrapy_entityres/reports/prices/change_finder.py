@@ -100,16 +100,22 @@ class ChangeFinder:
         """Give the changes of a product whose records have their history from `history_start` on."""
         if self._changed.isdisjoint(record.number for record in product.members):
             return
-        earlier = [quote for record in product.members for quote in self._earlier_quotes(record)]
-        for quote in earlier:  # An offer that was only out of sight is no new undercut.
-            quote.status = quote.status.replace("stale", "fresh")
+        earlier = [quote for quote in product.quotes if self._is_unchanged(quote.record)]
+        changed = [record for record in product.members if not self._is_unchanged(record)]
+        earlier += (quote for record in changed for quote in self._earlier_quotes(record))
+        # An offer that was only out of sight is no new undercut.
+        earlier = [replace(quote, status="fresh") if quote.status == "stale" else quote for quote in earlier]
         then = self._products.comparer.compare(earlier)
-        unknown = {quote.record.number for quote in product.quotes if _is_forgotten(quote.record)}
+        unknown = {record.number for record in changed if _is_forgotten(record)}
         unknown -= {quote.record.number for quote in earlier}
         for before, offer in _paired(then, product.comparison):
-            if offer.quote.record.number not in unknown:
+            if before is not offer.quote and offer.quote.record.number not in unknown:
                 yield from self._of_offer(product, before, offer)
         yield from _undercuts(product, then, unknown)
+
+    def _is_unchanged(self, record: Record) -> bool:
+        """Tell whether a record's quote at the earlier moment is surely the one that it has now."""
+        return record.number not in self._changed and len(record.observations) == 1
 
     def _earlier_quotes(self, record: Record) -> list[Quote]:
         quotes = self._then.quotes(record)

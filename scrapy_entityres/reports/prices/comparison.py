@@ -199,12 +199,14 @@ def _aside(quote: Quote, amount: Decimal | None) -> str:
 
 def _flag_doubtful(comparison: Comparison) -> None:
     counted = sorted(comparison.counted.values())
+    # Among three or more the median is safe from one wrong price, and so is taken of all.
+    middle = median(counted) if len(counted) > 2 else None
+    far = _FAR if middle else _FAR_FROM_ONE
     for offer in comparison.offers:
         membership = offer.quote.record.membership
         if membership and membership.confidence < _LOW_CONFIDENCE:
             offer.warning = f"a match of low confidence ({membership.confidence:.2f})"
         if offer.amount and not offer.aside and len(counted) > 1:
-            # Among three or more the median is safe from one wrong price, and so is taken of all.
-            usual = median(counted) if len(counted) > 2 else max(counted, key=lambda each: each != offer.amount)
-            if max(offer.amount / usual, usual / offer.amount) > (_FAR if len(counted) > 2 else _FAR_FROM_ONE):
+            usual = middle or max(counted, key=lambda each: each != offer.amount)
+            if offer.amount > far * usual or usual > far * offer.amount:
                 offer.warning = "far from the other prices"

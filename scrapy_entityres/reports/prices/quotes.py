@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
@@ -51,8 +51,12 @@ class Shop(NamedTuple):
 
     @property
     def label(self) -> str:
-        part = ", ".join(filter(None, (self.seller, self.branch)))
-        return f"{self.source} ({part})" if part else self.source
+        if not self.seller and not self.branch:
+            return self.source
+        return f"{self.source} ({', '.join(filter(None, (self.seller, self.branch)))})"
+
+
+_shop = lru_cache(4096)(Shop)
 
 
 @dataclass(slots=True)
@@ -72,14 +76,18 @@ class Quote:
     is_missed: bool = False
     """Whether its own source has been crawled since, without it."""
 
-    @property
-    def price(self) -> Price:
-        """The price or, for goods that are sold only by measure, the price of one `per`."""
-        return self.terms.asked
+    price: Price = field(init=False)
+    """The price or, for goods that are sold only by measure, the price of one `per`."""
+    per: str | None = field(init=False)
+    shop: Shop = field(init=False)
 
-    @property
-    def per(self) -> str | None:
-        return self.terms.per
+    def __post_init__(self) -> None:
+        roles = self.observation.roles
+        self.price = self.terms.asked
+        self.per = self.terms.per
+        self.shop = _shop(
+            self.record.source, roles.get("seller") or self.record.roles.get("seller"), roles.get("branch")
+        )
 
     @property
     def title(self) -> str | None:
@@ -88,15 +96,11 @@ class Quote:
 
     @property
     def seller(self) -> str | None:
-        return self.observation.roles.get("seller") or self.record.roles.get("seller")
+        return self.shop.seller
 
     @property
     def branch(self) -> str | None:
-        return self.observation.roles.get("branch")
-
-    @property
-    def shop(self) -> Shop:
-        return Shop(self.record.source, self.seller, self.branch)
+        return self.shop.branch
 
     def values(self, names: Sequence[str]) -> list[Any]:
         """Give the offer's own values of some fields, as the cells of a table."""
@@ -215,9 +219,10 @@ class Quoter:
         return round(hours_between(seen_at, max(last.newest, self._start_of_round)) / 24), is_missed
 
     def of(self, record: Record, crawl: list[Observation], status: str, seen_at: str) -> list[Quote]:
-        stock = self._availability(crawl)
+        vocabulary = self._vocabulary
+        stock = self._availability(crawl) if len(crawl) > 1 else None
         return [
-            Quote(record, seen, terms, self._availability([seen]) or stock, status, seen_at)
+            Quote(record, seen, terms, stock_of(seen.roles, vocabulary) or stock, status, seen_at)
             for terms, _, seen in priced(crawl, self.config.source(record.source))
         ]
 
@@ -235,7 +240,8 @@ class Quoter:
 
 def shop_name(record: Record) -> str:
     """Name a record's source, and its seller and branch if it has any."""
-    return Shop(record.source, record.roles.get("seller"), record.roles.get("branch")).label
+    roles = record.roles
+    return _shop(record.source, roles.get("seller"), roles.get("branch")).label
 
 
 def as_cell(value: Any) -> Any:
