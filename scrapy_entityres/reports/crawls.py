@@ -70,7 +70,7 @@ class _CrawlFinder:
     """This is given the runs in order, since the earlier ones tell which sources an empty input stands for."""
 
     def __init__(self, store: SqlStore, config: Config) -> None:
-        self._config = config
+        self._main_name = cache(config.main_name)
         self._covered = set(store.journal.sources_by_session())
         self._with_items = {session for session, _ in self._covered}
         self._never_ends = cache(lambda settings: bool(store.db.interned(settings).get("settle_interval")))
@@ -84,11 +84,15 @@ class _CrawlFinder:
         started = run.sessions[0].started_at
         if run.coverage:
             self._clock = started, max(each.newest for each in run.coverage)
+        inputs = self._inputs_by_source(run)
+        has_finished = all(each.outcome == "finished" for each in run.sessions)
+        is_sound = has_finished and not input_faults([report for _, report in run.reports])
         for coverage in run.coverage:
             source = coverage.source
-            reports = self._reports_on(source, run)
-            crawl = self._last_crawls[source] = Crawl(*coverage, *self._ending(source, run, reports))
-            self._last_inputs[source] = {stem(report.name) for _, report in reports}
+            names = self._last_inputs[source] = inputs[source]
+            reports = [] if is_sound else [each for each in run.reports if each[1].name in names]
+            ending = ("finished", None) if is_sound else self._ending(source, run, reports)
+            crawl = self._last_crawls[source] = Crawl(*coverage, *ending)
             yield crawl
         brought = {each.source for each in run.coverage}
         for source, reports in self._empty_inputs(run).items():
@@ -96,15 +100,16 @@ class _CrawlFinder:
                 time = self._time_of_empty_crawl(source, started)
                 yield Crawl(run.sessions[0].run, source, time, time, *self._ending(source, run, reports), True)
 
-    def _reports_on(self, source: str, run: _Run) -> list[tuple[int, InputReport]]:
-        """Give the reports of the inputs that brought a source, also those of their other processes."""
-        names = {
-            report.name
-            for session, report in run.reports
-            if source in map(self._config.main_name, report.sources)
-            or (not (report.has_ended and report.name) and (session, source) in self._covered)
-        }
-        return [(session, report) for session, report in run.reports if report.name in names]
+    def _inputs_by_source(self, run: _Run) -> dict[str, set[str]]:
+        """Give the names of the inputs that brought each source. One that never ended didn't list its sources."""
+        names = defaultdict(set)
+        for session, report in run.reports:
+            sources = list(map(self._main_name, report.sources))
+            if not (report.has_ended and report.name):
+                sources += (each.source for each in run.coverage if (session, each.source) in self._covered)
+            for source in sources:
+                names[source].add(report.name)
+        return names
 
     def _empty_inputs(self, run: _Run) -> dict[str, list[tuple[int, InputReport]]]:
         """Give the reports of the inputs that brought nothing, by the known sources that they should have brought."""
@@ -125,10 +130,14 @@ class _CrawlFinder:
 
     def _expected(self, report: InputReport) -> list[str]:
         """Give the sources that an input's name or hosts name, or else those that it brought before."""
-        named = {self._config.main_name(name) for name in (report.name, *report.hosts)}
+        named = {self._main_name(name) for name in (report.name, *report.hosts)}
         if known := sorted(named & self._last_crawls.keys()):
             return known
-        own = [self._last_crawls[source] for source, names in self._last_inputs.items() if stem(report.name) in names]
+        own = [
+            self._last_crawls[source]
+            for source, names in self._last_inputs.items()
+            if stem(report.name) in map(stem, names)
+        ]
         # One spider may be run once for each shop. Those that it has crawled tonight are then not meant.
         latest = max((crawl.newest for crawl in own), default="")
         due = [crawl.source for crawl in own if hours_between(crawl.newest, latest) >= CRAWL_HOURS]

@@ -98,7 +98,7 @@ MIGRATIONS: list[str] = [
         PRIMARY KEY (run, source)
     ) {by_key};
     -- With these, a question about today or about recent nights reads no older history.
-    CREATE INDEX latest_observations ON observations (record) WHERE place IS NOT NULL;
+    CREATE INDEX latest_observations ON observations (record, place) WHERE place IS NOT NULL;
     CREATE INDEX past_observations ON observations (record, last_seen) WHERE place IS NULL;
     """,
 ]

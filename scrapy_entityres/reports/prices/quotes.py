@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from scrapy_entityres.config import Config
@@ -145,7 +146,7 @@ class Quoter:
     def _go_to(self, moments: Moments) -> None:
         self.moment, self._by_source = (moments, {}) if isinstance(moments, Moment) else (NOW, moments)
         known = filter(None, (self.moment_of(crawl.source).cut(crawl) for crawl in self._all_crawls))
-        self.crawls = sorted(known, key=lambda crawl: (crawl.newest, crawl.run))
+        self.crawls = self._all_crawls if moments == NOW else sorted(known, key=attrgetter("newest", "run"))
         """The crawls up to the moment, in the order of their ends."""
         self._last_attempts = {crawl.source: crawl for crawl in self.crawls}
         self._last_crawls = {crawl.source: crawl for crawl in self.crawls if not crawl.is_empty}
