@@ -112,3 +112,11 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     assert "━" in os.read(screen, 65536).decode(errors="ignore")
     os.close(screen)
     os.close(terminal)
+
+
+def test_a_run_into_a_store_may_skip_the_survivors(entityres, report, tmp_path):
+    (tmp_path / "a.csv").write_text("title,price\nWhisk,5\n")
+    assert entityres("resolve", "a.csv", "--store", "s.db", "--no-survivors")[:2] == (0, "")
+    assert [each["title"] for each in report("export")] == ["Whisk"]
+    code, _, err = entityres("resolve", "a.csv", "--no-survivors")
+    assert code == 2 and "Give --store" in err

@@ -60,14 +60,18 @@ def _offer(offer: Offer) -> list[Any]:
         record.source,
         record.id,
         printable((quote.title or "")[:_LONGEST_TEXT]),
-        printable(", ".join(filter(None, (quote.seller, quote.branch)))[:_LONGEST_TEXT]),
+        _joined(quote.shop[1:]),
         quote.price.label + f" per {quote.per}" * bool(quote.per),
-        printable(", ".join(filter(None, notes))),
+        _joined(notes),
         web_link(quote.url),
         quote.seen_at,
         why_joined(record),
         membership.confidence if membership and membership.matched_by else None,
     ]
+
+
+def _joined(texts: Sequence[str | None]) -> str:
+    return printable(", ".join(filter(None, texts))[:_LONGEST_TEXT]) if any(texts) else ""
 
 
 def _chart(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, Any]:
@@ -80,9 +84,10 @@ def _chart(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, A
     for record in product.members:
         own = steps[record.number]
         points = [(day, None if offer.aside else float(offer.amount or 0)) for day, offer in own]
-        if any(amount for _, amount in points):
+        unpriced = [offer for _, offer in own if offer.aside]
+        if len(unpriced) < len(own):
             lines.append([shop_name(record), record.source, points])
-        if any(offer.aside and _is_for_sale(offer) for _, offer in own):
+        if any(map(_is_for_sale, unpriced)):
             left_out.append(shop_name(record))
     return {"currency": product.comparison.currency, "lines": lines, "leftOut": list(dict.fromkeys(left_out))}
 

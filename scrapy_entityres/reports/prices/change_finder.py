@@ -105,7 +105,7 @@ class ChangeFinder:
         earlier += (quote for record in changed for quote in self._earlier_quotes(record))
         # An offer that was only out of sight is no new undercut.
         earlier = [replace(quote, status="fresh") if quote.status == "stale" else quote for quote in earlier]
-        then = self._products.comparer.compare(earlier)
+        then = self._products.comparer.rank(earlier)
         unknown = {record.number for record in changed if _is_forgotten(record)}
         unknown -= {quote.record.number for quote in earlier}
         for before, offer in _paired(then, product.comparison):

@@ -106,6 +106,12 @@ class Comparer:
             self._rates.setdefault(config.currency, Decimal(1))
 
     def compare(self, quotes: Sequence[Quote]) -> Comparison:
+        comparison = self.rank(quotes)
+        _flag_doubtful(comparison)
+        return comparison
+
+    def rank(self, quotes: Sequence[Quote]) -> Comparison:
+        """Compare quotes, without judging which are doubtful."""
         stated = _currencies(_live(quotes)) or _currencies(quotes)
         currency = self._choose(quotes, stated)
         own = [quote for quote in quotes if quote.record.source == self._config.reference and quote.price.amount]
@@ -116,9 +122,7 @@ class Comparer:
         offers = [self._offer(quote, quote.price.unit or bare_unit, currency, has_tax, basis) for quote in quotes]
         offers.sort(key=offer_order)
         by_source = {offer.source: offer for offer in reversed(offers)}
-        comparison = Comparison(currency, offers, by_source, self._config.reference, bare_unit, has_tax, basis)
-        _flag_doubtful(comparison)
-        return comparison
+        return Comparison(currency, offers, by_source, self._config.reference, bare_unit, has_tax, basis)
 
     def restate(self, quote: Quote, comparison: Comparison) -> Offer:
         """Work out what an earlier quote comes to on the terms of a comparison."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from scrapy_entityres.config import Config
@@ -46,7 +46,7 @@ class Product:
         record = self.lead.record
         return sku_of(record) if record.source == self.comparison.reference else None
 
-    @property
+    @cached_property
     def barcode(self) -> str | None:
         """Give it as it is printed, without the zeros that pad it to 14 digits."""
         codes = barcodes(self.lead.record) or sorted(code for record in self.members for code in barcodes(record))
@@ -57,7 +57,7 @@ class Product:
         """Tell whether the user lists it."""
         return self.own is not None and self.own.quote.status != "delisted"
 
-    @property
+    @cached_property
     def kind(self) -> str:
         sources = {offer.source for offer in self.comparison.offers if offer.quote.status != "delisted"}
         if self.comparison.reference not in sources:

@@ -52,17 +52,18 @@ class Timeline:
         if today and is_steady and today.quote.status == "fresh":
             return [Step(self._day_of(first.first_seen), today)]
         restate = self._products.comparer.restate
-        return [
+        steps = [
             Step(day, min((restate(quote, product.comparison) for quote in quotes), key=offer_order))
             for day, quotes in self._quotes(record)
         ]
+        return [*steps, Step(len(self.dates) - 1, today)] if today else steps
 
     def _quotes(self, record: Record) -> Iterator[tuple[int, list[Quote]]]:
-        """Give a record's quotes on each day on which they may have changed."""
+        """Give a record's quotes on each day before the last on which they may have changed."""
         waiting = sorted(record.observations, key=lambda each: each.first_seen, reverse=True)
         known = []
         day = self._day_of(waiting[-1].first_seen)
-        while day < len(self.dates):
+        while day < len(self.dates) - 1:
             while waiting and waiting[-1].first_seen <= self._ends[day]:
                 known.append(waiting.pop())
             quoter = self._quoter_of(day)
