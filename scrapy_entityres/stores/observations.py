@@ -139,7 +139,11 @@ class Observations:
     def with_history_since(self, numbers: Iterable[int], time: str) -> list[Record]:
         """Give records with their latest observations, and the earlier ones that were still seen at that time."""
         wanted = list(numbers)
-        past = self._db.rows(_RECORDS.format("place IS NULL AND r.number IN ? AND last_seen >= ?"), wanted, time)
+        # The index has the run and not the time, which would take three times the space.
+        first_run = "SELECT min(run) FROM writers WHERE number IN (SELECT writer FROM coverage WHERE newest >= ?)"
+        run = self._db.value(first_run, time)
+        recent = "place IS NULL AND r.number IN ? AND last_run >= ? AND last_seen >= ?"
+        past = self._db.rows(_RECORDS.format(recent), wanted, run or 0, time)
         latest = self._db.rows(_RECORDS.format("place IS NOT NULL AND r.number IN ?"), wanted)
         return list(self._batch_of(sorted([*past, *latest], key=itemgetter(0))).decode())
 

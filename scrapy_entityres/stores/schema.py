@@ -99,7 +99,7 @@ MIGRATIONS: list[str] = [
     ) {by_key};
     -- With these, a question about today or about recent nights reads no older history.
     CREATE INDEX latest_observations ON observations (record, place) WHERE place IS NOT NULL;
-    CREATE INDEX past_observations ON observations (record, last_seen) WHERE place IS NULL;
+    CREATE INDEX past_observations ON observations (record, last_run) WHERE place IS NULL;
     """,
 ]
 
