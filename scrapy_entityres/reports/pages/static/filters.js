@@ -4,7 +4,7 @@ class Filters {
   constructor(filters) {
     this.filters = filters.filter((each) => each.values.size > 1 || address.get(`by.${each.name}`) !== null);
     this.texts = new Map();
-    this.search = make("input", { type: "search", dir: "auto", ariaLabel: "Search", placeholder: "Search titles, SKUs and barcodes" });
+    this.search = make("input", { type: "search", dir: "auto", ariaLabel: "Search", placeholder: "Title, SKU or barcode" });
     this.search.oninput = () => address.set({ q: this.search.value || null });
     this.selects = this.filters.map(({ name, label, values }) => {
       const keys = [null, ...values.keys()];

@@ -17,9 +17,9 @@ function tableLayout() {
 
 function drawHeader({ title, basis, filters }) {
   const hasCosts = report.morning?.suggestions || Object.values(report.tables).some((table) => table.columns.some(isPrivate));
-  const menu = make("div", { id: "menu", className: "tools" }, ...filters.labels, filters.clear, make("span", { className: "push" }),
-    make("button", { onclick: () => print() }, "Print"),
+  const actions = make("span", { id: "actions" }, make("button", { onclick: () => print() }, "Print"),
     hasCosts && report.reference ? make("button", { onclick: saveWithoutCosts }, "Save a copy without costs") : "");
+  const menu = make("div", { id: "menu", className: "tools" }, ...filters.labels, filters.clear, actions);
   const opener = make("button", { id: "opener", className: "tools", ariaExpanded: "false" }, "Filters");
   opener.onclick = () => (opener.ariaExpanded = opener.ariaExpanded === "false");
   filters.search.className = "tools";
@@ -40,6 +40,7 @@ async function start() {
     await layout.filters.follow();
     if (choices() !== drawn) layout.show();
     drawn = choices();
+    fit();
     await followDetails(layout.drawAdvice);
   };
 
@@ -57,7 +58,6 @@ async function start() {
   addEventListener("afterprint", () => setPrinting(false));
   matchMedia("print").onchange = (query) => setPrinting(query.matches);
   await address.onchange();
-  fit();
 }
 
 start();
