@@ -28,7 +28,7 @@ def with_trees(network: Network, examples: Sequence[Examples]) -> Network:
         pairs, words = (
             dict(zip(names, table.T, strict=True)) for names, table in zip(each.names, each[1:3], strict=True)
         )
-        inputs.append(network.read(Inputs(pairs, words, np.append(0, np.cumsum(each.word_counts))))[kept])
+        inputs.append(network.read(Inputs(pairs, words, np.append([0], np.cumsum(each.word_counts))))[kept])
         same.append(each.same[kept])
         weights.append((each.weights / chance / mean)[kept])
     table = np.concatenate(inputs)

@@ -62,7 +62,7 @@ def weigh_keys(texts: Texts) -> KeyWeights:
         indices.add(columns[place[key]])
         lengths.append(np.bincount(listing, minlength=len(rows)))
         are_crowded.append(has_common & (sum_by(listing, values**2, len(rows)) < 0.5))
-    starts = np.append(0, np.cumsum(np.concatenate(lengths)))
+    starts = np.append([0], np.cumsum(np.concatenate(lengths)))
     matrix = sparse.csr_matrix((data.finish(), indices.finish(), starts), (size, int(columns.max(initial=-1)) + 1))
     return KeyWeights(matrix, np.flatnonzero(np.concatenate(are_crowded)))
 

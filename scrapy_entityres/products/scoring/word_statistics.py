@@ -114,7 +114,7 @@ def learn_words(
 def _brand_shares(catalogue: Catalogue, words: Words) -> Array:
     """A listing's brand is the first word of its brand field or, where it has none, of its title."""
     rows = words.rows
-    brands = np.where(rows.lengths > 0, np.append(rows.values, -1)[rows.starts[:-1]], -1)
+    brands = np.where(rows.lengths > 0, np.append(rows.values, [-1])[rows.starts[:-1]], -1)
     fields, names = numbered([each.brand for each in catalogue.details])
     first_words = [next(iter(catalogue.details_parser.field[name].words), "") for name in names]
     if wanted := set(first_words) - {""}:

@@ -34,7 +34,7 @@ class WordTotals:
         self.weight: Array = words.matrix @ words.weights
         self.code_weight: Array = words.matrix @ self.by_class[:, WordClass.CODE]
         rows = words.rows
-        self.first_word = np.where(rows.lengths > 0, np.append(rows.values, -1)[rows.starts[:-1]], -1)
+        self.first_word = np.where(rows.lengths > 0, np.append(rows.values, [-1])[rows.starts[:-1]], -1)
 
 
 class _Side:
