@@ -25,7 +25,7 @@ test: $(VENV)/.installed-dev
 	$(BIN)/python -m compileall -q scrapy_entityres
 	$(BIN)/python $(PYTEST)
 
-# About a minute on two cores: every test that is not marked slow.
+# About two minutes on two cores: every test that is not marked slow.
 test-quick: $(VENV)/.installed-dev
 	$(BIN)/python -m compileall -q scrapy_entityres
 	$(BIN)/python $(PYTEST) -m "not slow"

@@ -129,15 +129,15 @@ class _CrawlFinder:
         return found
 
     def _expected(self, report: InputReport) -> list[str]:
-        """Give the sources that an input's name or hosts name, or else those that it brought before."""
-        named = {self._main_name(name) for name in (report.name, *report.hosts)}
-        if known := sorted(named & self._last_crawls.keys()):
-            return known
-        own = [
-            self._last_crawls[source]
-            for source, names in self._last_inputs.items()
-            if stem(report.name) in map(stem, names)
-        ]
+        """Give the source that an input's name or hosts name, or else those that it brought before."""
+        if (named := self._main_name(report.name)) in self._last_crawls:
+            return [named]
+        brought = [source for source, names in self._last_inputs.items() if stem(report.name) in map(stem, names)]
+        # Another spider may visit a known shop for other things, such as its reviews.
+        unclaimed = [source for source, names in self._last_inputs.items() if not names]
+        if visited := sorted({*brought, *unclaimed}.intersection(map(self._main_name, report.hosts))):
+            return visited
+        own = [self._last_crawls[source] for source in brought]
         # One spider may be run once for each shop. Those that it has crawled tonight are then not meant.
         latest = max((crawl.newest for crawl in own), default="")
         due = [crawl.source for crawl in own if hours_between(crawl.newest, latest) >= CRAWL_HOURS]

@@ -47,6 +47,13 @@ def test_an_empty_file_stands_for_the_sources_that_it_brought_before(entityres, 
     assert problems() == []
 
 
+def test_a_file_that_is_refused_is_a_failed_crawl(entityres, report, tmp_path):
+    night(1, priced(KETTLE, a=20))
+    (tmp_path / "a.csv").write_text("<!doctype html><html>Service unavailable</html>")
+    assert entityres("resolve", "a.csv", "--store", "s.db")[0] == 2
+    assert found(report) == {"a": "its last crawl was empty, with no offers; the run failed"}
+
+
 def test_a_rejected_row_is_a_problem_of_its_own_file_only(entityres, report, tmp_path):
     write_lines(tmp_path / "a.jsonl", priced(KETTLE, a=20))
     (tmp_path / "b.jsonl").write_text('{"title": "Whisk", "price": 4}\n{"title": \n')

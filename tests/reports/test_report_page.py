@@ -273,6 +273,14 @@ def test_many_shops_and_hebrew_titles_keep_their_layout(opened, page, width):
     assert page.get_by_role("dialog").evaluate("dialog => dialog.scrollWidth <= dialog.clientWidth")
 
 
+@pytest.mark.parametrize("flags", [[], ["--long"], ["--only", "matched"], ["--as-of", "2020-01-01"]])
+def test_a_catalogue_without_rivals_has_a_page_and_a_digest(opened, page, entityres, flags):
+    night(1, priced("Whisk", me=5), reference="me")
+    opened("matrix", *flags)
+    expect(part(page, "Rivals")).to_contain_text("No rival has been crawled.")
+    assert "1 with no rival price" in entityres("digest", "--store", "s.db")[1]
+
+
 @pytest.mark.parametrize("command", ["matrix", "history"])
 def test_a_chart_has_steps_and_gaps_in_one_currency(opened, page, command):
     sold_out = {"price": "€9", "availability": "sold out"}

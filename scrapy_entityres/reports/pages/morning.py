@@ -139,7 +139,7 @@ def _news(changes: list[Change]) -> str:
 def _keys(table: Table) -> list[Key]:
     entity = table.columns.index("entity_id")
     sku = table.columns.index("sku") if "sku" in table.columns else None
-    return [(row[entity], None if sku is None else row[sku]) for row in table.rows]
+    return [(row[entity], None if sku is None else cell_text(row[sku]) or None) for row in table.rows]
 
 
 def _basis(reports: PriceReports) -> str:
