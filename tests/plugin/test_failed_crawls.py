@@ -49,7 +49,7 @@ def test_an_empty_crawl_is_known_by_its_host_in_a_store_that_never_saw_the_spide
 
 
 def test_another_spider_on_a_known_host_may_bring_no_offers(crawl, serve, report, nightly, problem, tmp_path):
-    url = serve([{"class": "Review", "title": "A fine whisk", "stars": 5}])
+    url = serve([{"class": "dict", "review": "A fine whisk", "stars": 5}])
     report("resolve", write_lines(tmp_path / "feed.jsonl", [{"url": f"{url}/p", "title": "Whisk", "price": 4}]))
     assert len(crawl(url, **nightly).items) == 1
     assert problem() is None
