@@ -69,7 +69,8 @@ def main(records: str, count: str, pipeline: str = "", store: str = "") -> None:
         crawler.signals.connect(note, signal)
     process.crawl(crawler, start_urls=urls)
     process.start()
-    assert len(times) == int(count) + 1, f"only {len(times) - 1} items came out"
+    is_merged = pipeline == "EntityResolutionPipeline"
+    assert len(times) > 1 if is_merged else len(times) == int(count) + 1, f"only {len(times) - 1} items came out"
     print(int(count) / (times[-1] - times[0]))
 
 
