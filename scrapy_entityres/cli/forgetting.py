@@ -15,6 +15,7 @@ from scrapy_entityres.runs.saved_settings import with_remembered
 from scrapy_entityres.stores import forgetting, open_store, read_store
 from scrapy_entityres.stores.forgetting import Loss, Selection
 from scrapy_entityres.stores.sql import SqlStore
+from scrapy_entityres.text.counting import counted
 from scrapy_entityres.text.times import now
 
 
@@ -73,7 +74,7 @@ def _show(found: dict[str, Loss], verb: str) -> None:
             "waiting item": len(loss.staged_items),
             "decision": loss.decisions,
         }
-        parts = [f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items() if count]
+        parts = [counted(count, name) for name, count in counts.items() if count]
         names = f" ({', '.join(loss.records.values())})" if 0 < len(loss.records) <= 3 else ""
         print(printable(f"{verb} of {source}: {', '.join(parts) or 'that this run saw its offers'}{names}."))
     if not found:

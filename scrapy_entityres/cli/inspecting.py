@@ -18,6 +18,7 @@ from scrapy_entityres.runs.saved_settings import with_remembered
 from scrapy_entityres.runtime.postgres import is_postgres, redacted
 from scrapy_entityres.runtime.progress import quiet
 from scrapy_entityres.stores import read_store
+from scrapy_entityres.text.counting import counted
 
 
 def inspect(arguments: Namespace) -> None:
@@ -32,12 +33,7 @@ def inspect(arguments: Namespace) -> None:
             records = list(run.store.scan())
         sources = sorted({record.source for record in records})
         named = ", ".join(sources[:5]) + f" and {len(sources) - 5:,} more" * (len(sources) > 5)
-        print(
-            printable(
-                f"{redacted(path)}: {len(records):,} record{'s' * (len(records) != 1)}"
-                + f" from {named}" * bool(sources)
-            )
-        )
+        print(printable(f"{redacted(path)}: {counted(len(records), 'record')}" + f" from {named}" * bool(sources)))
         roles, unread = roles_table(records, run.config.reference)
         draw(roles)
         print(printable(f"Not read, but kept in the output: {', '.join(unread) or 'no field'}"), end="\n\n")

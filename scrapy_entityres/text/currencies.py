@@ -118,5 +118,10 @@ def minor_places(currency: str | None) -> int:
     return _MINOR_PLACES.get(currency, decimals(currency))
 
 
-def rounded(amount: Decimal, places: int) -> Decimal:
-    return amount.quantize(Decimal(10) ** -places, ROUND_HALF_UP) if amount.adjusted() < 20 else amount
+def rounded(amount: Decimal, places: int, way: str = ROUND_HALF_UP) -> Decimal:
+    return amount.quantize(Decimal(10) ** -places, way) if amount.adjusted() < 20 else amount
+
+
+def places_of(amount: Decimal) -> int:
+    """Count the decimal places that an amount is written with."""
+    return -int(amount.as_tuple().exponent)

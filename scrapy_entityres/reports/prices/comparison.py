@@ -15,7 +15,7 @@ from scrapy_entityres.products.pricing.reading import tax_rate_of
 from scrapy_entityres.products.pricing.unit_prices import QuantityReader
 from scrapy_entityres.reports.prices.basis import Basis, basis_of
 from scrapy_entityres.reports.prices.quotes import Quote, Shop
-from scrapy_entityres.text.currencies import decimals, rounded
+from scrapy_entityres.text.currencies import decimals, places_of, rounded
 
 _LOW_CONFIDENCE = 0.7
 # How many times the median of the other shops a price may be, either way. One other shop alone says less.
@@ -141,7 +141,7 @@ class Comparer:
             rate = tax_rate_of(quote.observation.roles, self._config.source(quote.record.source))
             if rate is None:
                 return Offer(quote, None, _aside(quote, amount) or "without tax, and its source has no tax_rate")
-            amount = rounded(amount * (100 + rate) / 100, max(decimals(quote.price.currency), _places(amount)))
+            amount = rounded(amount * (100 + rate) / 100, max(decimals(quote.price.currency), places_of(amount)))
             remarks.append(f"{rate.normalize():f}% tax added")
         advertised = self.convert(amount, unit, currency)
         if amount and self.with_shipping:
@@ -175,10 +175,6 @@ def offer_order(offer: Offer) -> tuple[Any, ...]:
 
 def percent(new: Decimal, old: Decimal) -> Decimal:
     return rounded((new - old) / old * 100, 1)
-
-
-def _places(amount: Decimal) -> int:
-    return -int(amount.as_tuple().exponent)
 
 
 def _live(quotes: Sequence[Quote]) -> Sequence[Quote]:

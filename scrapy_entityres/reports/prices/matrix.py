@@ -19,7 +19,7 @@ from scrapy_entityres.reports.prices.own_fields import OwnFields
 from scrapy_entityres.reports.prices.products import Product, Products
 from scrapy_entityres.reports.prices.quotes import offer_field_columns
 from scrapy_entityres.runs.resolving.pins import page_of_record
-from scrapy_entityres.text.currencies import decimals, rounded
+from scrapy_entityres.text.currencies import decimals, places_of, rounded
 
 _SUMMARY = ("currency", "cheapest", "cheapest_at", "median")
 _MINE = ("my_gap", "my_gap_percent", "my_rank")
@@ -187,7 +187,7 @@ def _summary(product: Product, measure: Quantity | None) -> dict[str, Any]:
         cells["cheapest_branch"] = ", ".join(sorted({shop.branch for shop in shops if shop.branch})) or None
         ages = [comparison.by_shop[shop].quote.age_days for shop in shops]
         cells["cheapest_age_days"] = None if None in ages else min(age or 0 for age in ages)
-        places = max(decimals(comparison.currency), -int(cheapest.as_tuple().exponent))
+        places = max(decimals(comparison.currency), places_of(cheapest))
         cells["median"] = rounded(median(counted.values()), places)
         if measure:
             cells["unit_price"], cells["unit"] = measure.price(cheapest), measure.unit

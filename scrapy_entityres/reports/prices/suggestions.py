@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from statistics import median
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from scrapy_entityres.reports.prices.margins import Margins
 from scrapy_entityres.reports.prices.own_fields import OwnFields
 from scrapy_entityres.reports.prices.products import Product, Products
 from scrapy_entityres.text.counting import counted
-from scrapy_entityres.text.currencies import decimals
+from scrapy_entityres.text.currencies import decimals, places_of, rounded
 
 COLUMNS = ("sku", "title", "my_price", "suggested_price", "source", "their_price", "reason", "currency", "entity_id")
 POSITIONS = ("cheapest", "median")
@@ -85,8 +85,8 @@ class Suggester:
             return Suggestion(None, f"Nothing can be relied on: {_listed(left_out)}.")
         offers = reliable[:1] if self._strategy.position == "cheapest" else _middle(reliable)
         theirs = median(each.amount for each in offers if each.amount)
-        places = max(decimals(product.comparison.currency), *(_places(each.amount) for each in offers))
-        theirs = _rounded(theirs, places, ROUND_HALF_UP)
+        places = max(decimals(product.comparison.currency), *(places_of(each.amount) for each in offers if each.amount))
+        theirs = rounded(theirs, places)
         price, limits = self._limited(product, own, self._target(theirs, places), places)
         sentences = [self._basis(offers, len(reliable), theirs), *limits]
         if cheaper := [pair for pair in left_out if pair[0].amount and pair[0].amount < theirs]:
@@ -104,7 +104,7 @@ class Suggester:
     def _target(self, theirs: Decimal, places: int) -> Decimal:
         strategy = self._strategy
         offset = theirs * strategy.offset / 100 if strategy.is_offset_in_percent else strategy.offset
-        return _rounded(theirs + offset, places, ROUND_HALF_UP)
+        return rounded(theirs + offset, places)
 
     def _basis(self, offers: Sequence[Offer], rivals: int, theirs: Decimal) -> str:
         strategy = self._strategy
@@ -132,8 +132,8 @@ class Suggester:
         price, reasons = target, []
         if strategy.max_step is not None and mine:
             step = mine * strategy.max_step / 100
-            lowest = min(_rounded(mine - step, places, ROUND_CEILING), mine)
-            highest = max(_rounded(mine + step, places, ROUND_FLOOR), mine)
+            lowest = min(rounded(mine - step, places, ROUND_CEILING), mine)
+            highest = max(rounded(mine + step, places, ROUND_FLOOR), mine)
             price = min(max(target, lowest), highest)
             reasons = [f"Limited to a step of {strategy.max_step:f}%."] * (price != target)
         least = margins.lowest_price(strategy.min_margin or Decimal(0))
@@ -143,7 +143,7 @@ class Suggester:
         shipping = own.amount - own.advertised if own.amount and own.advertised else 0
         for floor, name in ((least, margin), (margins.map, "your MAP")):
             if floor is not None and price < floor + shipping:
-                price, reasons = _rounded(floor + shipping, places, ROUND_CEILING), [f"Held at {name}."]
+                price, reasons = rounded(floor + shipping, places, ROUND_CEILING), [f"Held at {name}."]
         return (price, reasons) if price > 0 else (None, ["No suggestion, since that leaves no price."])
 
 
@@ -195,11 +195,3 @@ def _number(value: Any, flag: str, example: str) -> tuple[Decimal, bool]:
     if not found:
         raise InputError(f'{flag}: "{value}" is not a number such as {example}.')
     return Decimal(found[1].replace(",", ".")), bool(found[2])
-
-
-def _places(amount: Decimal | None) -> int:
-    return -int(amount.as_tuple().exponent) if amount else 0
-
-
-def _rounded(amount: Decimal, places: int, way: str) -> Decimal:
-    return amount.quantize(Decimal(10) ** -places, way) if amount.adjusted() < 20 else amount

@@ -3,10 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from scrapy_entityres.files.write.table import Table
-from scrapy_entityres.reports.crawls import Crawl
 from scrapy_entityres.reports.prices.comparison import Offer, offer_order
 from scrapy_entityres.reports.prices.own_fields import OwnFields, comparable
 from scrapy_entityres.reports.prices.products import Product, Products
@@ -129,7 +129,8 @@ class Summary:
     def table(self) -> Table:
         groups = sorted(self._spellings, key=lambda group: (group == "", isinstance(group, str), group))
         quoter = self._products.quoter
-        first_dates = {crawl.source: crawl.oldest[:10] for crawl in sorted(quoter.crawls, key=_oldest, reverse=True)}
+        newest_first = sorted(quoter.crawls, key=attrgetter("oldest"), reverse=True)
+        first_dates = {crawl.source: crawl.oldest[:10] for crawl in newest_first}
         names = DAILY_COLUMNS if self._timeline else COLUMNS
         place = names.index("source") + 1
         totals: dict[tuple[str, Any], Tally] = defaultdict(Tally)
@@ -147,10 +148,6 @@ class Summary:
         columns = [*names[:place], *by, *names[place:]]
         title = self._products.titled("Competitors")
         return Table(title, columns, rows, frozen=names[:place], filters=[*by, "source"])
-
-
-def _oldest(crawl: Crawl) -> str:
-    return crawl.oldest
 
 
 def _cells(tally: Tally, products: int) -> dict[str, Any]:
