@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from scrapy_entityres.products.differences import Difference, title_differences
+from scrapy_entityres.products.differences import Difference, possible_differences, title_differences
 from scrapy_entityres.products.listings.catalogue import PairColumns
 from scrapy_entityres.products.listings.shared_ids import lacking
 from scrapy_entityres.products.titles.parser import ParsedTitle
@@ -16,6 +16,7 @@ from scrapy_entityres.products.titles.tokens import is_code
 from scrapy_entityres.runtime.arrays import Array, distinct, grouped, numbered
 
 # These kinds of difference always veto a match. docs/accuracy.md gives how often that is right on the labelled sets.
+# No other words of a title explain one of them away.
 # An "unstated" kind is one that only one side states, where silence means the new, plain or single article.
 FIRM = frozenset({"gtin", "price", "condition", "unstated condition", "capacity", "volume", "weight", "size", "pack",
                    "count", "colour", "shade", "audience", "platform", "binding", "generation", "part", "author",
@@ -55,6 +56,7 @@ DIFFERENCES = {
 }
 """A pair has a bit for each entry, which is set if it differs in any of the entry's kinds."""
 _VETO = 1
+_DEPENDS_ON_TITLES = -1
 _BITS = {kind: 2 << place for place, each in enumerate(DIFFERENCES.values()) for kind in each.kinds}
 _FOLLOWS_NUMBER = re.compile(r"[a-z]{0,3}\d{3,4}>").match
 _SAME_PRICE = 0.3
@@ -91,9 +93,8 @@ class Conflicts:
         if difference.name in FIRM or difference.name == "unstated pack":
             return difference.name in FIRM
         one, other = self._catalogue.parsed[left], self._catalogue.parsed[right]
-        ours, theirs = (sum("~" not in word for word in lacking(a, b)) for a, b in ((one, other), (other, one)))
         if difference.is_stated:
-            return ours + theirs <= _MOST_OTHER_WORDS
+            return _own_words(one, other) + _own_words(other, one) <= _MOST_OTHER_WORDS
         # In "Nova 12 mini ZN4410X" the code names the whole model, so "Nova 12 ZN4410X" may leave the tier out.
         stating, silent = (one, other) if difference.left else (other, one)
         code = stating.words[-1] if stating.words and difference.kind in ("generation", "tier", "extra") else ""
@@ -103,22 +104,38 @@ class Conflicts:
         if difference.kind == "tier" and any(_FOLLOWS_NUMBER(each) for each in difference.left | difference.right):
             return True
         # A silent title that has words of its own may say the same thing in those.
-        added, own = (ours, theirs) if difference.left else (theirs, ours)
-        return added <= _MOST_OTHER_WORDS + 1 and not own
+        return not _own_words(silent, stating) and _own_words(stating, silent) <= _MOST_OTHER_WORDS + 1
 
     def bits(self, left: Array, right: Array) -> Array:
         """Give each pair's differences as one number, for `is_vetoed` and `differs_in`."""
-        found = np.zeros(len(left), np.int32)
-        unlike = np.flatnonzero(self.variants[left] != self.variants[right])
-        left, right = left[unlike], right[unlike]
-        self._catalogue.parsed.prepare(distinct(np.append(left, right)))
-        found[unlike] = list(map(self._bits, left.tolist(), right.tolist()))
+        kinds = grouped(self.variants[left], self.variants[right])[2]
+        examples = np.empty(kinds.max(initial=-1) + 1, np.intp)
+        examples[kinds] = np.arange(len(kinds))
+        shared = list(map(self._bits_of_variants, left[examples].tolist(), right[examples].tolist()))
+        found: Array = np.array(shared, np.int32)[kinds]
+        rest = np.flatnonzero(found == _DEPENDS_ON_TITLES)
+        self._catalogue.parsed.prepare(distinct(np.append(left[rest], right[rest])))
+        found[rest] = list(map(self._bits, left[rest].tolist(), right[rest].tolist()))
         return found
+
+    def _bits_of_variants(self, left: int, right: int) -> int:
+        """Give the bits of every pair with these two listings' attributes and details, if all have the same."""
+        attributes = self._catalogue.parsed.attributes
+        if self._catalogue.details[left] != self._catalogue.details[right]:
+            return _DEPENDS_ON_TITLES
+        bits = 0
+        for difference in possible_differences(attributes[left], attributes[right]):
+            if difference.name not in FIRM:
+                return _DEPENDS_ON_TITLES
+            bits |= _BITS[difference.name] | _VETO
+        return bits
 
     def _bits(self, left: int, right: int) -> int:
         bits = 0
         for difference in differences(self._catalogue, left, right):
-            bits |= _BITS.get(difference.name, 0) | _VETO * self.is_firm(difference, left, right)
+            bits |= _BITS.get(difference.name, 0)
+            if not bits & _VETO and self.is_firm(difference, left, right):
+                bits |= _VETO
         return bits
 
 
@@ -145,6 +162,11 @@ def differences(catalogue: PairColumns, left: int, right: int) -> Iterator[Diffe
         # Part numbers of two schemes may be a model name and an order code.
         is_one_scheme = len(ours.mpn) == len(theirs.mpn) and Indel.normalized_similarity(ours.mpn, theirs.mpn) >= 0.5
         yield Difference("mpn" if is_one_scheme else "unlike mpn", frozenset([ours.mpn]), frozenset([theirs.mpn]))
+
+
+def _own_words(title: ParsedTitle, other: ParsedTitle) -> int:
+    """Count the words of a title that the other lacks, apart from quantities."""
+    return len([word for word in lacking(title, other) if "~" not in word])
 
 
 def _is_named(catalogue: PairColumns, name: str, title: ParsedTitle, role: str) -> bool:

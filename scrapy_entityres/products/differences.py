@@ -9,6 +9,7 @@ from scrapy_entityres.products.titles.parser import Attribute, ParsedTitle
 from scrapy_entityres.products.titles.tokens import is_code
 from scrapy_entityres.runtime.memo import Memo
 
+Attributes = tuple[Attribute, ...]
 Values = frozenset[str]
 ByKind = dict[str, Values]
 
@@ -40,37 +41,30 @@ class Difference(NamedTuple):
         return self.kind if self.left and self.right else f"unstated {self.kind}"
 
 
-class _Side(NamedTuple):
-    """This is one title's values of the kind that is being compared."""
-
-    values: Values
-    title: ParsedTitle
-    attributes: ByKind
-
-
 def title_differences(one: ParsedTitle, other: ParsedTitle) -> Iterator[Difference]:
-    if one.attributes == other.attributes:
-        return
-    ours, theirs = _BY_KIND[one.attributes], _BY_KIND[other.attributes]
+    return (each for each in possible_differences(one.attributes, other.attributes) if _holds(each, one, other))
+
+
+def possible_differences(ours: Attributes, theirs: Attributes) -> tuple[Difference, ...]:
+    """Give the differences between two titles' attributes. The titles' other words may explain some of them away."""
+    return _POSSIBLE[ours, theirs]
+
+
+def _find_possible(attributes: tuple[Attributes, Attributes]) -> tuple[Difference, ...]:
+    ours, theirs = map(_BY_KIND.__getitem__, attributes)
+    found = []
     for kind in sorted(ours | theirs):
-        a, b = ours.get(kind, _NONE), theirs.get(kind, _NONE)
-        if a == b or kind == "total":
-            continue
-        if a and b:
-            differ = _contradict(kind, _Side(a, one, ours), _Side(b, other, theirs))
-        elif kind in _DEFAULTED:
-            sides = _Side(a, one, ours), _Side(b, other, theirs)
-            differ = _breaks_default(kind, *(sides if a else sides[::-1]))
-        else:
-            continue
-        if differ:
-            yield Difference(kind, a, b)
+        a = ours.get(kind, _NONE)
+        b = theirs.get(kind, _NONE)
+        if a != b and kind != "total" and (_contradict(kind, ours, theirs) if a and b else kind in _DEFAULTED):
+            found.append(Difference(kind, a, b))
+    return tuple(found)
 
 
-def _contradict(kind: str, one: _Side, other: _Side) -> bool:
-    a, b = one.values, other.values
+def _contradict(kind: str, ours: ByKind, theirs: ByKind) -> bool:
+    a, b = ours[kind], theirs[kind]
     if kind in _TOLERANCE:
-        if kind in ("volume", "weight") and _is_total_of_pack(one, other):
+        if kind in ("volume", "weight") and _is_total_of_pack(ours, theirs):
             return False
         return _has_own_amount(a, b, _TOLERANCE[kind]) and _has_own_amount(b, a, _TOLERANCE[kind])
     if kind == "direction":
@@ -78,7 +72,7 @@ def _contradict(kind: str, one: _Side, other: _Side) -> bool:
     if kind == "size":
         return _sizes_differ(a, b)
     if kind == "tier":
-        return _has_own_tier(a, other.title) or _has_own_tier(b, one.title)
+        return True
     if kind in ("pack", "accessory"):
         return a.isdisjoint(b)
     if kind in ("target", "extra", "without"):
@@ -88,36 +82,44 @@ def _contradict(kind: str, one: _Side, other: _Side) -> bool:
     return not (a <= b or b <= a)
 
 
-def _breaks_default(kind: str, stating: _Side, silent: _Side) -> bool:
+def _holds(possible: Difference, one: ParsedTitle, other: ParsedTitle) -> bool:
+    """Tell whether a possible difference is one, given the whole titles."""
+    kind, ours, theirs = possible
     if kind == "tier":
-        return _has_own_tier(stating.values, silent.title)
+        return _has_own_tier(ours, other) or _has_own_tier(theirs, one)
+    if ours and theirs:
+        return True
+    stating, silent = (one, other) if ours else (other, one)
+    return _breaks_default(kind, ours or theirs, stating, silent)
+
+
+def _breaks_default(kind: str, values: Values, stating: ParsedTitle, silent: ParsedTitle) -> bool:
+    its_kinds = _BY_KIND[silent.attributes]
     if kind in ("pack", "generation", "part"):
-        if "1" in stating.values or (kind == "pack" and _is_total_of_pack(stating, silent)):
+        if "1" in values or (kind == "pack" and _is_total_of_pack(_BY_KIND[stating.attributes], its_kinds)):
             return False
-        return stating.values.isdisjoint(number for word in silent.title.words for number in _NUMBERS(word))
+        return values.isdisjoint(_NUMBERS(" ".join(silent.words)))
     if kind == "accessory":
-        return "target" not in silent.attributes and not any(value in silent.title.text for value in stating.values)
+        return "target" not in its_kinds and not any(value in silent.text for value in values)
     if kind == "target":
         # "Water tank for Baristo Uno" is not a "Baristo Uno", unless that title names the tank too.
-        article = stating.title.words[0] if stating.title.words else ""
-        is_target = any(
-            value in silent.title.words[:2] and not _is_named_before(value, stating, silent) for value in stating.values
-        )
-        return is_target and "accessory" not in silent.attributes and article not in silent.title.text
+        article = stating.words[0] if stating.words else ""
+        is_target = any(value in silent.words[:2] and not _is_named_before(value, stating, silent) for value in values)
+        return is_target and "accessory" not in its_kinds and article not in silent.text
     if kind == "without":
-        return any(value in silent.title.words for value in stating.values)
+        return any(value in silent.words for value in values)
     if kind == "variant":
-        return not all(value.replace(" ", "") in silent.title.text for value in stating.values)
+        return not all(value.replace(" ", "") in silent.text for value in values)
     if kind in ("bundle", "extra"):
-        added = any(word not in silent.title.words and word not in silent.title.text for word in stating.title.words)
-        return added and "bundle" not in silent.attributes and "extra" not in silent.attributes
+        added = any(word not in silent.words and word not in silent.text for word in stating.words)
+        return added and "bundle" not in its_kinds and "extra" not in its_kinds
     return True
 
 
-def _is_named_before(target: str, stating: _Side, silent: _Side) -> bool:
+def _is_named_before(target: str, stating: ParsedTitle, silent: ParsedTitle) -> bool:
     """Whether the two share a model code ahead of the "for", which makes both of them the accessory."""
-    ahead = takewhile(target.__ne__, stating.title.words)
-    return any(len(word) > 4 and is_code(word) and word[:5] in silent.title.text for word in ahead)
+    ahead = takewhile(target.__ne__, stating.words)
+    return any(len(word) > 4 and is_code(word) and word[:5] in silent.text for word in ahead)
 
 
 def _has_own_amount(values: Values, others: Values, tolerance: float) -> bool:
@@ -125,11 +127,11 @@ def _has_own_amount(values: Values, others: Values, tolerance: float) -> bool:
     return any(all(abs(float(value) - amount) > tolerance * amount for amount in amounts) for value in values - others)
 
 
-def _is_total_of_pack(one: _Side, other: _Side) -> bool:
+def _is_total_of_pack(ours: ByKind, theirs: ByKind) -> bool:
     """Whether one side gives a pack and the other only its total, in a size field."""
-    if ("pack" in one.attributes) == ("pack" in other.attributes):
+    if ("pack" in ours) == ("pack" in theirs):
         return False
-    return not one.attributes.get("total", _NONE).isdisjoint(other.attributes.get("total", _NONE))
+    return not ours.get("total", _NONE).isdisjoint(theirs.get("total", _NONE))
 
 
 def _are_reversed(one: str, other: str) -> bool:
@@ -153,8 +155,9 @@ def _has_own_tier(tiers: Values, other: ParsedTitle) -> bool:
     return False
 
 
-def _by_kind(attributes: tuple[Attribute, ...]) -> ByKind:
+def _by_kind(attributes: Attributes) -> ByKind:
     return {kind: frozenset(value for each, value in attributes if each == kind) for kind, _ in attributes}
 
 
 _BY_KIND = Memo(_by_kind, 100_000)
+_POSSIBLE = Memo(_find_possible, 30_000)

@@ -1,6 +1,7 @@
 """The `entityres` command and the workers tune their own process. A user's crawler or script is left as it is."""
 
 import atexit
+import ctypes
 import gc
 import os
 import signal
@@ -12,9 +13,9 @@ from contextlib import contextmanager
 from importlib import import_module
 
 # The batches already use every core, and threads of numpy's own would only spin beside them.
-_ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
-# glibc would give a batch's arrays back to the system, and have every page cleared again for the next batch.
-WORKER_ENVIRONMENT = _ONE_BLAS_THREAD | {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
+ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+# These are the numbers of glibc's M_MMAP_THRESHOLD and M_TRIM_THRESHOLD, each with its size in bytes.
+_MALLOC_OPTIONS = {-3: 2**25, -1: 2**26}
 # A worker waits while a thread here reads its result, and that thread needs the GIL for every 64 kB.
 _SWITCH_SECONDS = 0.0005
 _PARENT_CHECK_SECONDS = 0.5
@@ -24,7 +25,8 @@ _PARENT_CHECK_SECONDS = 0.5
 def tuned_for_a_command() -> Iterator[None]:
     """Pause garbage collection, which would search millions of objects again and again, and find no cycles."""
     if "numpy" not in sys.modules:
-        os.environ.update(_ONE_BLAS_THREAD | os.environ)
+        os.environ.update(ONE_BLAS_THREAD | os.environ)
+        _keep_freed_memory()
         atexit.register(gc.freeze)  # Python would search every cached word for cycles on its way out.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(min(interval, _SWITCH_SECONDS))
@@ -51,9 +53,17 @@ def prepare_worker(parent: int, *modules: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group, and is the parent's.
     threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
     gc.disable()
+    _keep_freed_memory()
     atexit.register(os._exit, 0)  # A worker has nothing to save, and its parent would wait while it freed its caches.
     for module in modules:
         import_module(module)
+
+
+def _keep_freed_memory() -> None:
+    """glibc would give a batch's arrays back to the system, and have every page cleared again for the next batch."""
+    if mallopt := sys.platform == "linux" and getattr(ctypes.CDLL(None), "mallopt", None):
+        for option, size in _MALLOC_OPTIONS.items():
+            mallopt(option, size)
 
 
 def _exit_with(parent: int) -> None:

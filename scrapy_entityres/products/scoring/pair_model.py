@@ -15,7 +15,7 @@ from scrapy_entityres.products.scoring.features import fields, spelling, title_w
 from scrapy_entityres.products.scoring.gram_rarities import gram_rarities
 from scrapy_entityres.products.scoring.network import Network
 from scrapy_entityres.products.scoring.pairs import Pairs, as_table, in_batches, joined
-from scrapy_entityres.products.scoring.words import Words, words_of_catalogue
+from scrapy_entityres.products.scoring.words import Words
 from scrapy_entityres.runtime import batch_sizes
 from scrapy_entityres.runtime.arrays import Array, Ragged, compacted, grouped, pack, unpack
 from scrapy_entityres.runtime.executors import Job, in_order
@@ -35,7 +35,7 @@ class _Excerpt(NamedTuple):
     """These are the listings of one job's pairs, with the rarities that their words and 3-grams have in the whole."""
 
     columns: PairColumns
-    word_rarities: Array
+    words: Words
     gram_rarities: Array
     listing_numbers: Array
     word_numbers: Array
@@ -117,7 +117,7 @@ class PairScorer:
         """Give the listings that these pairs have, and the pairs' codes among those."""
         listings, places = compacted(np.concatenate(unpack(codes)))
         columns, words = self._catalogue.excerpt(listings)
-        excerpt = _Excerpt(columns, self.words.weights[words], self.gram_rarities, listings, words)
+        excerpt = _Excerpt(columns, self.words.excerpt(columns.texts.words, words), self.gram_rarities, listings, words)
         return excerpt, pack(*np.split(places, 2))
 
 
@@ -132,9 +132,7 @@ def _own_words(words: Words, listings: Array, tokens: UnmatchedTokens) -> tuple[
 
 def _score_excerpt(excerpt: _Excerpt, codes: Array, network: Network | None) -> Pairs:
     """A worker runs this. The result has the numbers that the listings and words have in the whole."""
-    words = words_of_catalogue(excerpt.columns)
-    words.weights = excerpt.word_rarities
-    found = PairScorer(excerpt.columns, words, excerpt.gram_rarities).score_here(codes, network)
+    found = PairScorer(excerpt.columns, excerpt.words, excerpt.gram_rarities).score_here(codes, network)
     return replace(
         found,
         left=excerpt.listing_numbers[found.left],

@@ -1,6 +1,6 @@
 """Each word of the listings has a class and a rarity."""
 
-from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
@@ -36,24 +36,25 @@ _CLASSES = dict.fromkeys(("tier", "edition", "platform", "audience"), WordClass.
 }
 
 
+@dataclass
 class Words:
-    """It holds the words of each listing, and each word's class and rarity."""
+    """It holds the words of each listing. Its arrays have an entry for each distinct word."""
 
-    def __init__(
-        self, rows: Ragged, spellings: Sequence[str], known: Mapping[str, WordClass], generic: Collection[str]
-    ) -> None:
-        self.rows = rows
-        self.spellings = objects(spellings)
-        self.lengths = np.fromiter(map(len, spellings), np.int16, len(spellings))
-        self.initials = np.fromiter((ord(word[0]) for word in spellings), np.int32, len(spellings))
-        self.is_unspaced = self.initials > 0xE00
-        self.endings = np.fromiter(
-            (ord(word[-1]) * 31 + ord(word[-2:][0]) for word in spellings), np.int32, len(spellings)
-        )
-        self.classes = np.fromiter((known.get(word) or _classify(word) for word in spellings), np.int8, len(spellings))
-        self.is_generic = np.fromiter((word in generic for word in spellings), bool, len(spellings))
-        self.document_frequency = np.bincount(rows.values, minlength=len(spellings))
-        self.weights = rarity(self.document_frequency, len(rows))
+    rows: Ragged
+    spellings: Array
+    lengths: Array
+    initials: Array
+    endings: Array
+    is_unspaced: Array
+    classes: Array
+    is_generic: Array
+    document_frequency: Array
+    weights: Array
+    """Each word's rarity."""
+
+    def excerpt(self, rows: Ragged, words: Array) -> "Words":
+        """Give the words of some listings, whose `rows` hold places in `words`. Each word is as rare as it is here."""
+        return Words(rows, *(getattr(self, each.name)[words] for each in fields(self)[1:]))
 
     @cached_property
     def matrix(self) -> Any:
@@ -96,7 +97,22 @@ def words_of_catalogue(catalogue: PairColumns) -> Words:
     parser = catalogue.details_parser.parser
     sections = parser.vocabulary.sections
     known = {value.replace(" ", ""): kind for name, kind in _CLASSES.items() for value in sections[name].values()}
-    return Words(catalogue.texts.words, catalogue.texts.vocabulary, known, parser.generic)
+    rows = catalogue.texts.words
+    spellings = catalogue.texts.vocabulary
+    initials = np.fromiter((ord(word[0]) for word in spellings), np.int32)
+    document_frequency = np.bincount(rows.values, minlength=len(spellings))
+    return Words(
+        rows=rows,
+        spellings=objects(spellings),
+        lengths=np.fromiter(map(len, spellings), np.int16),
+        initials=initials,
+        endings=np.fromiter((ord(word[-1]) * 31 + ord(word[-2:][0]) for word in spellings), np.int32),
+        is_unspaced=initials > 0xE00,
+        classes=np.fromiter((known.get(word) or _classify(word) for word in spellings), np.int8),
+        is_generic=np.fromiter((word in parser.generic for word in spellings), bool),
+        document_frequency=document_frequency,
+        weights=rarity(document_frequency, len(rows)),
+    )
 
 
 def rarity(document_frequency: Array, size: int) -> Array:

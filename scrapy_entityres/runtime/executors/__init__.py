@@ -58,7 +58,7 @@ def in_order(executor: Executor | None, function: Callable[..., T], jobs: Iterab
     """Give each job's result. Only a few jobs are under way at once, and one that no worker does is done here."""
     backlog = executor.backlog if isinstance(executor, Workers) else 2 * cores() if executor else 0
     under_way: deque[tuple[Future[T], Job]] = deque()
-    for job in jobs:
+    for job in executor.shared_out(jobs) if isinstance(executor, Workers) else jobs:
         under_way.append(_submit(executor, function, job))
         while len(under_way) > backlog:
             yield _result(function, *under_way.popleft())

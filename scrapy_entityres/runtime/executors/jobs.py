@@ -1,7 +1,7 @@
 """A job is the arguments of one call. It goes to another process as pickled bytes, and its result comes back so."""
 
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
@@ -21,6 +21,10 @@ class Workers(Executor):
 
     backlog: int
     """How many jobs may be under way, or done and waiting for their turn."""
+
+    def shared_out(self, jobs: Iterable[Job]) -> Iterable[Job]:
+        """Give the jobs, with those that the caller should do itself marked as local."""
+        return jobs
 
     def takes(self, job: Job) -> bool:
         return not isinstance(job, LocalJob)

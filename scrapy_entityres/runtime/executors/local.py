@@ -2,13 +2,13 @@
 
 import os
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from functools import cache
 from typing import Any
 
-from scrapy_entityres.runtime.executors.jobs import Job, PickledFuture, ThreadedJob, Workers, pickled, work
-from scrapy_entityres.runtime.own_process import WORKER_ENVIRONMENT, prepare_worker
+from scrapy_entityres.runtime.executors.jobs import Job, LocalJob, PickledFuture, ThreadedJob, Workers, pickled, work
+from scrapy_entityres.runtime.own_process import ONE_BLAS_THREAD, prepare_worker
 
 # Past this, the process that hands out the batches can't keep up, and each worker still costs memory.
 _MOST_WORKERS = 8
@@ -40,10 +40,20 @@ class LocalExecutor(Workers):
             timeout=_IDLE_SECONDS,
             initializer=prepare_worker,
             initargs=(os.getpid(), *_MODULES),
-            env=WORKER_ENVIRONMENT,
+            env=ONE_BLAS_THREAD,
         )
         self._started: Future[int] = self._pool.submit(int)
         self._unfinished: set[Future[bytes]] = set()
+
+    def shared_out(self, jobs: Iterable[Job]) -> Iterator[Job]:
+        """The last job stays in this process, which would otherwise only wait."""
+        last = None
+        for job in jobs:
+            if last is not None:
+                yield last
+            last = job
+        if last is not None:
+            yield LocalJob(last)
 
     def takes(self, job: Job) -> bool:
         """It takes none while the workers are starting, or while each has a job and another waiting."""

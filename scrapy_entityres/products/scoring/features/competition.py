@@ -1,7 +1,7 @@
 """These features say how a pair, and each word that only one side has, stands among a listing's other candidates."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -134,7 +134,8 @@ def crowd(pairs: Competition) -> Array:
     return np.log1p(pairs.rivals.total(pairs.likeness**2)) / 2
 
 
-class WordView(NamedTuple):
+@dataclass
+class WordView:
     """This is how one listing of a pair sees each word that only one side has."""
 
     group: Array
@@ -146,7 +147,7 @@ class WordView(NamedTuple):
     all_matches: Array
     """The sum of the chances of all the listing's pairs."""
 
-    @property
+    @cached_property
     def differing_matches(self) -> Array:
         matches: Array = sum_by(self.group, self.chance, len(self.group))[self.group] - self.chance
         return np.maximum(matches, 0)
