@@ -3,7 +3,6 @@
 import argparse
 import re
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import Any, NoReturn
 
 from scrapy_entityres.runtime.postgres import redacted
@@ -91,6 +90,16 @@ class _Commands:
         return added
 
 
+class _ShowVersion(argparse.Action):
+    """This looks the version up only when it is asked for, since that takes a tenth of a short command's time."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *rest: Any, **keywords: Any) -> NoReturn:
+        from importlib.metadata import version
+
+        print(parser.prog, version("scrapy-entityres"))
+        parser.exit()
+
+
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = make_parser()
     arguments, rest = parser.parse_known_args(argv)
@@ -109,7 +118,9 @@ def make_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {version('scrapy-entityres')}")
+    parser.add_argument(
+        "--version", action=_ShowVersion, nargs=0, default=argparse.SUPPRESS, help="show the version and exit"
+    )
     commands = _Commands(parser)
     for add in (_resolving, _prices, _deciding, _auditing):
         add(commands)

@@ -4,26 +4,12 @@ The content is every field but those that give the time, the mapping that they w
 running. A repeat only extends the earlier observation. `stores/repeats.py` has quicker ways to tell most repeats.
 """
 
-from typing import NamedTuple
+from functools import lru_cache
 
 from scrapy_entityres.config.roles import SHARED
 from scrapy_entityres.records.observations import Observation
-from scrapy_entityres.records.roles import OFFERS, Mapped, role_fields
-from scrapy_entityres.records.shop_items.plans import plan_for
+from scrapy_entityres.records.roles import Mapped, role_fields
 from scrapy_entityres.records.shop_items.sales import is_sale_running
-
-SALE_DATES = ("sale_dates", "sale_start", "sale_end")
-"""These roles make an item's content depend on when it was seen."""
-
-
-class TimeDependence(NamedTuple):
-    """This says how time enters the content of the items that have certain fields."""
-
-    time_fields: set[str]
-    """The fields that give `seen_at`, which are no part of the content."""
-    may_have_sale_dates: bool
-    nested_fields: list[str]
-    """The fields that may also hold a sale's dates, if their values are nested."""
 
 
 def content(observation: Observation) -> str:
@@ -39,11 +25,11 @@ def content(observation: Observation) -> str:
     return f"{stated!r}{observation.layout.fields!r}{is_on_sale(observation)}"
 
 
-def time_fields(observation: Observation) -> set[str]:
+def time_fields(observation: Observation) -> frozenset[str]:
     """Give the fields that hold an observation's own time."""
     if not observation.is_dated:
-        return set()
-    return role_fields(observation.fields, observation.layout.fields, ["seen_at"])
+        return frozenset()
+    return _time_fields(tuple(observation.fields), observation.layout.fields)
 
 
 def is_on_sale(observation: Observation) -> bool | None:
@@ -51,11 +37,6 @@ def is_on_sale(observation: Observation) -> bool | None:
     return "sale_price" in observation.roles and is_sale_running(observation.roles, observation.seen_at)
 
 
-def time_dependence(mapped: Mapped, names: tuple[str, ...]) -> TimeDependence:
-    """Work out from an item's field names alone how time enters its content."""
-    times = role_fields(names, mapped, ["seen_at"])
-    if OFFERS not in mapped:
-        return TimeDependence(times, False, [])
-    plan = plan_for(names, mapped)
-    may_have_sale_dates = bool(role_fields(names, mapped, SALE_DATES) or plan.lists or plan.specifications)
-    return TimeDependence(times, may_have_sale_dates, plan.nested)
+@lru_cache(maxsize=1024)
+def _time_fields(names: tuple[str, ...], mapped: Mapped) -> frozenset[str]:
+    return frozenset(role_fields(names, mapped, ["seen_at"]))

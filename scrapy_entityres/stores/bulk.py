@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from operator import itemgetter
+from sys import intern
 from typing import Any
 
 from scrapy_entityres.runtime.arrays import batched
@@ -16,19 +17,17 @@ from scrapy_entityres.stores.codec import decode
 from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.journal import SqlJournal
 from scrapy_entityres.stores.observations import Observations
-from scrapy_entityres.stores.repeats import EncodedRepeats
 
 _NAME = "a.source || ':' || a.handle"
 _NEW_NUMBER = "? + row_number() OVER (ORDER BY number)"
-_SAME = "="
+# Each staged item, with its record and the observation that it repeats, if it has those.
 # PostgreSQL has no statistics on items that were only just staged. Outer joins leave it no worse order to choose.
-_WITH_LATEST = f"""
-    SELECT a.number, writer, record, o.number, a.layout = o.layout AND last_run < run AND last_seen <= seen_at,
-           a.layout, a.source, seen_at, last_seen, last_run, a.fields,
-           CASE WHEN o.fields = a.fields THEN '{_SAME}' ELSE o.fields END
+_WITH_REPEATED = f"""
+    SELECT a.number, r.number, o.number, writer, a.source, seen_at, last_seen, last_run
     FROM arrivals a LEFT JOIN records r ON name = {_NAME}
     LEFT JOIN observations o ON o.record = r.number AND place IS NOT NULL
-    WHERE a.number IN ?
+         AND r.digest = a.digest AND last_run < run AND last_seen <= seen_at
+    WHERE a.number > ? AND run = ? ORDER BY a.number LIMIT {2 * BATCH}
 """
 
 
@@ -51,8 +50,9 @@ class BulkUpserter:
                 tuple(decode(text)) for text in db.column(f"SELECT fields {rest} ORDER BY number", numbers)
             )
             with db.transaction():
-                columns = "number, name, source, first_run, pending"
-                db.rows(f"INSERT INTO records ({columns}) SELECT {_NEW_NUMBER}, {_NAME}, source, run, 1 {rest}", *given)
+                columns = "number, name, source, first_run, pending, digest"
+                values = f"{_NEW_NUMBER}, {_NAME}, source, run, 1, digest"
+                db.rows(f"INSERT INTO records ({columns}) SELECT {values} {rest}", *given)
                 columns = "record, layout, first_run, first_seen, last_run, last_seen, place, fields"
                 values = f"{_NEW_NUMBER}, layout, run, seen_at, run, seen_at, 0, fields"
                 db.rows(f"INSERT INTO observations ({columns}) SELECT {values} {rest}", *given)
@@ -67,28 +67,26 @@ class BulkUpserter:
 
         An offer that was delisted meanwhile starts a new observation, and so is left for the usual upsert.
         """
-        db = self._db
+        items_of = Counter[int]()
+        found = []
+        last_item = 0
+        while rows := self._db.rows(_WITH_REPEATED, last_item, run):
+            last_item = rows[-1][0]
+            items_of.update(map(itemgetter(1), rows))
+            found += [
+                (item, record, observation, session, intern(source), intern(time))
+                for item, record, observation, session, source, time, last_seen, last_run in rows
+                if observation and not is_delisted(record, source, last_seen, last_run)
+            ]
         records = array("q")
-        names = tuple(map(decode, db.column("SELECT name FROM field_names ORDER BY number")))
-        repeats = EncodedRepeats(lambda layout: self._observations.layouts[layout].fields, names)
-        for numbers in self._lone_items(run):
-            rows = self._observations.whole([row for row in db.rows(_WITH_LATEST, numbers) if row[3]])
-            sightings_of = Counter(map(itemgetter(0), rows))
-            found = []
-            for item, session, record, own, is_next, layout, source, time, last_seen, last_run, text, stored in rows:
-                if not is_next or sightings_of[item] != 1:
-                    continue
-                is_repeat = repeats.is_repeat(layout, text, text if stored == _SAME else stored)
-                if is_repeat and not is_delisted(record, source, last_seen, last_run):
-                    found.append((item, session, record, own, time))
-            if found:
-                records.extend(self._extend(run, *zip(*found, strict=True)))
+        for batch in batched((each for each in found if items_of[each[1]] == 1), 2 * BATCH):
+            records.extend(self._extend(run, *zip(*batch, strict=True)))
         return records
 
     def _extend(self, run: int, *columns: Sequence[Any]) -> Sequence[int]:
         """Note that observations were seen again. The items of a file or a crawl mostly share one session and time."""
         db = self._db
-        items, sessions, records, observations, times = columns
+        items, records, observations, sessions, sources, times = columns
         with db.transaction():
             if len(set(times)) == 1:
                 sql = "UPDATE observations SET last_run = ?, last_seen = ? WHERE number IN ?"
@@ -96,7 +94,8 @@ class BulkUpserter:
             else:
                 db.update("observations", "number, last_run, last_seen", zip(observations, repeat(run), times))
             self._observations.touch(zip(sessions, records, strict=True))
-            self._unstage(list(items))
+            self._journal.cover(zip(sessions, sources, times, strict=True))
+            db.rows("DELETE FROM arrivals WHERE number IN ?", list(items))
         return records
 
     def _lone_items(self, run: int) -> Iterator[list[int]]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scrapy_entityres.records.journal import Coverage, Decision, WriteSession
-from scrapy_entityres.records.observations import StagedItem
 from scrapy_entityres.stores.database import Database
 
 _COVERAGE = """
@@ -67,10 +66,11 @@ class SqlJournal:
         numbers = self._db.column("SELECT settings FROM writers GROUP BY settings ORDER BY max(number)")
         return list(map(self._db.interned, numbers))
 
-    def cover(self, staged_items: Sequence[StagedItem]) -> None:
+    def cover(self, sightings: Iterable[tuple[int, str, str]]) -> None:
+        """Note what was seen. Each sighting is a session's number, a source and a time."""
         times: dict[tuple[int, str], list[str]] = {}
-        for staged in staged_items:
-            times.setdefault((staged.session, staged.observation.source), []).append(staged.observation.seen_at)
+        for session, source, time in dict.fromkeys(sightings):
+            times.setdefault((session, source), []).append(time)
         self.extend_coverage([(*key, min(each), max(each)) for key, each in times.items()])
 
     def extend_coverage(self, spans: Sequence[Sequence[Any]]) -> None:

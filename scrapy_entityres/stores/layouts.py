@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from scrapy_entityres.records.observations import Layout
+from scrapy_entityres.stores.repeats import clear_digests
 from scrapy_entityres.stores.sql import SqlStore
 
 _OBSERVED = "FROM records r JOIN observations o ON o.record = r.number"
@@ -32,3 +33,4 @@ def set_layouts(store: SqlStore, layouts: Mapping[int, Layout], records: Collect
         numbers = {layout: db.intern(layout) for layout in set(layouts.values())}
         db.update("observations", "number, layout", [(number, numbers[each]) for number, each in layouts.items()])
         db.rows("UPDATE records SET pending = 1 WHERE number IN ?", list(records))
+        clear_digests(db, records)

@@ -19,7 +19,7 @@ from scrapy_entityres.records.roles import read_roles
 from scrapy_entityres.runtime.arrays import Array, batched, locate
 from scrapy_entityres.stores.base import EntityUpdate, Judgements, Postings, Store, add_postings
 from scrapy_entityres.stores.shared_values import Fields, Sharing, digests_of, with_values
-from scrapy_entityres.stores.spool import Spool, is_plain
+from scrapy_entityres.stores.spool import Spool, are_plain, is_plain
 from scrapy_entityres.stores.state import StoreState
 from scrapy_entityres.text.fingerprints.digests import key_number
 
@@ -129,7 +129,7 @@ class MemoryStore(Store):
             fields = sharing.slimmed(seen)
             # The roles would repeat a shared description, and so are read again when they are needed.
             row = base_id, kind, seen.source, fields, None if SHARED in fields else seen.roles, shape, seen.seen_at
-            can_spool = is_plain(fields) and (SHARED not in fields or self._spool_shared(fields, sharing))
+            can_spool = are_plain(fields.values()) and (SHARED not in fields or self._spool_shared(fields, sharing))
             try:
                 rows.append(marshal.dumps(row) if can_spool else None)
             except ValueError:  # A role may hold a decimal that was worked out from the fields.

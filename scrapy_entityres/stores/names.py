@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from scrapy_entityres.records.journal import Coverage
 from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.removal import remove_records
+from scrapy_entityres.stores.repeats import clear_digests
 
 
 class Names:
@@ -63,6 +64,7 @@ class Names:
         later = {kept: max(gone, kept, key=seen.__getitem__) for gone, kept in into.items()}
         earlier = [gone + kept - later[kept] for gone, kept in into.items()]
         db.rows("UPDATE observations SET place = NULL WHERE record IN ?", earlier)
+        clear_digests(db, into.values())
         pairs = [(kept, gone) for gone, kept in into.items()]
         for table in ("observations", "former_names"):
             rows = db.rows(f"SELECT number, record FROM {table} WHERE record IN ?", list(into))

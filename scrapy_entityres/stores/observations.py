@@ -18,6 +18,7 @@ from scrapy_entityres.stores.base import BATCH, field_names_of
 from scrapy_entityres.stores.codec import decode, encode
 from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.journal import SqlJournal
+from scrapy_entityres.stores.repeats import clear_digests, digest_of
 from scrapy_entityres.stores.shared_table import SharedTable
 from scrapy_entityres.stores.shared_values import Sharing, with_values, without_values
 from scrapy_entityres.text.times import hours_between
@@ -55,14 +56,17 @@ class Observations:
     def add(self, staged_items: Sequence[StagedItem]) -> None:
         layouts = self._layout_numbers
         sharing = Sharing()
-        rows = [
-            (s.source, base_id, kind, session, s.run, layouts[s.layout], s.seen_at, encode(sharing.slimmed(s)))
-            for base_id, kind, session, s, _ in staged_items
-        ]
+        rows = []
+        for base_id, kind, session, seen, _ in staged_items:
+            fields = sharing.slimmed(seen)
+            text = encode(fields)
+            digest = digest_of(seen, fields, text)
+            layout = layouts[seen.layout]
+            rows.append((seen.source, base_id, kind, session, seen.run, layout, seen.seen_at, text, digest))
 
         def insert() -> None:
             self.shared.add(sharing.values)
-            self._db.insert("arrivals", _STAGED, rows)
+            self._db.insert("arrivals", f"{_STAGED}, digest", rows)
 
         # If a repeat adds them twice, the upsert makes one observation of both.
         self._db.atomically(insert)
@@ -98,8 +102,9 @@ class Observations:
         new = [record for record in records.values() if not record.number]
         for number, record in zip(count(size + 1), new, strict=False):
             record.number = number
-        rows = [(record.number, record.name, record.source, run, 1) for record in new]
-        db.insert("records", "number, name, source, first_run, pending", rows)
+        rows = [(record.number, record.name, record.source, run, 1, _digest(record)) for record in new]
+        db.insert("records", "number, name, source, first_run, pending, digest", rows)
+        db.update("records", "number, digest", [(record.number, _digest(record)) for record in known])
         db.rows("UPDATE records SET pending = 1 WHERE number IN ?", [each.number for each in known if each.pending])
         placed: list[tuple[int, int | None, Observation]] = [
             (records[record.name].number, None, seen) for record in older for seen in record.observations
@@ -158,7 +163,9 @@ class Observations:
                      SELECT 1 FROM observations WHERE record = o.record AND place IS NOT NULL
                  ) ORDER BY record, last_seen, last_run, number"""
         places = []
-        for _, own in groupby(self._db.rows(sql, list(records)), key=lambda row: row[0]):
+        left = self._db.rows(sql, list(records))
+        clear_digests(self._db, {row[0] for row in left})
+        for _, own in groupby(left, key=lambda row: row[0]):
             *_, (_, time, run, _) = rows = list(own)
             crawl = (n for _, seen, its_run, n in rows if its_run == run and hours_between(seen, time) < CRAWL_HOURS)
             places += [(number, place) for place, number in enumerate(crawl)]
@@ -265,6 +272,11 @@ class Observations:
         layout = Layout(item_class, mapped)
         self._layout_numbers[layout] = number
         return layout
+
+
+def _digest(record: Record) -> int | None:
+    seen, *others = record.observations
+    return None if others else digest_of(seen, without_values(seen.fields))
 
 
 def _decode(rows: list[Any], layouts: dict[int, Layout], shared: dict[str, str]) -> Iterator[Record]:

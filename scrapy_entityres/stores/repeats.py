@@ -1,16 +1,21 @@
 """These shortcuts tell whether an item is unchanged, without building the content that `records/repeats.py` compares.
 
-Each answers only for the common cases. False means "not sure", and the caller then goes by the rule itself.
+Each answers only for the common cases. False, or two different digests, mean "not sure", and the caller then goes by
+the rule itself.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterable
 
 from scrapy_entityres.records.items import SCALARS
-from scrapy_entityres.records.observations import Observation
-from scrapy_entityres.records.repeats import SALE_DATES, TimeDependence, is_on_sale, time_dependence, time_fields
-from scrapy_entityres.records.roles import Mapped, read_roles
+from scrapy_entityres.records.observations import Layout, Observation
+from scrapy_entityres.records.repeats import is_on_sale, time_fields
 from scrapy_entityres.runtime.memo import Memo
-from scrapy_entityres.stores.codec import decode, encode
+from scrapy_entityres.stores.codec import encode
+from scrapy_entityres.stores.database import Database
+from scrapy_entityres.stores.shared_values import Fields
+from scrapy_entityres.text.fingerprints.digests import digest, key_number
+
+_LAYOUT_DIGESTS = Memo[Layout, str](lambda layout: digest(repr(tuple(layout))), 1000)
 
 
 def is_plain_repeat(last: Observation, seen: Observation) -> bool:
@@ -35,35 +40,18 @@ def is_repriced(last: Observation, seen: Observation) -> bool:
     return has_other_price and last.layout == seen.layout and last.run < seen.run and last.seen_at <= seen.seen_at
 
 
-class EncodedRepeats:
-    """This tells repeats by the JSON texts in which a database keeps the fields of two items with one layout."""
+def digest_of(seen: Observation, stored: Fields, text: str | None = None) -> int:
+    """Give a number that two observations share only if they have the same content.
 
-    def __init__(self, mapping_of: Callable[[int], Mapped], field_names: tuple[str, ...]) -> None:
-        """`mapping_of` gives a layout's mapping by its number. `field_names` are those of all stored observations."""
-        self._mapping_of = mapping_of
-        self._may_have_sale_dates = Memo[int, bool](
-            lambda layout: time_dependence(mapping_of(layout), field_names).may_have_sale_dates
-        )
-        self._dependence = Memo[tuple[Mapped, tuple[str, ...]], TimeDependence](
-            lambda shape: time_dependence(*shape), 1000
-        )
+    `stored` has its fields as a database keeps them, and `text` has those encoded, if the caller has done that.
+    """
+    if seen.is_dated:
+        times = {name for name in time_fields(seen) if type(stored[name]) in SCALARS}
+        text = encode({name: value for name, value in stored.items() if name not in times})
+    return key_number(f"{_LAYOUT_DIGESTS[seen.layout]} {is_on_sale(seen)} {text or encode(stored)}")
 
-    def is_repeat(self, layout: int, text: str, stored: str) -> bool:
-        """The commonest case is told without decoding: the same text, with nothing nested in it."""
-        is_same_and_flat = text == stored and text.count("{") == 1 and "[" not in text
-        if is_same_and_flat and not self._may_have_sale_dates[layout]:
-            return True
-        return self._is_repeat_when_decoded(self._mapping_of(layout), text, stored)
 
-    def _is_repeat_when_decoded(self, mapped: Mapped, text: str, stored: str) -> bool:
-        fields = decode(text)
-        times, may_have_sale_dates, nested = self._dependence[mapped, tuple(fields)]
-        if text != stored:
-            # A nested time field holds more than the time.
-            if not times or any(type(fields[name]) not in SCALARS for name in times):
-                return False
-            if encode(decode(stored) | {name: fields[name] for name in times}) != text:
-                return False
-        if may_have_sale_dates or any(type(fields[name]) not in SCALARS for name in nested):
-            return read_roles(fields, mapped).keys().isdisjoint(SALE_DATES)
-        return True
+def clear_digests(db: Database, records: Iterable[int]) -> None:
+    """Note that records have another latest observation than their last upsert left, or read it in another way."""
+    if db.version > 2:
+        db.rows("UPDATE records SET digest = NULL WHERE number IN ?", list(records))

@@ -100,6 +100,9 @@ MIGRATIONS: list[str] = [
     -- With these, a question about today or about recent nights reads no older history.
     CREATE INDEX latest_observations ON observations (record, place) WHERE place IS NOT NULL;
     CREATE INDEX past_observations ON observations (record, last_run) WHERE place IS NULL;
+    -- Derived. An item is unchanged if it has its record's digest, which is that of the only latest observation.
+    ALTER TABLE arrivals ADD COLUMN digest BIGINT;
+    ALTER TABLE records ADD COLUMN digest BIGINT;
     """,
 ]
 
@@ -108,14 +111,14 @@ TABLES = {
     "texts": "number, digest, text",
     "runs": "number, name",
     "writers": "number, run, settings, started_at, complete, judged, outcome, ended_at",
-    "arrivals": "number, source, handle, handle_kind, writer, run, layout, seen_at, fields",
+    "arrivals": "number, source, handle, handle_kind, writer, run, layout, seen_at, fields, digest",
     "observations": "number, record, layout, first_run, first_seen, last_run, last_seen, place, fields",
     "coverage": "writer, source, oldest, newest",
     "verdicts": "run, source, oldest, newest, refusal",
     "decisions": "number, writer, made_at, verdict, left_name, right_name, takes_back",
     "turns": "number, writer, cause, made_at, match_threshold, review_threshold, decision, tuning",
     "ledger": "turn, record, entity, matched_by, confidence",
-    "records": "number, name, source, first_run, pending, entity, matched_by, confidence",
+    "records": "number, name, source, first_run, pending, entity, matched_by, confidence, digest",
     "aliases": "alias, entity",
     "touched": "writer, record",
     "field_names": "number, name",
@@ -132,12 +135,18 @@ TABLES = {
 }
 # The first format that has each table, if that is not the first of all.
 _SINCE = {"former_names": 2, "judgements": 3, "shared_values": 3, "inputs": 3, "crawl_sizes": 3}
+# The first format in which each of these tables has its last column.
+_LAST_COLUMN_SINCE = {"arrivals": 3, "records": 3}
 KEYED_BY_TWO = ("coverage", "verdicts", "ledger", "touched", "inputs", "crawl_sizes")
 
 
 def tables(version: int) -> dict[str, str]:
     """Give the tables of a store of that format, with their columns."""
-    return {name: columns for name, columns in TABLES.items() if version >= _SINCE.get(name, 1)}
+    return {
+        name: columns if version >= _LAST_COLUMN_SINCE.get(name, 1) else columns.rpartition(", ")[0]
+        for name, columns in TABLES.items()
+        if version >= _SINCE.get(name, 1)
+    }
 
 
 def check_version(name: str, version: int) -> None:

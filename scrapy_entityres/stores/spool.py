@@ -15,11 +15,11 @@ _PLAIN = SCALARS | {bytes}
 def is_plain(value: Any) -> bool:
     """Tell whether a value is built of Python's basic types alone, and so comes back from `marshal` as it went in."""
     if type(value) is dict:
-        return _PLAIN.issuperset(map(type, value)) and _are_plain(value.values())
-    return _are_plain(value) if type(value) in (list, tuple) else type(value) in _PLAIN
+        return _PLAIN.issuperset(map(type, value)) and are_plain(value.values())
+    return are_plain(value) if type(value) in (list, tuple) else type(value) in _PLAIN
 
 
-def _are_plain(values: Iterable[Any]) -> bool:
+def are_plain(values: Iterable[Any]) -> bool:
     return _PLAIN.issuperset(map(type, values)) or all(map(is_plain, values))
 
 

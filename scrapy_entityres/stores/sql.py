@@ -76,9 +76,10 @@ class SqlStore(Store):
         return self.observations.staged_items(run)
 
     def upsert(self, staged_items: Sequence[StagedItem], records_of: Sequence[Record], older: Iterable[Record]) -> None:
+        sightings = [(each.session, each.observation.source, each.observation.seen_at) for each in staged_items]
         with self.db.transaction():
             self.observations.upsert(staged_items, records_of, older, self.last_number())
-            self.journal.cover(staged_items)
+            self.journal.cover(sightings)
 
     def adopt_staged(self, run: int) -> Sequence[int]:
         return self._bulk.adopt(run, self.last_number())

@@ -4,16 +4,19 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from scrapy_entityres.errors import StoreError
+from scrapy_entityres.runtime.arrays import batched
 from scrapy_entityres.stores import schema, sqlite_files
 from scrapy_entityres.stores.codec import encode
 from scrapy_entityres.stores.database import Access, Database, Rows
 
 _WAIT_SECONDS = 30
+_ROWS_A_STATEMENT = 100
 # This is the first release with RETURNING.
 _OLDEST_SQLITE = (3, 35)
 _DIALECT = {"serial": "INTEGER PRIMARY KEY", "unique_serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
@@ -92,10 +95,10 @@ class SqliteDatabase(Database):
             self._connection.executemany(sql, rows)
 
     def insert(self, table: str, columns: str, rows: Rows) -> None:
-        self.each(f"INSERT INTO {table} ({columns}) VALUES (?{', ?' * columns.count(',')})", rows)
+        self._add_rows(f"INSERT INTO {table}", columns, rows)
 
     def replace(self, table: str, columns: str, rows: Rows) -> None:
-        self.each(f"REPLACE INTO {table} ({columns}) VALUES (?{', ?' * columns.count(',')})", rows)
+        self._add_rows(f"REPLACE INTO {table}", columns, rows)
 
     def update(self, table: str, columns: str, rows: Rows) -> None:
         key, *others = columns.split(", ")
@@ -146,6 +149,14 @@ class SqliteDatabase(Database):
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
         self.rows(f"PRAGMA busy_timeout = {int(_WAIT_SECONDS * 1000)}")
 
+    def _add_rows(self, command: str, columns: str, rows: Rows) -> None:
+        """One statement with many rows takes half the time of one statement for each."""
+        marks = f"(?{', ?' * columns.count(',')})"
+        with self._errors():
+            for batch in batched(rows, _ROWS_A_STATEMENT):
+                sql = f"{command} ({columns}) VALUES {', '.join([marks] * len(batch))}"
+                self._connection.execute(sql, list(chain.from_iterable(batch)))
+
     def _lock(self, timeout: float) -> sqlite3.Connection:
         return _connect(sqlite_files.lock_file(self.path), timeout)
 
@@ -163,6 +174,8 @@ class SqliteDatabase(Database):
         while not _attempt(self._connection, "PRAGMA journal_mode = WAL") and time.monotonic() < deadline:
             time.sleep(0.02)
         self.rows("PRAGMA synchronous = NORMAL")
+        # A night changes most pages several times. With a longer log, each is copied to the file only once.
+        self.rows("PRAGMA wal_autocheckpoint = 16384")
         if not current:
             with self.transaction():
                 for statement in schema.statements(self._version(), _DIALECT):

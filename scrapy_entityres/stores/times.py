@@ -1,6 +1,7 @@
 """The first release stored any `seen_at`. This module replaces those that lie in the future, which spoil all others."""
 
 from scrapy_entityres.stores.database import Database
+from scrapy_entityres.stores.repeats import clear_digests
 
 
 def has_impossible_times(db: Database, latest: str) -> bool:
@@ -28,6 +29,7 @@ def mend_impossible_times(db: Database, latest: str) -> int:
         db.rows("UPDATE observations SET last_seen = first_seen WHERE last_seen > ?", latest)
         for record in records:
             _find_latest_crawl(db, record)
+        clear_digests(db, records)
     return len(records)
 
 

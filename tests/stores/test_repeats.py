@@ -7,8 +7,7 @@ from scrapy_entityres.profiles import make_profile
 from scrapy_entityres.records.journal import WriteSession
 from scrapy_entityres.records.repeats import content
 from scrapy_entityres.runs.intake.ingest import Ingester
-from scrapy_entityres.stores.codec import encode
-from scrapy_entityres.stores.repeats import EncodedRepeats, is_plain_repeat, is_repriced
+from scrapy_entityres.stores.repeats import digest_of, is_plain_repeat, is_repriced
 
 WHISK = {"id": "1", "title": "Whisk W100", "price": "€5"}
 
@@ -22,10 +21,10 @@ def seen_on(day, fields):
 @pytest.mark.parametrize(
     ("before", "after", "is_repeat", "shortcuts"),
     [
-        ({}, {}, True, {"plain", "encoded"}),
-        ({"seen_at": "2026-03-01"}, {"seen_at": "2026-03-03"}, True, {"plain", "encoded"}),
-        ({"tags": ["steel"]}, {"tags": ["steel"]}, True, {"encoded"}),
-        ({"sale_price": "€4", "sale_end": "2026-03-09"}, None, True, {"plain"}),
+        ({}, {}, True, {"plain", "digest"}),
+        ({"seen_at": "2026-03-01"}, {"seen_at": "2026-03-03"}, True, {"plain", "digest"}),
+        ({"tags": ["steel"]}, {"tags": ["steel"]}, True, {"digest"}),
+        ({"sale_price": "€4", "sale_end": "2026-03-09"}, None, True, {"plain", "digest"}),
         ({"sale_price": "€4", "sale_end": "2026-03-02"}, None, False, set()),
         ({}, {"price": "€6"}, False, {"repriced"}),
         ({}, {"colour": "red"}, False, set()),
@@ -35,10 +34,9 @@ def seen_on(day, fields):
 def test_a_shortcut_that_is_sure_agrees_with_the_rule(before, after, is_repeat, shortcuts):
     last = seen_on(1, before)
     seen = seen_on(3, before if after is None else after)
-    encoded = EncodedRepeats(lambda layout: last.layout.fields, tuple(last.fields))
     answers = {
         "plain": is_plain_repeat(last, seen),
-        "encoded": encoded.is_repeat(1, encode(seen.fields), encode(last.fields)),
+        "digest": digest_of(last, last.fields) == digest_of(seen, seen.fields),
         "repriced": is_repriced(last, seen),
     }
     assert (content(last) == content(seen)) == is_repeat

@@ -19,6 +19,8 @@ OFFER_TYPES: dict[str, type] = dict.fromkeys(
 ) | {"matched_by": str, "confidence": float, "seller": str, "regular_price": str, "member_price": str, "shipping": str,
      "tax_included": bool, "promotion": str, "branch": str, "unit_price": str, "unit": str, "fields": dict}  # fmt: skip
 """The keys of an entry of `offers`, with the type of each value that is not null."""
+_BLANK_OFFER: dict[str, Any] = dict.fromkeys(OFFER_TYPES)
+_NO_FURTHER_TERMS = Terms()[1:]
 
 
 class Priced(NamedTuple):
@@ -37,36 +39,44 @@ def summarize_offers(members: Sequence[Record], config: Config, vocabulary: Voca
         _, matched_by, confidence = record.membership or ("", None, 1.0)
         for terms, raw, observation in priced(record.observations, config.source(record.source)):
             roles = observation.roles
-            price, regular, member, shipping, tax_included, unit_price, promotion = terms
+            price = terms.price
             if price.amount is not None:
-                prices.add((price.unit, price.amount, price.label))
-            offers.append(
-                {
-                    "source": record.source,
-                    "id": record.id,
-                    "title": full_title(roles) if "choice" in roles or "style" in roles else roles.get("title"),
-                    "url": roles.get("url"),
-                    "price": price.text or None,
-                    "currency": price.currency or (unit_price and unit_price.price.currency),
-                    "price_kind": price.kind,
-                    "price_raw": raw if type(raw) is str else _raw_text(raw),
-                    "availability": stock_of(roles, vocabulary),
-                    "seen_at": observation.seen_at,
-                    "matched_by": matched_by,
-                    "confidence": confidence,
-                    "seller": roles.get("seller"),
-                    "regular_price": regular and regular.text,
-                    "member_price": member and member.text,
-                    "shipping": shipping and (shipping.text if shipping.amount else "0"),
-                    "tax_included": tax_included,
-                    "promotion": promotion,
-                    "branch": roles.get("branch"),
-                    "unit_price": unit_price and unit_price.price.text,
-                    "unit": unit_price and unit_price.per,
-                    "fields": offer_values(names, observation, record.observations) if names else None,
-                }
-            )
-    return {"prices": [label for *_, label in sorted(prices)], "offers": offers}
+                prices.add((price.unit, price.amount, price.text))
+            offer = _BLANK_OFFER.copy()
+            offer["source"] = record.source
+            offer["id"] = record.id
+            offer["title"] = full_title(roles) if "choice" in roles or "style" in roles else roles.get("title")
+            offer["url"] = roles.get("url")
+            offer["price"] = price.text or None
+            offer["currency"] = price.currency
+            offer["price_kind"] = price.kind
+            offer["price_raw"] = raw if type(raw) is str else _raw_text(raw)
+            offer["availability"] = stock_of(roles, vocabulary)
+            offer["seen_at"] = observation.seen_at
+            offer["matched_by"] = matched_by
+            offer["confidence"] = confidence
+            offer["seller"] = roles.get("seller")
+            offer["branch"] = roles.get("branch")
+            if terms[1:] != _NO_FURTHER_TERMS:
+                offer |= _further_terms(terms)
+            if names:
+                offer["fields"] = offer_values(names, observation, record.observations)
+            offers.append(offer)
+    return {"prices": [f"{text} {unit}".rstrip() for unit, _, text in sorted(prices)], "offers": offers}
+
+
+def _further_terms(terms: Terms) -> dict[str, Any]:
+    price, regular, member, shipping, tax_included, unit_price, promotion = terms
+    return {
+        "currency": price.currency or (unit_price and unit_price.price.currency),
+        "regular_price": regular and regular.text,
+        "member_price": member and member.text,
+        "shipping": shipping and (shipping.text if shipping.amount else "0"),
+        "tax_included": tax_included,
+        "promotion": promotion,
+        "unit_price": unit_price and unit_price.price.text,
+        "unit": unit_price and unit_price.per,
+    }
 
 
 def priced(crawl: Sequence[Observation], source: Source) -> list[Priced]:
