@@ -37,16 +37,12 @@ def empty_details(reports: PriceReports, timeline: Timeline) -> Details:
 
 
 def add_details(details: Details, product: Product, steps: Mapping[int, Sequence[Step]]) -> None:
-    details.places[product.entity_id] = len(details.contents)
     barcode = product.barcode
     codes = {code for record in product.members for code in record.roles.get("gtin", ())}
-    details.names.append(
-        " ".join([barcode or "", *sorted(codes - {barcode}), *(each.name for each in product.members)])
-    )
+    names = " ".join([barcode or "", *sorted(codes - {barcode}), *[each.name for each in product.members]])
     offers = list(map(_offer, product.comparison.offers[:_MOST_OFFERS]))
-    details.contents.append(
-        {"lead": product.lead.record.name, "gtin": barcode, "offers": offers, **_chart(product, steps)}
-    )
+    content = {"lead": product.lead.record.name, "gtin": barcode, "offers": offers, **_chart(product, steps)}
+    details.add(product.entity_id, names, content)
 
 
 def _offer(offer: Offer) -> list[Any]:
@@ -55,18 +51,18 @@ def _offer(offer: Offer) -> list[Any]:
     record = quote.record
     shipping = quote.terms.shipping and f"shipping {quote.terms.shipping.text}"
     notes = (offer.aside, offer.warning, offer.remark, quote.age, shipping, quote.terms.promotion)
-    membership = record.membership
+    reason = why_joined(record)
     return [
         record.source,
         record.id,
         printable((quote.title or "")[:_LONGEST_TEXT]),
         _joined(quote.shop[1:]),
-        quote.price.label + f" per {quote.per}" * bool(quote.per),
+        f"{quote.price.label} per {quote.per}" if quote.per else quote.price.label,
         _joined(notes),
         web_link(quote.url),
         quote.seen_at,
-        why_joined(record),
-        membership.confidence if membership and membership.matched_by else None,
+        reason,
+        record.membership.confidence if reason and record.membership else None,
     ]
 
 
@@ -82,13 +78,17 @@ def _chart(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, A
     lines = []
     left_out = []
     for record in product.members:
-        own = steps[record.number]
-        points = [(day, None if offer.aside else float(offer.amount or 0)) for day, offer in own]
-        unpriced = [offer for _, offer in own if offer.aside]
-        if len(unpriced) < len(own):
-            lines.append([shop_name(record), record.source, points])
-        if any(map(_is_for_sale, unpriced)):
-            left_out.append(shop_name(record))
+        name = shop_name(record)
+        points = []
+        has_price = False
+        for day, offer in steps[record.number]:
+            points.append((day, None if offer.aside else float(offer.amount or 0)))
+            if not offer.aside:
+                has_price = True
+            elif _is_for_sale(offer):
+                left_out.append(name)
+        if has_price:
+            lines.append([name, record.source, points])
     return {"currency": product.comparison.currency, "lines": lines, "leftOut": list(dict.fromkeys(left_out))}
 
 

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import json
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -17,16 +18,34 @@ _LARGEST_PLAIN = 50_000
 
 
 def data_element(name: str, data: Any) -> str:
-    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return _element(name, json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
+
+
+class PackedElements:
+    """This gathers data elements. Large data is compressed into one JSON string, by a thread while the caller goes on.
+
+    The page's `readData` takes either form.
+    """
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._elements: list[str | Future[str]] = []
+
+    def add(self, name: str, data: Any) -> None:
+        text = dumps(data)
+        is_small = len(text) <= _LARGEST_PLAIN
+        self._elements.append(data_element(name, data) if is_small else self._thread.submit(_compressed, name, text))
+
+    def html(self) -> str:
+        return "".join(each if isinstance(each, str) else each.result() for each in self._elements)
+
+
+def _compressed(name: str, text: bytes) -> str:
+    return _element(name, f'"{base64.b64encode(gzip.compress(text, 3, mtime=0)).decode()}"')
+
+
+def _element(name: str, text: str) -> str:
     return f'<script id="{name}" type="application/json">{text}</script>'
-
-
-def packed_element(name: str, data: Any) -> str:
-    """Give large data compressed, as one JSON string. The page's `readData` takes either form."""
-    text = dumps(data)
-    if len(text) <= _LARGEST_PLAIN:
-        return data_element(name, data)
-    return data_element(name, base64.b64encode(gzip.compress(text, 3, mtime=0)).decode())
 
 
 def whole_page(title: str, body: str, styles: Path, scripts: Sequence[Path], allowed: str = "") -> str:

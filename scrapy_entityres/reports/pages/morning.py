@@ -18,13 +18,15 @@ from scrapy_entityres.reports.prices.positions import position_of
 from scrapy_entityres.reports.prices.products import Product
 from scrapy_entityres.reports.prices.quotes import NOW
 from scrapy_entityres.reports.prices.suggestions import Strategy
-from scrapy_entityres.reports.prices.summary import Tally, daily_tallies
+from scrapy_entityres.reports.prices.summary import daily_offers, standing_of
 from scrapy_entityres.reports.prices.timeline import Step, Timeline
 from scrapy_entityres.reports.quality import trust
 from scrapy_entityres.reports.queries import PriceReports
 
 Key = tuple[str, str | None]
 """A product is known by its entity and the user's SKU."""
+# Logarithms are rounded to the inverse of this, which halves their room in the file.
+_PRECISION = 1e9
 
 
 def morning_page(reports: PriceReports, strategy: Strategy, only: str | None, is_long: bool) -> Page:
@@ -102,29 +104,28 @@ class _Gatherer:
         key = product.entity_id, product.sku
         changes = list(self._finder.of_product(product)) if self._finder else []
         self._change_rows += ((change_order(each), change_row(each, self._reports.own)) for each in changes)
-        tallies = daily_tallies(product, steps) if product.own else {}
-        self.facts[key] = {
-            "position": position_of(product),
-            "news": _news(changes),
-            "rivals": [
-                [self._source_numbers[source], *(part for day, tally in days for part in (day, _state(tally)))]
-                for source, days in tallies.items()
-            ],
-        }
+        rivals = self._rivals(product, steps) if product.own else []
+        self.facts[key] = {"position": position_of(product), "news": _news(changes), "rivals": rivals}
         if product.own and product.kind == "delisted":
             own = self._reports.own
             fields = dict(zip(own.columns, map(cell_text, own.cells(product)), strict=True))
-            self.former.append({"fields": fields, "rivals": self.facts[key]["rivals"]})
+            self.former.append({"fields": fields, "rivals": rivals})
         if product.kind == "matched":
             suggestion = self._suggester.suggest(product)
             self.suggestions[key] = cell_text(suggestion.price), printable(suggestion.reason)
 
-
-def _state(tally: Tally) -> float | str | None:
-    """Give the logarithm of a rival's price over the user's, or else whether it lists the product."""
-    if tally.compared:
-        return round(tally.log_ratios, 9)
-    return "sold out" if tally.sold_out else "listed" if tally.carried else None
+    def _rivals(self, product: Product, steps: Mapping[int, Sequence[Step]]) -> list[list[Any]]:
+        """Give for each rival its number, and then a day and its standing for each time that may have changed."""
+        rivals = []
+        for source, days in daily_offers(product, steps).items():
+            if source == product.comparison.reference:
+                continue
+            rival: list[Any] = [self._source_numbers[source]]
+            for day, mine, theirs in days:
+                standing = standing_of(mine, theirs)
+                rival += day, round(standing * _PRECISION) / _PRECISION if type(standing) is float else standing
+            rivals.append(rival)
+        return rivals
 
 
 def _news(changes: list[Change]) -> str:

@@ -10,8 +10,7 @@ from typing import Any
 
 from scrapy_entityres.files.write.cells import StyledCell, bare, printable
 from scrapy_entityres.files.write.table import Table, cell_text
-from scrapy_entityres.reports.pages.document import STATIC, packed_element, whole_page
-from scrapy_entityres.runtime.arrays import batched
+from scrapy_entityres.reports.pages.document import STATIC, PackedElements, whole_page
 
 _SCRIPTS = (
     "data",
@@ -34,20 +33,39 @@ _DETAILS_A_BLOCK = 200
 _LONGEST_CELL = 1000
 
 
-@dataclass
 class Details:
     """This holds what a row opens, for each entity that the page shows."""
 
-    places: dict[str, int] = field(default_factory=dict)
-    """Each entity's place in the two lists."""
-    contents: list[Any] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
-    """The barcodes and record names by which search finds each entity."""
-    dates: Sequence[str] = ()
-    """The dates that the charts' steps refer to."""
-    reference: str | None = None
-    store: str = ""
-    """The store as a command on the page names it."""
+    def __init__(self, dates: Sequence[str] = (), reference: str | None = None, store: str = "") -> None:
+        self.dates = dates
+        """The dates that the charts' steps refer to."""
+        self.reference = reference
+        self.store = store
+        """The store as a command on the page names it."""
+        self.places: dict[str, int] = {}
+        """Each entity's place among the details."""
+        self._names: list[str] = []
+        self._block: list[Any] = []
+        self._elements = PackedElements()
+
+    def add(self, entity_id: str, names: str, content: Any) -> None:
+        """`names` has the barcodes and record names by which search finds the entity."""
+        self.places[entity_id] = len(self._names)
+        self._names.append(names)
+        self._block.append(content)
+        if len(self._block) == _DETAILS_A_BLOCK:
+            self._pack_block()
+
+    def html(self) -> str:
+        """Give the data elements, once all the details have been added."""
+        if self._block:
+            self._pack_block()
+        self._elements.add("names", self._names)
+        return self._elements.html()
+
+    def _pack_block(self) -> None:
+        self._elements.add(f"details-{(len(self._names) - 1) // _DETAILS_A_BLOCK}", self._block)
+        self._block = []
 
 
 @dataclass
@@ -76,27 +94,29 @@ def render_page(page: Page, separator: str = ",", decimal_mark: str = ".") -> st
         "block": _DETAILS_A_BLOCK,
         "csv": {"separator": separator, "decimalMark": decimal_mark},
     }
-    blocks = enumerate(batched(details.contents, _DETAILS_A_BLOCK))
-    elements = [packed_element("data", data), packed_element("names", details.names)]
-    elements += (packed_element(f"details-{number}", block) for number, block in blocks)
-    body = '<div id="page"><noscript>This report needs JavaScript.</noscript></div>' + "".join(elements)
+    elements = PackedElements()
+    elements.add("data", data)
+    of_details = details.html()
+    body = f'<div id="page"><noscript>This report needs JavaScript.</noscript></div>{elements.html()}{of_details}'
     return whole_page(page.table.title, body, STATIC / "report.css", [STATIC / f"{name}.js" for name in _SCRIPTS])
 
 
 def _table(table: Table, places: Mapping[str, int]) -> dict[str, Any]:
     names = list(table.columns)
     key = names.index("entity_id") if places and "entity_id" in names else None
+    cells = list(zip(*table.rows, strict=True)) or [()] * len(names)
     return {
         "title": table.title,
-        "columns": [_column(table, place) for place in range(len(names))],
-        "rows": [[_cell(cell, has_link=key is None) for cell in row] for row in table.rows],
-        "details": None if key is None else [places.get(row[key]) for row in table.rows],
+        "columns": [_column(table, name, own) for name, own in zip(names, cells, strict=True)],
+        "rows": list(zip(*(_cells(own, has_link=key is None) for own in cells), strict=True)),
+        "details": None if key is None else list(map(places.get, cells[key])),
     }
 
 
-def _column(table: Table, place: int) -> dict[str, Any]:
-    name = table.columns[place]
-    types = {type(bare(row[place])) for row in table.rows}
+def _column(table: Table, name: str, cells: Sequence[Any]) -> dict[str, Any]:
+    types = set(map(type, cells))
+    if StyledCell in types:
+        types = set(map(type, map(bare, cells)))
     is_known = name not in table.shops and name not in table.own_fields
     heading = _headings().get(name) if is_known else None
     label, explanation, *style = heading or (_in_words(name), "")
@@ -123,10 +143,17 @@ def _in_words(name: str) -> str:
     return name[:1].upper() + name[1:].replace("_", " ")
 
 
+def _cells(cells: Sequence[Any], has_link: bool) -> Sequence[Any]:
+    """Give a column's cells. Most columns hold only short, plain texts, which need no closer look."""
+    if {str, type(None)}.issuperset(map(type, cells)):
+        texts = [cell or "" for cell in cells]
+        if max(map(len, texts), default=0) <= _LONGEST_CELL and "".join(texts).isprintable():
+            return texts
+    return ["" if cell is None else _cell(cell, has_link) for cell in cells]
+
+
 def _cell(cell: Any, has_link: bool) -> Any:
     """Give a cell as its text, or as its text, marks, link and age. Where a row has details, the links are there."""
-    if cell is None:
-        return ""
     text = printable(cell_text(cell)[:_LONGEST_CELL])
     if not isinstance(cell, StyledCell):
         return text

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
+from typing import NamedTuple
 
 from scrapy_entityres.products.continuity import Sighting, is_another_product
 from scrapy_entityres.products.pricing.by_measure import unit_of
@@ -19,8 +20,7 @@ from scrapy_entityres.text.normalize import normalize
 KINDS = ("undercut", "drop", "rise", "promotion", "quantity", "sold_out", "back", "new", "delisted")
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """This is one change of one offer. `old` and `new` are its prices, in `currency` and for one `per` or a pack."""
 
     kind: str
@@ -100,22 +100,35 @@ class ChangeFinder:
         """Give the changes of a product whose records have their history from `history_start` on."""
         if self._changed.isdisjoint(record.number for record in product.members):
             return
-        earlier = [quote for quote in product.quotes if self._is_unchanged(quote.record)]
-        changed = [record for record in product.members if not self._is_unchanged(record)]
+        # Any other record's quote at the earlier moment is surely the one that it has now.
+        changed = [each for each in product.members if each.number in self._changed or len(each.observations) > 1]
+        numbers = {record.number for record in changed}
+        earlier = [quote for quote in product.quotes if quote.record.number not in numbers]
         earlier += (quote for record in changed for quote in self._earlier_quotes(record))
         # An offer that was only out of sight is no new undercut.
         earlier = [replace(quote, status="fresh") if quote.status == "stale" else quote for quote in earlier]
-        then = self._products.comparer.rank(earlier)
+        then, now = self._comparisons(product, earlier, {record.source for record in changed})
         unknown = {record.number for record in changed if _is_forgotten(record)}
-        unknown -= {quote.record.number for quote in earlier}
-        for before, offer in _paired(then, product.comparison):
+        if unknown:
+            unknown -= {quote.record.number for quote in earlier}
+        for before, offer in _paired(then, now):
             if before is not offer.quote and offer.quote.record.number not in unknown:
                 yield from self._of_offer(product, before, offer)
-        yield from _undercuts(product, then, unknown)
+        yield from _undercuts(product, then, now, unknown)
 
-    def _is_unchanged(self, record: Record) -> bool:
-        """Tell whether a record's quote at the earlier moment is surely the one that it has now."""
-        return record.number not in self._changed and len(record.observations) == 1
+    def _comparisons(self, product: Product, earlier: list[Quote], changed: set[str]) -> tuple[Comparison, Comparison]:
+        """Give the earlier comparison and today's, with at least the offers of the sources that may have news.
+
+        A source that has not changed has none, unless the user's price has moved or is compared on other terms.
+        """
+        rank = self._products.comparer.rank
+        now = product.comparison
+        if now.reference not in changed:
+            sources = changed | {now.reference or ""}
+            then = rank(earlier, sources)
+            if then.has_terms_of(now):
+                return then, now.of_sources(sources)
+        return rank(earlier), now
 
     def _earlier_quotes(self, record: Record) -> list[Quote]:
         quotes = self._then.quotes(record)
@@ -140,13 +153,13 @@ class ChangeFinder:
         if last and new and not quote.per:
             resized = self._products.comparer.quantities.change(last.observation.roles, quote.observation.roles)
         for kind in self._kinds(before, None if resized else last, quote):
-            yield replace(change, kind=kind)
+            yield change._replace(kind=kind)
         if resized:
-            yield replace(change, kind="quantity", resized=resized)
+            yield change._replace(kind="quantity", resized=resized)
         if before and quote.status != "delisted" and _is_shown(quote):
             deal = self._last_deal(before)
-            if normalize(deal or "") != normalize(quote.terms.promotion or ""):
-                yield replace(change, kind="promotion", old_promotion=deal)
+            if deal != quote.terms.promotion and normalize(deal or "") != normalize(quote.terms.promotion or ""):
+                yield change._replace(kind="promotion", old_promotion=deal)
 
     def _paid(self, quote: Quote) -> Decimal | None:
         """Give a quote's stated amount, with its shipping if that is compared."""
@@ -200,14 +213,16 @@ class ChangeFinder:
                 yield "rise" if step > 0 else "drop"
 
 
-def _undercuts(product: Product, then: Comparison, unknown: set[int]) -> Iterator[Change]:
-    """Give the shops that are below the user's price, and were not. `unknown` holds the records without a past."""
-    now = product.comparison
+def _undercuts(product: Product, then: Comparison, now: Comparison, unknown: set[int]) -> Iterator[Change]:
+    """Give the shops that are below the user's price, and were not, the cheapest first.
+
+    `unknown` holds the records without a past.
+    """
     earlier = _undercutting(then)
-    for shop in _undercutting(now):
+    for shop in sorted(_undercutting(now) - earlier, key=lambda each: (now.counted[each], each.label)):
         offer = now.by_shop[shop]
         # The earlier offer may not have named its seller or its branch.
-        is_new = earlier.isdisjoint((shop, shop._replace(branch=None), Shop(shop.source)))
+        is_new = earlier.isdisjoint((Shop(shop.source, shop.seller), Shop(shop.source)))
         records = (each.quote.record.number for each in (offer, now.by_source[now.reference or ""]))
         if is_new and unknown.isdisjoint(records):
             was = then.by_shop.get(shop)
@@ -223,7 +238,8 @@ def _paired(then: Comparison, now: Comparison) -> Iterator[tuple[Quote | None, O
     strays: dict[tuple[str, str], Quote] = {}
     for quote in (offer.quote for offer in then.offers):
         number = quote.record.number
-        is_its_own = number not in current or _identity(quote) == _identity(current[number].quote)
+        latest = current[number].quote if number in current else quote
+        is_its_own = latest is quote or _identity(quote) == _identity(latest)
         if is_its_own:
             earlier.setdefault(number, quote)
         else:

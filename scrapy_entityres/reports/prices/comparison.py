@@ -1,7 +1,7 @@
 """This module sets one product's offers side by side, and tells which can be compared and which look wrong."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -60,13 +60,25 @@ class Comparison:
     currency: str
     offers: list[Offer]
     """The best of each source first."""
-    by_source: dict[str, Offer]
     reference: str | None
     bare_unit: str
     """The currency that a bare number is taken to be in."""
     has_tax: bool
     """Whether the amounts include tax. They don't if every offer's price is without it."""
     basis: Basis
+
+    def has_terms_of(self, other: "Comparison") -> bool:
+        """Tell whether a quote comes to the same amount in both."""
+        ours, theirs = ((each.currency, each.bare_unit, each.has_tax, each.basis) for each in (self, other))
+        return ours == theirs
+
+    def of_sources(self, sources: Collection[str]) -> "Comparison":
+        offers = [offer for offer in self.offers if offer.source in sources]
+        return Comparison(self.currency, offers, self.reference, self.bare_unit, self.has_tax, self.basis)
+
+    @cached_property
+    def by_source(self) -> dict[str, Offer]:
+        return {offer.source: offer for offer in reversed(self.offers)}
 
     @cached_property
     def by_shop(self) -> dict[Shop, Offer]:
@@ -86,7 +98,7 @@ class Comparison:
         own = self.by_source.get(self.reference or "")
         return own.amount if own and not own.aside else None
 
-    @property
+    @cached_property
     def competitors(self) -> dict[Shop, Decimal]:
         return {shop: amount for shop, amount in self.counted.items() if shop.source != self.reference}
 
@@ -110,19 +122,21 @@ class Comparer:
         _flag_doubtful(comparison)
         return comparison
 
-    def rank(self, quotes: Sequence[Quote]) -> Comparison:
-        """Compare quotes, without judging which are doubtful."""
-        stated = _currencies(_live(quotes)) or _currencies(quotes)
-        currency = self._choose(quotes, stated)
-        own = [quote for quote in quotes if quote.record.source == self._config.reference and quote.price.amount]
-        has_tax = any(quote.terms.tax_included is not False for quote in (*_live(quotes), *own))
+    def rank(self, quotes: Sequence[Quote], sources: Collection[str] | None = None) -> Comparison:
+        """Compare quotes, without judging which are doubtful. With `sources`, the others only help to set the terms."""
+        live = _live(quotes)
+        stated = _currencies(live) or _currencies(quotes)
+        own = [quote for quote in quotes if quote.record.source == self._config.reference]
+        currency = self._choose(own, stated)
+        own = [quote for quote in own if quote.price.amount]
+        has_tax = any(quote.terms.tax_included is not False for quote in (*live, *own))
         # A bare number, as in a catalogue from a spreadsheet, is in the only currency that the others state.
         bare_unit = "" if len(stated) > 1 else next(iter(stated), currency)
-        basis = basis_of(own or _live(quotes), quotes, self.quantities)
-        offers = [self._offer(quote, quote.price.unit or bare_unit, currency, has_tax, basis) for quote in quotes]
+        basis = basis_of(own or live, quotes, self.quantities)
+        wanted = quotes if sources is None else [quote for quote in quotes if quote.record.source in sources]
+        offers = [self._offer(quote, quote.price.unit or bare_unit, currency, has_tax, basis) for quote in wanted]
         offers.sort(key=offer_order)
-        by_source = {offer.source: offer for offer in reversed(offers)}
-        return Comparison(currency, offers, by_source, self._config.reference, bare_unit, has_tax, basis)
+        return Comparison(currency, offers, self._config.reference, bare_unit, has_tax, basis)
 
     def restate(self, quote: Quote, comparison: Comparison) -> Offer:
         """Work out what an earlier quote comes to on the terms of a comparison."""
@@ -158,13 +172,13 @@ class Comparer:
             return None
         return rounded(amount * self._rates[currency] / self._rates[target], decimals(target))
 
-    def _choose(self, quotes: Sequence[Quote], stated: Counter[str]) -> str:
+    def _choose(self, own: Sequence[Quote], stated: Counter[str]) -> str:
         """The user's currency if any offer can be had in it, else that of the user's own offer, else the commonest."""
         wanted = self._config.currency
         if wanted and (not stated or any(self.convert(Decimal(1), name, wanted) is not None for name in stated)):
             return wanted
-        own = [quote.price.unit for quote in quotes if quote.record.source == self._config.reference]
-        return next(filter(None, own), None) or min(stated, key=lambda name: (-stated[name], name), default="")
+        units = (quote.price.unit for quote in own)
+        return next(filter(None, units), None) or min(stated, key=lambda name: (-stated[name], name), default="")
 
 
 def offer_order(offer: Offer) -> tuple[Any, ...]:
@@ -183,7 +197,7 @@ def _live(quotes: Sequence[Quote]) -> Sequence[Quote]:
 
 
 def _currencies(quotes: Sequence[Quote]) -> Counter[str]:
-    return Counter(name for quote in quotes if quote.price.amount and (name := quote.price.unit))
+    return Counter([name for quote in quotes if quote.price.amount and (name := quote.price.unit)])
 
 
 def _aside(quote: Quote, amount: Decimal | None) -> str:

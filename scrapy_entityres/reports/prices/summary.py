@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -42,48 +42,65 @@ class Tally(NamedTuple):
 
 _NOTHING = Tally()
 
+OffersOfDay = tuple[int, Offer | None, Offer | None]
+"""A day of a timeline, with the user's offer and another source's."""
+
+
+def standing_of(own: Offer | None, theirs: Offer | None) -> float | str | None:
+    """Give the logarithm of a competitor's price over the user's, or else "sold out" or "listed".
+
+    It is None unless both list the product.
+    """
+    if not own or not theirs or "delisted" in (own.quote.status, theirs.quote.status):
+        return None
+    if own.aside or theirs.aside or not own.amount or not theirs.amount:
+        return "sold out" if theirs.aside == "sold out" else "listed"
+    return math.log(float(theirs.amount) / float(own.amount))
+
 
 def tally_of(own: Offer | None, theirs: Offer | None) -> Tally:
     """Count a competitor's best offer of one product against the user's."""
-    if not own or not theirs or "delisted" in (own.quote.status, theirs.quote.status):
+    standing = standing_of(own, theirs)
+    if standing is None:
         return _NOTHING
-    mine, amount = own.amount, theirs.amount
-    if own.aside or theirs.aside or not mine or not amount:
-        return Tally(carried=1, sold_out=theirs.aside == "sold out")
-    ranks = amount < mine, amount == mine, amount > mine
-    return Tally(1, math.log(amount / mine), 1, *ranks, 0, bool(theirs.warning), theirs.quote.age_days is not None)
+    if isinstance(standing, str):
+        return Tally(carried=1, sold_out=standing == "sold out")
+    assert theirs
+    ranks = standing < 0, standing == 0, standing > 0
+    return Tally(1, standing, 1, *ranks, 0, bool(theirs.warning), theirs.quote.age_days is not None)
 
 
-def daily_tallies(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, list[tuple[int, Tally]]]:
-    """Give for each competitor the days on which its offer or the user's changed, with its tally from then on."""
-    by_source = best_steps(product, steps)
-    own = by_source.pop(product.comparison.reference or "", {})
-    return {source: list(_against(own, theirs)) for source, theirs in by_source.items()}
-
-
-def best_steps(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, dict[int, Offer]]:
-    """Give each source's best offer by the days on which it may have changed."""
+def daily_offers(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, list[OffersOfDay]]:
+    """Give for each source the days on which its best offer or the user's may have changed, with both offers."""
     records = defaultdict(list)
     for record in product.members:
         records[record.source].append(steps[record.number])
-    return {source: dict(own[0]) if len(own) == 1 else _best(own) for source, own in records.items()}
+    by_source = {source: own[0] if len(own) == 1 else _best(own) for source, own in records.items()}
+    mine = by_source.get(product.comparison.reference or "", ())
+    return {source: _side_by_side(mine, theirs) for source, theirs in by_source.items()}
 
 
-def _best(records: Sequence[Sequence[Step]]) -> dict[int, Offer]:
+def _best(records: Sequence[Sequence[Step]]) -> list[Step]:
     current: dict[int, Offer] = {}
     best = {}
     every = ((step.day, place, step.offer) for place, steps in enumerate(records) for step in steps)
     for day, place, offer in sorted(every, key=lambda each: each[0]):
         current[place] = offer
         best[day] = min(current.values(), key=offer_order)
-    return best
+    return list(map(Step._make, best.items()))
 
 
-def _against(own: Mapping[int, Offer], theirs: Mapping[int, Offer]) -> Iterator[tuple[int, Tally]]:
+def _side_by_side(own: Sequence[Step], theirs: Sequence[Step]) -> list[OffersOfDay]:
+    if len(own) == len(theirs) == 1 and own[0].day == theirs[0].day:
+        return [(own[0].day, own[0].offer, theirs[0].offer)]
+    own_by_day, theirs_by_day = dict(own), dict(theirs)
+    days = []
     mine = offer = None
-    for day in sorted({*own, *theirs}):
-        mine, offer = own.get(day, mine), theirs.get(day, offer)
-        yield day, tally_of(mine, offer)
+    for day in sorted(own_by_day | theirs_by_day):
+        mine = own_by_day.get(day, mine)
+        offer = theirs_by_day.get(day, offer)
+        days.append((day, mine, offer))
+    return days
 
 
 class Summary:
@@ -113,15 +130,13 @@ class Summary:
         group = comparable(value)
         self._spellings.setdefault(group, value)
         if self._timeline:
-            steps = self._timeline.steps(product)
-            own = best_steps(product, steps)[self._reference]
-            tallies = daily_tallies(product, steps) | {self._reference: list(_against(own, own))}
+            by_source = daily_offers(product, self._timeline.steps(product))
         else:
-            offers = product.comparison.by_source.items()
-            tallies = {source: [(0, tally_of(product.own, offer))] for source, offer in offers}
-        for source, days in tallies.items():
+            by_source = {source: [(0, product.own, offer)] for source, offer in product.comparison.by_source.items()}
+        for source, days in by_source.items():
             before = _NOTHING
-            for day, tally in days:
+            for day, mine, theirs in days:
+                tally = tally_of(mine, theirs)
                 key = source, group, day
                 self._changes[key] = self._changes[key].plus(tally if before is _NOTHING else tally.plus(before, -1))
                 before = tally

@@ -47,9 +47,9 @@ class Timeline:
         return {each.number: self._steps_of(product, each, today.get(each.number)) for each in product.members}
 
     def _steps_of(self, product: Product, record: Record, today: Offer | None) -> list[Step]:
-        first, *others = record.observations
-        is_steady = not others and first.seen_at[:10] >= self.dates[-1] and not self._outages(record.source)
-        if today and is_steady and today.quote.status == "fresh":
+        first = record.observations[0]
+        is_steady = len(record.observations) == 1 and first.seen_at >= self.dates[-1]
+        if today and is_steady and today.quote.status == "fresh" and not self._outages(record.source):
             return [Step(self._day_of(first.first_seen), today)]
         restate = self._products.comparer.restate
         steps = [
@@ -68,7 +68,8 @@ class Timeline:
                 known.append(waiting.pop())
             quoter = self._quoter_of(day)
             current = replace(record, observations=known)
-            known = quoter.last_crawl(current) or known
+            if len(known) > 1:
+                known = quoter.last_crawl(current) or known
             quotes = quoter.quotes(current)
             if quotes:
                 yield day, quotes
