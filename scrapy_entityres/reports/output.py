@@ -68,7 +68,7 @@ class Output:
                 elif kind == "xlsx":
                     write_xlsx(file, table.title[:31], table.columns, _flat(table))
                 else:
-                    file.write(render_page(page, self.separator, self.decimal_mark).encode())
+                    file.writelines(map(str.encode, render_page(page, self.separator, self.decimal_mark)))
 
 
 def draw(table: Table) -> None:

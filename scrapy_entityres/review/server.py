@@ -52,7 +52,7 @@ class _Handler(BaseHTTPRequestHandler):
         if address.path == "/":
             body = _PAGE.with_suffix(".html").read_text("utf-8") + data_element("command", self.server.command)
             scripts = [_PAGE.with_name(name) for name in _SCRIPTS]
-            page = whole_page("Review", body, _PAGE.with_suffix(".css"), scripts, _ALLOWED)
+            page = "".join(whole_page("Review", [body], _PAGE.with_suffix(".css"), scripts, _ALLOWED))
             self._send(200, "text/html; charset=utf-8", page)
         else:
             query = parse_qs(address.query).get("q", [""])[0].replace("\0", "")

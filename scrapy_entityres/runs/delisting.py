@@ -3,11 +3,13 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from operator import attrgetter
 from typing import Self
 
 from scrapy_entityres.records.journal import Coverage
 from scrapy_entityres.runs.faults import SOME_FAILED, ending_fault, input_faults
+from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.stores.base import Store
 from scrapy_entityres.stores.sql import SqlStore
 from scrapy_entityres.text.times import shifted
@@ -25,6 +27,7 @@ class Delistings:
         self._replacements: dict[int, list[Coverage]] = defaultdict(list)
         for record, crawl in replacements:
             self._replacements[record].append(crawl)
+        self._first_lacking = Memo(self._find_first_lacking, 20_000)  # The offers of one crawl mostly share a time.
 
     @classmethod
     def of(cls, store: Store) -> Self:
@@ -37,13 +40,17 @@ class Delistings:
         """Give the first crawl that delisted a record which was last seen at that time, in that run."""
         if source not in self._crawls and record not in self._replacements:
             return None
-        found = [crawl for crawl in self._replacements.get(record, ()) if crawl.lacks(seen_at, run)]
+        complete = self._first_lacking[source, seen_at, run]
+        if record not in self._replacements:
+            return complete
+        found = [crawl for crawl in self._replacements[record] if crawl.lacks(seen_at, run)]
+        return min([*found, complete] if complete else found, key=_NEWEST, default=None)
+
+    def _find_first_lacking(self, sighting: tuple[str, str, int]) -> Coverage | None:
+        source, seen_at, run = sighting
         crawls = self._crawls.get(source, ())
-        for place in range(bisect_left(crawls, seen_at, key=_NEWEST), len(crawls)):
-            if crawls[place].lacks(seen_at, run):
-                found.append(crawls[place])
-                break
-        return min(found, key=_NEWEST, default=None)
+        later = islice(crawls, bisect_left(crawls, seen_at, key=_NEWEST), None)
+        return next((crawl for crawl in later if crawl.lacks(seen_at, run)), None)
 
 
 def delisted_records(store: SqlStore, source: str | None) -> set[int]:

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -119,7 +119,12 @@ def minor_places(currency: str | None) -> int:
 
 
 def rounded(amount: Decimal, places: int, way: str = ROUND_HALF_UP) -> Decimal:
-    return amount.quantize(Decimal(10) ** -places, way) if amount.adjusted() < 20 else amount
+    return amount.quantize(_step(places), way) if amount.adjusted() < 20 else amount
+
+
+@cache
+def _step(places: int) -> Decimal:
+    return Decimal(10) ** -places
 
 
 def places_of(amount: Decimal) -> int:

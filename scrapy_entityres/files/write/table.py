@@ -38,6 +38,8 @@ class Table:
 
 def cell_text(cell: Any) -> str:
     value = bare(cell)
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     if isinstance(value, list):
         return ", ".join(map(str, value))
-    return "" if value is None else f"{value:f}" if isinstance(value, Decimal) else str(value)
+    return "" if value is None else str(value)

@@ -60,7 +60,8 @@ def inherit(parent: Roles, child: Roles, kind: Kind) -> Roles:
 
 def full_title(roles: Roles) -> str | None:
     """Give the title, followed by the variant's name unless it already holds that."""
-    title, variant = roles.get("title"), variant_name(roles)
+    title = roles.get("title")
+    variant = variant_name(roles) if "variant" in roles or "style" in roles else ""
     if not variant or (title and set(normalize(variant[:200]).split()) <= set(normalize(title[:1000]).split())):
         return title
     return f"{title} - {variant}" if title else variant

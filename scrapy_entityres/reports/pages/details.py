@@ -9,7 +9,6 @@ from scrapy_entityres.reports.explain import why_joined
 from scrapy_entityres.reports.pages.rendering import Details, Page
 from scrapy_entityres.reports.prices.comparison import Offer
 from scrapy_entityres.reports.prices.products import Product
-from scrapy_entityres.reports.prices.quotes import shop_name
 from scrapy_entityres.reports.prices.timeline import Step, Timeline
 from scrapy_entityres.reports.queries import PriceReports
 from scrapy_entityres.stores import absolute_address
@@ -38,7 +37,7 @@ def empty_details(reports: PriceReports, timeline: Timeline) -> Details:
 
 def add_details(details: Details, product: Product, steps: Mapping[int, Sequence[Step]]) -> None:
     barcode = product.barcode
-    codes = {code for record in product.members for code in record.roles.get("gtin", ())}
+    codes = {code for each in product.members for seen in each.observations for code in seen.roles.get("gtin", ())}
     names = " ".join([barcode or "", *sorted(codes - {barcode}), *[each.name for each in product.members]])
     offers = list(map(_offer, product.comparison.offers[:_MOST_OFFERS]))
     content = {"lead": product.lead.record.name, "gtin": barcode, "offers": offers, **_chart(product, steps)}
@@ -56,9 +55,9 @@ def _offer(offer: Offer) -> list[Any]:
         record.source,
         record.id,
         printable((quote.title or "")[:_LONGEST_TEXT]),
-        _joined(quote.shop[1:]),
+        _joined(quote.shop[1:]) if quote.shop.seller or quote.shop.branch else "",
         f"{quote.price.label} per {quote.per}" if quote.per else quote.price.label,
-        _joined(notes),
+        _joined(notes) if any(notes) else "",
         web_link(quote.url),
         quote.seen_at,
         reason,
@@ -67,7 +66,7 @@ def _offer(offer: Offer) -> list[Any]:
 
 
 def _joined(texts: Sequence[str | None]) -> str:
-    return printable(", ".join(filter(None, texts))[:_LONGEST_TEXT]) if any(texts) else ""
+    return printable(", ".join(filter(None, texts))[:_LONGEST_TEXT])
 
 
 def _chart(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, Any]:
@@ -78,16 +77,15 @@ def _chart(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, A
     lines = []
     left_out = []
     for record in product.members:
-        name = shop_name(record)
-        points = []
-        has_price = False
+        points: list[tuple[int, float | None]] = []
+        name = None
         for day, offer in steps[record.number]:
-            points.append((day, None if offer.aside else float(offer.amount or 0)))
             if not offer.aside:
-                has_price = True
+                name = offer.quote.shop.label
             elif _is_for_sale(offer):
-                left_out.append(name)
-        if has_price:
+                left_out.append(offer.quote.shop.label)
+            points.append((day, None if offer.aside else float(offer.amount or 0)))
+        if name is not None:
             lines.append([name, record.source, points])
     return {"currency": product.comparison.currency, "lines": lines, "leftOut": list(dict.fromkeys(left_out))}
 

@@ -4,7 +4,7 @@ import base64
 import gzip
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from html import escape
 from pathlib import Path
@@ -36,8 +36,8 @@ class PackedElements:
         is_small = len(text) <= _LARGEST_PLAIN
         self._elements.append(data_element(name, data) if is_small else self._thread.submit(_compressed, name, text))
 
-    def html(self) -> str:
-        return "".join(each if isinstance(each, str) else each.result() for each in self._elements)
+    def __iter__(self) -> Iterator[str]:
+        return (each if isinstance(each, str) else each.result() for each in self._elements)
 
 
 def _compressed(name: str, text: bytes) -> str:
@@ -48,17 +48,21 @@ def _element(name: str, text: str) -> str:
     return f'<script id="{name}" type="application/json">{text}</script>'
 
 
-def whole_page(title: str, body: str, styles: Path, scripts: Sequence[Path], allowed: str = "") -> str:
-    """Give a page that applies these styles and runs these scripts after the shared ones, and no others."""
+def whole_page(
+    title: str, body: Iterable[str], styles: Path, scripts: Sequence[Path], allowed: str = ""
+) -> Iterator[str]:
+    """Give in parts a page that has these styles and scripts after the shared ones, and allows no others."""
     style = "".join(path.read_text("utf-8") for path in (STATIC / "base.css", styles))
     script = "".join(path.read_text("utf-8") for path in (STATIC / "base.js", *scripts))
     policy = f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; base-uri 'none'; {allowed}"
-    return (
+    yield (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}"><meta name="referrer" content="same-origin">'
         f'<meta name="viewport" content="width=device-width, initial-scale=1"><title>{escape(title)}</title>'
-        f"<style>{style}</style></head><body>{body}<script>{script}</script></body></html>"
+        f"<style>{style}</style></head><body>"
     )
+    yield from body
+    yield f"<script>{script}</script></body></html>"
 
 
 def _hash(text: str) -> str:

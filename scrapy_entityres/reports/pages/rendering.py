@@ -1,14 +1,15 @@
 """This module turns a report into the data that the page's scripts lay out."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from scrapy_entityres.files.write.cells import StyledCell, bare, printable
+from scrapy_entityres.files.write.cells import StyledCell, printable
 from scrapy_entityres.files.write.table import Table, cell_text
 from scrapy_entityres.reports.pages.document import STATIC, PackedElements, whole_page
 
@@ -56,12 +57,12 @@ class Details:
         if len(self._block) == _DETAILS_A_BLOCK:
             self._pack_block()
 
-    def html(self) -> str:
+    def elements(self) -> PackedElements:
         """Give the data elements, once all the details have been added."""
         if self._block:
             self._pack_block()
         self._elements.add("names", self._names)
-        return self._elements.html()
+        return self._elements
 
     def _pack_block(self) -> None:
         self._elements.add(f"details-{(len(self._names) - 1) // _DETAILS_A_BLOCK}", self._block)
@@ -80,9 +81,10 @@ class Page:
     """What the morning report shows besides its tables."""
 
 
-def render_page(page: Page, separator: str = ",", decimal_mark: str = ".") -> str:
-    """The separator and the decimal mark are those of the CSV files that the page saves."""
+def render_page(page: Page, separator: str = ",", decimal_mark: str = ".") -> Iterator[str]:
+    """Give the parts of the file. The separator and the decimal mark are those of the CSV files that the page saves."""
     details = page.details
+    of_details = details.elements()
     tables = {"main": page.table, **page.other_tables}
     data = {
         "tables": {name: _table(table, details.places) for name, table in tables.items()},
@@ -96,8 +98,7 @@ def render_page(page: Page, separator: str = ",", decimal_mark: str = ".") -> st
     }
     elements = PackedElements()
     elements.add("data", data)
-    of_details = details.html()
-    body = f'<div id="page"><noscript>This report needs JavaScript.</noscript></div>{elements.html()}{of_details}'
+    body = chain(['<div id="page"><noscript>This report needs JavaScript.</noscript></div>'], of_details, elements)
     return whole_page(page.table.title, body, STATIC / "report.css", [STATIC / f"{name}.js" for name in _SCRIPTS])
 
 
@@ -116,7 +117,7 @@ def _table(table: Table, places: Mapping[str, int]) -> dict[str, Any]:
 def _column(table: Table, name: str, cells: Sequence[Any]) -> dict[str, Any]:
     types = set(map(type, cells))
     if StyledCell in types:
-        types = set(map(type, map(bare, cells)))
+        types = {type(cell.value if isinstance(cell, StyledCell) else cell) for cell in cells}
     is_known = name not in table.shops and name not in table.own_fields
     heading = _headings().get(name) if is_known else None
     label, explanation, *style = heading or (_in_words(name), "")
@@ -154,7 +155,8 @@ def _cells(cells: Sequence[Any], has_link: bool) -> Sequence[Any]:
 
 def _cell(cell: Any, has_link: bool) -> Any:
     """Give a cell as its text, or as its text, marks, link and age. Where a row has details, the links are there."""
-    text = printable(cell_text(cell)[:_LONGEST_CELL])
+    value = cell.value if isinstance(cell, StyledCell) else cell
+    text = f"{value:f}" if isinstance(value, Decimal) else printable(cell_text(value)[:_LONGEST_CELL])
     if not isinstance(cell, StyledCell):
         return text
     marks = f"{cell.mark} doubtful" if cell.is_doubtful else cell.mark

@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, Self
 
 from scrapy_entityres.config import Config
@@ -174,26 +174,28 @@ class Quoter:
         last = self._last_crawls.get(source)
         return last is not None and last.newest < self._fresh_since and source != self.config.reference
 
-    def last_crawl(self, record: Record) -> list[Observation]:
-        """Give those observations of a record that still count at the moment, or may count later."""
-        found = self._last_sighting(record)
-        crawl = found[2] if found else []
-        time = self.moment_of(record.source).time
-        return [each for each in record.observations if each.seen_at > time or any(each is seen for seen in crawl)]
+    def last_crawl(self, observations: Sequence[Observation]) -> list[Observation]:
+        """Give those of a record's observations that still count at the moment, or may count later."""
+        found = self._last_sighting(observations)
+        crawl = set(map(id, found[2] if found else ()))
+        time = self.moment_of(observations[0].source).time
+        return [each for each in observations if each.seen_at > time or id(each) in crawl]
 
-    def _last_sighting(self, record: Record) -> tuple[tuple[str, int], Observation, list[Observation]] | None:
+    def _last_sighting(
+        self, observations: Sequence[Observation]
+    ) -> tuple[tuple[str, int], Observation, list[Observation]] | None:
         """Give the time and the run of a record's last sighting, its observation, and all those of its crawl."""
-        run, time = self.moment_of(record.source)
-        known = [(self._sighting(o), o) for o in record.observations if o.first_run <= run and o.first_seen <= time]
+        run, time = self.moment_of(observations[0].source)
+        known = [(self._sighting(o), o) for o in observations if o.first_run <= run and o.first_seen <= time]
         if len(known) < 2:
             return (*known[0], [known[0][1]]) if known else None
-        (seen_at, last_run), last = max(known, key=lambda each: each[0])
+        (seen_at, last_run), last = max(known, key=itemgetter(0))
         crawl = [o for (at, its_run), o in known if its_run == last_run and _is_one_crawl(o, at, seen_at)]
         return (seen_at, last_run), last, crawl
 
     def quotes(self, record: Record) -> list[Quote]:
         """One for each price of the record's last crawl, lowest first. None if it had not been seen yet."""
-        found = self._last_sighting(record)
+        found = self._last_sighting(record.observations)
         if not found:
             return []
         (seen_at, last_run), last, crawl = found
@@ -237,12 +239,6 @@ class Quoter:
             return seen.seen_at, seen.run
         last = self._last_crawls[seen.source]
         return min(max(last.newest, seen.first_seen), seen.seen_at), min(max(last.run, seen.first_run), seen.run)
-
-
-def shop_name(record: Record) -> str:
-    """Name a record's source, and its seller and branch if it has any."""
-    roles = record.roles
-    return _shop(record.source, roles.get("seller"), roles.get("branch")).label
 
 
 def as_cell(value: Any) -> Any:

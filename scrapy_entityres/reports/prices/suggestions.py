@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from operator import attrgetter
 from statistics import median
 from typing import Any, Self
 
@@ -14,11 +15,13 @@ from scrapy_entityres.reports.prices.comparison import Offer
 from scrapy_entityres.reports.prices.margins import Margins
 from scrapy_entityres.reports.prices.own_fields import OwnFields
 from scrapy_entityres.reports.prices.products import Product, Products
+from scrapy_entityres.reports.prices.quotes import Shop
 from scrapy_entityres.text.counting import counted
 from scrapy_entityres.text.currencies import decimals, places_of, rounded
 
 COLUMNS = ("sku", "title", "my_price", "suggested_price", "source", "their_price", "reason", "currency", "entity_id")
 POSITIONS = ("cheapest", "median")
+_BY_AMOUNT_AND_SHOP = attrgetter("amount", "quote.shop.label")
 _NUMBER = re.compile(r"([-+]?(?:\d{1,12}(?:[.,]\d{0,12})?|[.,]\d{1,12})) ?(%?)")
 
 
@@ -74,13 +77,17 @@ class Suggester:
         """The product is one of the user's that a rival sells."""
         own = product.own
         assert own
-        rivals = [each for each in product.comparison.offers if each.source != own.source]
-        rivals = [each for each in rivals if each.quote.status != "delisted"]
-        doubts = [(each, self._doubt(each)) for each in rivals]
-        # The offers come cheapest first, and each shop counts with its lowest.
-        reliable = list({each.shop: each for each, doubt in reversed(doubts) if not doubt}.values())
-        reliable.sort(key=lambda each: (each.amount, each.shop.label))
-        left_out = [(each, doubt) for each, doubt in doubts if doubt]
+        by_shop: dict[Shop, Offer] = {}
+        left_out = []
+        for offer in product.comparison.offers:
+            shop = offer.quote.shop
+            if shop.source == product.comparison.reference or offer.quote.status == "delisted":
+                continue
+            if doubt := self._doubt(offer):
+                left_out.append((offer, doubt))
+            else:  # The offers come cheapest first, and each shop counts with its lowest.
+                by_shop.setdefault(shop, offer)
+        reliable = sorted(by_shop.values(), key=_BY_AMOUNT_AND_SHOP)
         if not reliable:
             return Suggestion(None, f"Nothing can be relied on: {_listed(left_out)}.")
         offers = reliable[:1] if self._strategy.position == "cheapest" else _middle(reliable)

@@ -51,11 +51,13 @@ def standing_of(own: Offer | None, theirs: Offer | None) -> float | str | None:
 
     It is None unless both list the product.
     """
-    if not own or not theirs or "delisted" in (own.quote.status, theirs.quote.status):
+    if not own or not theirs:
         return None
-    if own.aside or theirs.aside or not own.amount or not theirs.amount:
-        return "sold out" if theirs.aside == "sold out" else "listed"
-    return math.log(float(theirs.amount) / float(own.amount))
+    if not own.aside and not theirs.aside and own.amount and theirs.amount:
+        return math.log(theirs.amount / own.amount)
+    if "delisted" in (own.aside, theirs.aside):
+        return None
+    return "sold out" if theirs.aside == "sold out" else "listed"
 
 
 def tally_of(own: Offer | None, theirs: Offer | None) -> Tally:
@@ -83,16 +85,16 @@ def daily_offers(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[
 def _best(records: Sequence[Sequence[Step]]) -> list[Step]:
     current: dict[int, Offer] = {}
     best = {}
-    every = ((step.day, place, step.offer) for place, steps in enumerate(records) for step in steps)
+    every = ((day, place, offer) for place, steps in enumerate(records) for day, offer in steps)
     for day, place, offer in sorted(every, key=lambda each: each[0]):
         current[place] = offer
         best[day] = min(current.values(), key=offer_order)
-    return list(map(Step._make, best.items()))
+    return list(best.items())
 
 
 def _side_by_side(own: Sequence[Step], theirs: Sequence[Step]) -> list[OffersOfDay]:
-    if len(own) == len(theirs) == 1 and own[0].day == theirs[0].day:
-        return [(own[0].day, own[0].offer, theirs[0].offer)]
+    if len(own) == len(theirs) == 1 and own[0][0] == theirs[0][0]:  # Most prices stand still.
+        return [(*own[0], theirs[0][1])]
     own_by_day, theirs_by_day = dict(own), dict(theirs)
     days = []
     mine = offer = None

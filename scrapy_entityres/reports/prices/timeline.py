@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from operator import attrgetter
 
 from scrapy_entityres.records.observations import Record
 from scrapy_entityres.reports.prices.comparison import Offer, offer_order
@@ -12,13 +12,8 @@ from scrapy_entityres.reports.prices.products import Product, Products
 from scrapy_entityres.reports.prices.quotes import Moment, Quote, Quoter
 from scrapy_entityres.text.times import hours_between, shifted
 
-
-class Step(NamedTuple):
-    """From the end of this day until its next step, a record had this best offer."""
-
-    day: int
-    """A place in the timeline's `dates`."""
-    offer: Offer
+Step = tuple[int, Offer]
+"""A place in a timeline's `dates`, and a record's best offer from the end of that day until its next step."""
 
 
 class Timeline:
@@ -44,32 +39,37 @@ class Timeline:
     def steps(self, product: Product) -> dict[int, list[Step]]:
         """Give the steps of each record by its number. The records have their history from `history_start` on."""
         today = {offer.quote.record.number: offer for offer in reversed(product.comparison.offers)}
-        return {each.number: self._steps_of(product, each, today.get(each.number)) for each in product.members}
+        steps = {}
+        for record in product.members:
+            offer = today.get(record.number)
+            seen = record.observations[0]
+            is_unchanged = len(record.observations) == 1 and seen.seen_at >= self.dates[-1]
+            if offer and is_unchanged and offer.quote.status == "fresh" and not self._outages(record.source):
+                steps[record.number] = [(self._day_of(seen.first_seen), offer)]
+            else:
+                steps[record.number] = self._steps_of(product, record, offer)
+        return steps
 
     def _steps_of(self, product: Product, record: Record, today: Offer | None) -> list[Step]:
-        first = record.observations[0]
-        is_steady = len(record.observations) == 1 and first.seen_at >= self.dates[-1]
-        if today and is_steady and today.quote.status == "fresh" and not self._outages(record.source):
-            return [Step(self._day_of(first.first_seen), today)]
         restate = self._products.comparer.restate
         steps = [
-            Step(day, min((restate(quote, product.comparison) for quote in quotes), key=offer_order))
+            (day, min((restate(quote, product.comparison) for quote in quotes), key=offer_order))
             for day, quotes in self._quotes(record)
         ]
-        return [*steps, Step(len(self.dates) - 1, today)] if today else steps
+        return [*steps, (len(self.dates) - 1, today)] if today else steps
 
     def _quotes(self, record: Record) -> Iterator[tuple[int, list[Quote]]]:
         """Give a record's quotes on each day before the last on which they may have changed."""
-        waiting = sorted(record.observations, key=lambda each: each.first_seen, reverse=True)
+        waiting = sorted(record.observations, key=attrgetter("first_seen"), reverse=True)
         known = []
         day = self._day_of(waiting[-1].first_seen)
         while day < len(self.dates) - 1:
             while waiting and waiting[-1].first_seen <= self._ends[day]:
                 known.append(waiting.pop())
             quoter = self._quoter_of(day)
-            current = replace(record, observations=known)
             if len(known) > 1:
-                known = quoter.last_crawl(current) or known
+                known = quoter.last_crawl(known) or known
+            current = replace(record, observations=known.copy())
             quotes = quoter.quotes(current)
             if quotes:
                 yield day, quotes
@@ -80,15 +80,25 @@ class Timeline:
         """Give the next day on which a record may go stale, be delisted or lose a price, if nothing new is seen."""
         lasts = [self._day_of(each.seen_at) for each in record.observations if each.seen_at > self._ends[day]]
         if lasts:
+            if len(record.observations) == 1 and self._lasts_out(record, lasts[0]):
+                lasts[0] += 1
             outages = self._outages(record.source)
             return min([*lasts, *outages[bisect_left(outages, day + 1) :][:1]])
         if not quotes or quotes[0].status == "delisted":
             return len(self.dates)
         if quotes[0].status == "fresh" and record.source != self._products.config.reference:
             return day + 1
-        last = max(record.observations, key=lambda each: (each.seen_at, each.run))
+        return max(self._day_delisted(record), day + 1)
+
+    def _lasts_out(self, record: Record, day: int) -> bool:
+        """Tell whether a record that is last seen on a day is surely still fresh at that day's end."""
+        return self._products.config.stale_days >= 1 and self._day_delisted(record) > day
+
+    def _day_delisted(self, record: Record) -> int:
+        """Give the day on which a record is delisted after its observations, or else the one after the last."""
+        last = max(record.observations, key=attrgetter("seen_at", "run"))
         gone = self._products.quoter.delistings.after(record.number, record.source, last.seen_at, last.run)
-        return max(self._day_of(gone.newest), day + 1) if gone else len(self.dates)
+        return self._day_of(gone.newest) if gone else len(self.dates)
 
     def _find_outages(self, source: str) -> list[int]:
         """Give the days on which all of a source's offers go stale, or are fresh again."""
