@@ -8,12 +8,17 @@ from scrapy_entityres.config import Config
 from scrapy_entityres.profiles.base import Profile
 from scrapy_entityres.records.journal import CrawlSize, InputReport, WriteSession
 from scrapy_entityres.records.observations import Observation, Record
-from scrapy_entityres.runs.delisting import delisted_records, judge_run
+from scrapy_entityres.runs.delisting import Delistings, delisted_records, judge_run
 from scrapy_entityres.runs.intake.ingest import Ingester
 from scrapy_entityres.runs.intake.mappings import guessed_fields
 from scrapy_entityres.runs.naming.following import follow_offers
 from scrapy_entityres.runs.naming.reuse import free_reused_names
-from scrapy_entityres.runs.naming.source_names import join_aliases, look_alike_sources, look_alike_warnings
+from scrapy_entityres.runs.naming.source_names import (
+    join_aliases,
+    look_alike_sources,
+    look_alike_warnings,
+    stored_aliases,
+)
 from scrapy_entityres.runs.remapping import fill_roles
 from scrapy_entityres.runs.results import StepResult
 from scrapy_entityres.stores.layouts import layouts_in_use
@@ -25,6 +30,9 @@ class History(Protocol):
 
     def guesses(self, sources: Collection[str]) -> dict[str, str]:
         """Give the fields that were last guessed for these sources, by role. This needs no lock."""
+
+    def store_held_items(self, may_wait: bool) -> None:
+        """Store the unchanged items that this process has held back. With `may_wait`, this takes the lock itself."""
 
     def before_upserts(self, full: bool) -> Iterator[StepResult]:
         """Move what is stored under a source's alias to that source. With `full`, fill the roles that items lacked."""
@@ -59,6 +67,9 @@ class NoHistory:
 
     def guesses(self, sources: Collection[str]) -> dict[str, str]:
         return {}
+
+    def store_held_items(self, may_wait: bool) -> None:
+        return
 
     def before_upserts(self, full: bool) -> Iterator[StepResult]:
         return iter(())
@@ -98,6 +109,21 @@ class StoredHistory:
     def guesses(self, sources: Collection[str]) -> dict[str, str]:
         layouts = chain.from_iterable(layouts_in_use(self._store, sources).values())
         return {role: name for layout in layouts for role, name in guessed_fields(layout.fields).items()}
+
+    def store_held_items(self, may_wait: bool) -> None:
+        store = self._store
+        run = self._session.run
+
+        def upsert() -> None:
+            with store.exclusive():
+                # Earlier runs and new aliases have to go first, since they may change what the same offers last showed.
+                is_next = min([run, *store.waiting_runs(), *store.journal.unjudged_runs()]) == run
+                if is_next and not stored_aliases(store, self._config):
+                    store.extend_held(run, Delistings.of(store).after)
+
+        if may_wait and store.observations.staging.is_holding:
+            store.persist(upsert)
+        store.observations.staging.release()
 
     def before_upserts(self, full: bool) -> Iterator[StepResult]:
         yield from join_aliases(self._store, self._session, self._config)

@@ -98,6 +98,8 @@ class Run:
         """
         if self.outcome is not None:
             return []
+        # Once it has ended, any process may take the input as whole, and delist what the store doesn't show of it.
+        self.history.store_held_items(may_wait=outcome == "finished")
         self.outcome = "errors" if has_errors and outcome == "finished" else outcome
         self.store.journal.set_outcome(self.session, self.outcome)
         return self.ingester.price_check.warnings()

@@ -24,17 +24,19 @@ _PARENT_CHECK_SECONDS = 0.5
 @contextmanager
 def tuned_for_a_command() -> Iterator[None]:
     """Pause garbage collection, which would search millions of objects again and again, and find no cycles."""
-    if "numpy" not in sys.modules:
+    is_own_process = "numpy" not in sys.modules
+    if is_own_process:
         os.environ.update(ONE_BLAS_THREAD | os.environ)
         _keep_freed_memory()
-        atexit.register(gc.freeze)  # Python would search every cached word for cycles on its way out.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(min(interval, _SWITCH_SECONDS))
-    try:
-        with collecting_garbage(False):
+    with collecting_garbage(False):
+        try:
             yield
-    finally:
-        sys.setswitchinterval(interval)
+        finally:
+            sys.setswitchinterval(interval)
+            if is_own_process:
+                gc.freeze()  # Python would search every cached word for cycles on its way out.
 
 
 @contextmanager

@@ -141,6 +141,10 @@ class Store(Protocol):
     def add(self, staged_items: Sequence[StagedItem]) -> None:
         """Keep staged items until they are upserted. When this returns, they survive the death of the process."""
 
+    def add_or_hold(self, staged_items: Sequence[StagedItem]) -> None:
+        """Add items that could be loaded again. Unchanged ones may stay in this process until the input ends."""
+        self.add(staged_items)
+
     def withdraw(self, session: WriteSession, item_classes: Collection[str]) -> list[StagedItem]:
         """Remove a session's staged items of these classes, and give them back."""
 

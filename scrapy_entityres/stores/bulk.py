@@ -29,6 +29,10 @@ _WITH_REPEATED = f"""
          AND r.digest = a.digest AND last_run < run AND last_seen <= seen_at
     WHERE a.number > ? AND run = ? ORDER BY a.number LIMIT {2 * BATCH}
 """
+_LATEST = """
+    SELECT r.number, digest, o.number, last_seen, last_run
+    FROM records r JOIN observations o ON o.record = r.number AND place IS NOT NULL WHERE r.number IN ?
+"""
 
 
 class BulkUpserter:
@@ -67,11 +71,19 @@ class BulkUpserter:
 
         An offer that was delisted meanwhile starts a new observation, and so is left for the usual upsert.
         """
-        items_of = Counter[int]()
+        return self._extend_lone(run, self._staged_with_repeated(run), is_delisted, Counter())
+
+    def extend_held(self, run: int, is_delisted: IsDelisted) -> None:
+        staged = Counter(row[1] for rows in self._staged_with_repeated(run) for row in rows)
+        records = self._extend_lone(run, self._held_with_repeated(run), is_delisted, staged)
+        self._observations.staging.release(set(records))
+
+    def _extend_lone(
+        self, run: int, batches: Iterator[list[Any]], is_delisted: IsDelisted, items_of: Counter[int]
+    ) -> Sequence[int]:
+        """The rows are those of `_WITH_REPEATED`. `items_of` counts by record the run's items that they leave out."""
         found = []
-        last_item = 0
-        while rows := self._db.rows(_WITH_REPEATED, last_item, run):
-            last_item = rows[-1][0]
+        for rows in batches:
             items_of.update(map(itemgetter(1), rows))
             found += [
                 (item, record, observation, session, intern(source), intern(time))
@@ -82,6 +94,23 @@ class BulkUpserter:
         for batch in batched((each for each in found if items_of[each[1]] == 1), 2 * BATCH):
             records.extend(self._extend(run, *zip(*batch, strict=True)))
         return records
+
+    def _staged_with_repeated(self, run: int) -> Iterator[list[Any]]:
+        last_item = 0
+        while rows := self._db.rows(_WITH_REPEATED, last_item, run):
+            last_item = rows[-1][0]
+            yield rows
+
+    def _held_with_repeated(self, run: int) -> Iterator[list[Any]]:
+        """Give the same rows for the held items, which have no numbers. Their records may have changed meanwhile."""
+        for records, items in self._observations.staging.held():
+            latest = {row[0]: row for row in self._db.rows(_LATEST, list(records))}
+            rows = []
+            for record, (source, _, _, session, its_run, _, time, _, digest) in zip(records, items, strict=True):
+                _, stored_digest, observation, last_seen, last_run = latest.get(record, (None,) * 5)
+                is_repeat = digest == stored_digest and last_run < run == its_run and last_seen <= time
+                rows.append((None, record, is_repeat and observation, session, source, time, last_seen, last_run))
+            yield rows
 
     def _extend(self, run: int, *columns: Sequence[Any]) -> Sequence[int]:
         """Note that observations were seen again. The items of a file or a crawl mostly share one session and time."""
@@ -95,7 +124,7 @@ class BulkUpserter:
                 db.update("observations", "number, last_run, last_seen", zip(observations, repeat(run), times))
             self._observations.touch(zip(sessions, records, strict=True))
             self._journal.cover(zip(sessions, sources, times, strict=True))
-            db.rows("DELETE FROM arrivals WHERE number IN ?", list(items))
+            db.rows("DELETE FROM arrivals WHERE number IN ?", list(filter(None, items)))
         return records
 
     def _lone_items(self, run: int) -> Iterator[list[int]]:

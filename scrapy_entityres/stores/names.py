@@ -48,6 +48,7 @@ class Names:
             rows = [(old[number], number, run, (replaced_at or {}).get(number)) for number in moved]
             db.insert("former_names", "name, record, run, replaced_at", rows)
         db.update("records", "number, name, pending", [(number, name, 1) for number, name in moved.items()])
+        clear_digests(db, moved)
         self._move_decisions({old[number]: name for number, name in moved.items()})
 
     def join(self, into: Mapping[int, int], run: int) -> None:

@@ -20,10 +20,11 @@ from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.journal import SqlJournal
 from scrapy_entityres.stores.repeats import clear_digests, digest_of
 from scrapy_entityres.stores.shared_table import SharedTable
-from scrapy_entityres.stores.shared_values import Sharing, with_values, without_values
+from scrapy_entityres.stores.shared_values import with_values, without_values
+from scrapy_entityres.stores.staging import COLUMNS as _STAGED
+from scrapy_entityres.stores.staging import Staging
 from scrapy_entityres.text.times import hours_between
 
-_STAGED = "source, handle, handle_kind, writer, run, layout, seen_at, fields"
 _OBSERVATION = "record, layout, first_run, first_seen, last_run, last_seen, place, fields"
 _RECORDS = """
     SELECT r.number, name, source, pending, entity, matched_by, confidence, r.first_run,
@@ -52,24 +53,7 @@ class Observations:
         self.shared = SharedTable(db)
         self.layouts = Memo(self._read_layout)
         self._layout_numbers = Memo[Layout, int](db.intern)
-
-    def add(self, staged_items: Sequence[StagedItem]) -> None:
-        layouts = self._layout_numbers
-        sharing = Sharing()
-        rows = []
-        for base_id, kind, session, seen, _ in staged_items:
-            fields = sharing.slimmed(seen)
-            text = encode(fields)
-            digest = digest_of(seen, fields, text)
-            layout = layouts[seen.layout]
-            rows.append((seen.source, base_id, kind, session, seen.run, layout, seen.seen_at, text, digest))
-
-        def insert() -> None:
-            self.shared.add(sharing.values)
-            self._db.insert("arrivals", f"{_STAGED}, digest", rows)
-
-        # If a repeat adds them twice, the upsert makes one observation of both.
-        self._db.atomically(insert)
+        self.staging = Staging(db, self.shared, self._layout_numbers)
 
     def staged_sources(self) -> set[str]:
         return set(self._db.column("SELECT DISTINCT source FROM arrivals"))

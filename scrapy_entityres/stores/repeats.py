@@ -52,6 +52,6 @@ def digest_of(seen: Observation, stored: Fields, text: str | None = None) -> int
 
 
 def clear_digests(db: Database, records: Iterable[int]) -> None:
-    """Note that records have another latest observation than their last upsert left, or read it in another way."""
+    """Note that records have another name or latest observation than their last upsert left, or another layout."""
     if db.version > 2:
         db.rows("UPDATE records SET digest = NULL WHERE number IN ?", list(records))

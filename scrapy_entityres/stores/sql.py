@@ -57,7 +57,10 @@ class SqlStore(Store):
         return self.db.persist(work)
 
     def add(self, staged_items: Sequence[StagedItem]) -> None:
-        self.observations.add(staged_items)
+        self.observations.staging.add(staged_items)
+
+    def add_or_hold(self, staged_items: Sequence[StagedItem]) -> None:
+        self.observations.staging.add(staged_items, may_hold=self.size() > 0)
 
     def withdraw(self, session: WriteSession, item_classes: Collection[str]) -> list[StagedItem]:
         with self.exclusive():
@@ -86,6 +89,10 @@ class SqlStore(Store):
 
     def extend_repeated(self, run: int, is_delisted: IsDelisted) -> Sequence[int]:
         return self._bulk.extend(run, is_delisted)
+
+    def extend_held(self, run: int, is_delisted: IsDelisted) -> None:
+        """Do the same for the items that this process holds, and stage those that turn out to be no repeats."""
+        self._bulk.extend_held(run, is_delisted)
 
     def named(self, names: Iterable[str]) -> dict[str, Record]:
         return {record.name: record for record in self.observations.latest("name IN ?", list(names))}

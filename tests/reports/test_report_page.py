@@ -117,6 +117,13 @@ def test_a_price_opens_its_offer_with_the_command_that_corrects_it(opened, page,
     expect(page.locator("a")).to_have_count(0)
 
 
+def test_new_undercuts_are_named_cheapest_first(opened, page):
+    night(1, priced("Whisk", me=20, a=21, b=21, c=21, d=21), reference="me")
+    night(2, priced("Whisk", a=18, b=16, c=19, d=17))
+    opened("matrix")
+    expect(part(page, "Where you are undercut").locator("td.news")).to_have_text(["New: b, d, a, c"])
+
+
 def test_it_opens_on_the_answers_and_every_part_follows_the_filters(opened, page):
     teams = {"Whisk": EVIL, "Lamp": "ARIEL", "Kettle": "Ariel"}
     mine = [row for title, team in teams.items() for row in priced(title, me={"price": 6, "team": team})]

@@ -136,7 +136,7 @@ def _group_records(
 ) -> _Grouped:
     """Normalise the records' titles, and make one listing of the records that are alike in every matched field."""
     parser = reader.parser
-    raw_keys = len(distinct(entries.titles.ranks()[entries.titles.are_filled]))
+    raw_keys = len(distinct(np.fromiter(map(hash, filter(None, entries.titles)), np.int64)))
     sources, source_names = numbered(entries.sources)
     if learned is None:
         boilerplate = learn_boilerplate(entries.titles, sources, source_names, parser)

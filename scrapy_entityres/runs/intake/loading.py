@@ -29,7 +29,7 @@ def load(
     counts = Counter[str]()
     staged_items = _admit_all(run.ingester, items, source, place, reject, warn)
     for batch in batched(staged_items, run.store.items_a_batch):
-        run.store.add(batch)
+        run.store.add_or_hold(batch)
         counts.update(each.observation.source for each in batch)
     return counts
 

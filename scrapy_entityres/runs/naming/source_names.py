@@ -54,15 +54,21 @@ def _warning(names: list[str]) -> str:
     )
 
 
+def stored_aliases(store: SqlStore, config: Config) -> list[str]:
+    """Give the store's sources that the settings call other names of another."""
+    if not any(source.aliases for source in config.sources.values()):
+        return []
+    sources = dict.fromkeys(each.source for each in store.journal.coverage())
+    return [name for name in sources if config.main_name(name) != name]
+
+
 def join_aliases(store: SqlStore, session: WriteSession, config: Config) -> Iterator[StepResult]:
     """Move what the store holds under each alias to its source. Each result has the records that it went to."""
     if not any(source.aliases for source in config.sources.values()):
         return
     store.names.readdress_staged(config.main_name, under_main_name)
-    for alias in dict.fromkeys(each.source for each in store.journal.coverage()):
+    for alias in stored_aliases(store, config):
         source = config.main_name(alias)
-        if source == alias:
-            continue
         with store.db.transaction():
             moved = _join_alias(store, alias, source, session.run)
             warnings = _settle_contradictions(store, session)
