@@ -4,6 +4,7 @@ import marshal
 from array import array
 from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import compress
+from operator import not_
 from typing import Any
 
 from scrapy_entityres.records.observations import Layout, StagedItem
@@ -34,6 +35,7 @@ class Staging:
         self._spool = Spool()
         self._records: list[Sequence[int]] = []
         """The records of each batch in the spool."""
+        self._held_records: set[int] = set()
 
     @property
     def is_holding(self) -> bool:
@@ -51,6 +53,8 @@ class Staging:
         # A shared value is kept only while a row in the database refers to it.
         if may_hold and not sharing.values:
             rows = self._without_held(rows)
+        else:
+            self.release()
         self._insert(rows, sharing.values)
 
     def held(self) -> Iterator[tuple[Sequence[int], list[Row]]]:
@@ -60,6 +64,8 @@ class Staging:
 
     def release(self, upserted: Container[int] = ()) -> None:
         """Add the held items to the database after all, apart from those whose records have been `upserted`."""
+        if not self._records:
+            return
         for number, records in enumerate(self._records):
             if places := [place for place, record in enumerate(records) if record not in upserted]:
                 rows = marshal.loads(self._spool.read([number])[0])
@@ -67,16 +73,26 @@ class Staging:
         self._spool.close()
         self._spool = Spool()
         self._records = []
+        self._held_records = set()
 
     def _without_held(self, rows: list[Row]) -> list[Row]:
+        """Hold the rows that have their records' digests, and give the others.
+
+        The items under one name must be staged in the order in which they came, so none passes one that is held.
+        """
         names = [f"{row[0]}:{row[1]}" for row in rows]
-        stored = self._db.rows("SELECT name, digest, number FROM records WHERE name IN ?", names)
-        record_of = {(name, digest): number for name, digest, number in stored}
-        records = [record_of.get((name, row[-1])) for name, row in zip(names, rows, strict=True)]
-        if any(records):
-            self._spool.add([marshal.dumps(list(compress(rows, records)))])
-            self._records.append(array("q", filter(None, records)))
-        return [row for row, record in zip(rows, records, strict=True) if not record]
+        stored = self._db.rows("SELECT name, number, digest FROM records WHERE name IN ?", names)
+        record_of = {name: number for name, number, _ in stored}
+        digest_by_name = {name: digest for name, _, digest in stored}
+        changed = {name for name, row in zip(names, rows, strict=True) if digest_by_name.get(name) != row[-1]}
+        if not self._held_records.isdisjoint(map(record_of.get, changed)):
+            self.release()
+        are_held = [name not in changed for name in names]
+        if records := array("q", map(record_of.__getitem__, compress(names, are_held))):
+            self._spool.add([marshal.dumps(list(compress(rows, are_held)))])
+            self._records.append(records)
+            self._held_records.update(records)
+        return list(compress(rows, map(not_, are_held)))
 
     def _insert(self, rows: list[Row], shared_values: dict[str, Any]) -> None:
         def insert() -> None:

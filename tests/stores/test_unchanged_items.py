@@ -16,13 +16,13 @@ from scrapy_entityres.stores.sql import SqlStore
 
 
 def stored(address="s.db"):
-    """Give each record's observations, without the fields' own times."""
+    """Give each record's observations by their first times, with their prices, runs and last times."""
     with closing(read_store(address)) as store:
         return {
-            record.name: [
-                (seen.fields["price"], seen.first_run, seen.run, seen.first_seen, seen.seen_at)
+            record.name: sorted(
+                (seen.first_seen, seen.fields["price"], seen.first_run, seen.run, seen.seen_at)
                 for seen in record.observations
-            ]
+            )
             for record in store.observations.with_history(range(1, store.last_number() + 1))
         }
 
@@ -52,6 +52,7 @@ def live_through_a_month(seed, address, entityres):
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("route", ["held", "staged"])
 def test_digests_change_no_history(seed, route, entityres, monkeypatch):
+    monkeypatch.setattr(SqlStore, "items_a_batch", 5)
     if route == "staged":  # A crawl's items go this way.
         monkeypatch.setattr(SqlStore, "add_or_hold", SqlStore.add)
     quick = live_through_a_month(seed, "quick.db", entityres)
@@ -59,7 +60,7 @@ def test_digests_change_no_history(seed, route, entityres, monkeypatch):
     for module in (staging, observations):
         monkeypatch.setattr(module, "digest_of", lambda *arguments: next(numbers))
     assert quick == live_through_a_month(seed, "plain.db", entityres)
-    assert any(first < last for history in quick.values() for _, first, last, *_ in history)
+    assert any(first < last for history in quick.values() for *_, first, last, _ in history)
 
 
 def test_postgresql_keeps_the_same_history(postgres, entityres):
@@ -96,11 +97,11 @@ def test_a_price_that_another_run_changes_meanwhile_is_not_taken_as_unchanged(lo
     resolve(dated(1, [invented(6, shops=1)[1] | {"price": 9}], hour=20), store="s.db")
     loading.end_input("finished")
     resolve([], store="s.db")
-    assert [price for price, *_ in stored()["shop0:1"]] == [5, 9, 5]
+    assert [price for _, price, *_ in stored()["shop0:1"]] == [5, 9, 5]
 
 
 def test_an_offer_that_is_forgotten_meanwhile_comes_back(loading, entityres):
     assert entityres("forget", "--store", "s.db", "--record", "shop0:1", "--yes")[0] == 0
     loading.end_input("finished")
     resolve([], store="s.db")
-    assert [(price, first) for price, first, *_ in stored()["shop0:1"]] == [(5, loading.session.run)]
+    assert [(price, first) for _, price, first, *_ in stored()["shop0:1"]] == [(5, loading.session.run)]
