@@ -42,8 +42,9 @@ def _load(extra: tuple[str, ...], _changed_at: tuple[int, ...]) -> Vocabulary:
     """A process may outlive an edit of a file, as a cluster's worker does."""
     sections: dict[str, dict[str, str]] = {name: {} for name in TABLES + LISTS}
     for path in [*sorted((DATA / "words").glob("*.toml")), *map(Path, extra)]:
+        is_users = path.parent != DATA / "words"
         for section, spelling, value in _entries(path):
-            if path.parent != DATA / "words":
+            if is_users:
                 for words in sections.values():
                     words.pop(spelling, None)
             sections[section][spelling] = value

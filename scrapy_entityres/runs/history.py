@@ -119,9 +119,9 @@ class StoredHistory:
                 # Earlier runs and new aliases have to go first, since they may change what the same offers last showed.
                 is_next = min([run, *store.waiting_runs(), *store.journal.unjudged_runs()]) == run
                 if is_next and not stored_aliases(store, self._config):
-                    store.extend_held(run, Delistings.of(store).after)
+                    store.extend_held(self._session, Delistings.of(store).after)
 
-        if may_wait and store.observations.staging.is_holding:
+        if may_wait and store.observations.staging.held:
             store.persist(upsert)
         store.observations.staging.release()
 

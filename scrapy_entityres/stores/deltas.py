@@ -10,6 +10,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 import orjson
+from rapidfuzz.distance import Postfix, Prefix
 
 # Texts are compared in pieces, which end wherever a key starts, at any depth.
 _CUT = ',"'
@@ -31,8 +32,8 @@ def shortened(text: str, base: int, base_text: str) -> str:
         if old == new:
             kept += len(old)
             continue
-        start = _common_length(old, new)
-        end = _common_length(old[start:][::-1], new[start:][::-1])
+        start = Prefix.similarity(old, new)
+        end = Postfix.similarity(old[start:], new[start:])
         values += [kept + start, len(old) - start - end, new[start : len(new) - end]]
         kept = end
     delta = orjson.dumps(values).decode()
@@ -45,12 +46,6 @@ def expanded(delta: str, base_text: str) -> str:
         parts += [base_text[place : place + kept], added]
         place += kept + dropped
     return "".join(parts) + base_text[place:]
-
-
-def _common_length(one: str, other: str) -> int:
-    """Count the characters that two texts start with alike."""
-    differences = (place for place, (ours, theirs) in enumerate(zip(one, other, strict=False)) if ours != theirs)
-    return next(differences, min(len(one), len(other)))
 
 
 def _aligned(old: str, new: str) -> Iterator[tuple[str, str]]:

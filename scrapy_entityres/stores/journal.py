@@ -69,7 +69,7 @@ class SqlJournal:
     def cover(self, sightings: Iterable[tuple[int, str, str]]) -> None:
         """Note what was seen. Each sighting is a session's number, a source and a time."""
         times: dict[tuple[int, str], list[str]] = {}
-        for session, source, time in dict.fromkeys(sightings):
+        for session, source, time in sightings:
             times.setdefault((session, source), []).append(time)
         self.extend_coverage([(*key, min(each), max(each)) for key, each in times.items()])
 

@@ -1,6 +1,7 @@
 """This module holds the store that SQLite and PostgreSQL share."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Self, TypeVar, Unpack, cast
@@ -14,6 +15,7 @@ from scrapy_entityres.stores.bulk import BulkUpserter
 from scrapy_entityres.stores.codec import decode, encode
 from scrapy_entityres.stores.crawl_log import CrawlLog
 from scrapy_entityres.stores.database import Database
+from scrapy_entityres.stores.extending import Extender
 from scrapy_entityres.stores.journal import SqlJournal
 from scrapy_entityres.stores.judgements import SqlJudgements
 from scrapy_entityres.stores.ledger import Ledger
@@ -43,6 +45,9 @@ class SqlStore(Store):
         self.observations = Observations(db, self.journal)
         self.names = Names(db)
         self._bulk = BulkUpserter(db, self.journal, self.observations)
+        self._extender = Extender(db, self.journal, self.observations)
+        self._touched_here: dict[int, set[int]] = defaultdict(set)
+        """By session, the records of the items that never left this process."""
 
     def close(self) -> None:
         self.db.close()
@@ -88,11 +93,13 @@ class SqlStore(Store):
         return self._bulk.adopt(run, self.last_number())
 
     def extend_repeated(self, run: int, is_delisted: IsDelisted) -> Sequence[int]:
-        return self._bulk.extend(run, is_delisted)
+        return self._extender.extend_staged(run, is_delisted)
 
-    def extend_held(self, run: int, is_delisted: IsDelisted) -> None:
+    def extend_held(self, session: WriteSession, is_delisted: IsDelisted) -> None:
         """Do the same for the items that this process holds, and stage those that turn out to be no repeats."""
-        self._bulk.extend_held(run, is_delisted)
+        records = self._extender.extend_held(session.run, is_delisted)
+        self._touched_here[session.number] |= records
+        self.observations.staging.release(records)
 
     def named(self, names: Iterable[str]) -> dict[str, Record]:
         return {record.name: record for record in self.observations.latest("name IN ?", list(names))}
@@ -128,7 +135,8 @@ class SqlStore(Store):
         sql, found = "SELECT record FROM touched WHERE writer = ? AND record > ? ORDER BY record LIMIT ?", array("q")
         while some := self.db.column(sql, session.number, found[-1] if found else 0, 10 * BATCH):
             found.extend(some)
-        return found
+        held = self._touched_here.get(session.number)
+        return sorted(held.union(found)) if held else found
 
     def leave_for_next_run(self, records: Iterable[int]) -> None:
         with self.db.transaction():

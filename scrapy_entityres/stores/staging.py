@@ -2,10 +2,11 @@
 
 import marshal
 from array import array
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import compress
-from operator import not_
-from typing import Any
+from operator import itemgetter, not_
+from typing import Any, NamedTuple
 
 from scrapy_entityres.records.observations import Layout, StagedItem
 from scrapy_entityres.stores.codec import encode
@@ -16,9 +17,23 @@ from scrapy_entityres.stores.shared_values import Sharing
 from scrapy_entityres.stores.spool import Spool
 
 COLUMNS = "source, handle, handle_kind, writer, run, layout, seen_at, fields"
+NAME = "a.source || ':' || a.handle"
+"""This is the name that an item in `arrivals a` asks for."""
 
 Row = tuple[str, str, str, int, int, int, str, str, int]
 """An item's values for `COLUMNS`, and its digest."""
+Sighting = tuple[int, str, str]
+"""The number of an item's session, its source and its time."""
+
+_NO_RECORD = (None, 0, None)
+
+
+class Held(NamedTuple):
+    """These columns describe a batch of held items."""
+
+    records: Sequence[int]
+    digests: Sequence[int]
+    sightings: Sequence[Sighting]
 
 
 class Staging:
@@ -33,13 +48,9 @@ class Staging:
         self._shared = shared
         self._layout_numbers = layout_numbers
         self._spool = Spool()
-        self._records: list[Sequence[int]] = []
-        """The records of each batch in the spool."""
-        self._held_records: set[int] = set()
-
-    @property
-    def is_holding(self) -> bool:
-        return bool(self._records)
+        self._items_of = Counter[int]()
+        self.held: list[Held] = []
+        """The spool has the rows of each of these batches."""
 
     def add(self, staged_items: Sequence[StagedItem], may_hold: bool = False) -> None:
         sharing = Sharing()
@@ -57,23 +68,22 @@ class Staging:
             self.release()
         self._insert(rows, sharing.values)
 
-    def held(self) -> Iterator[tuple[Sequence[int], list[Row]]]:
-        """Give the held items in batches, each after the records that they seemed to repeat when they came."""
-        for number, records in enumerate(self._records):
-            yield records, marshal.loads(self._spool.read([number])[0])
+    def held_twice(self) -> set[int]:
+        """Give the records that have several held items."""
+        return {record for record, items in self._items_of.items() if items > 1}
 
-    def release(self, upserted: Container[int] = ()) -> None:
+    def release(self, upserted: set[int] | frozenset[int] = frozenset()) -> None:
         """Add the held items to the database after all, apart from those whose records have been `upserted`."""
-        if not self._records:
+        if not self.held:
             return
-        for number, records in enumerate(self._records):
-            if places := [place for place, record in enumerate(records) if record not in upserted]:
-                rows = marshal.loads(self._spool.read([number])[0])
-                self._insert([rows[place] for place in places], {})
+        for number, held in enumerate(self.held):
+            if not upserted.issuperset(held.records):
+                rows = zip(marshal.loads(self._spool.read([number])[0]), held.records, strict=True)
+                self._insert([row for row, record in rows if record not in upserted], {})
         self._spool.close()
         self._spool = Spool()
-        self._records = []
-        self._held_records = set()
+        self.held = []
+        self._items_of.clear()
 
     def _without_held(self, rows: list[Row]) -> list[Row]:
         """Hold the rows that have their records' digests, and give the others.
@@ -81,18 +91,24 @@ class Staging:
         The items under one name must be staged in the order in which they came, so none passes one that is held.
         """
         names = [f"{row[0]}:{row[1]}" for row in rows]
-        stored = self._db.rows("SELECT name, number, digest FROM records WHERE name IN ?", names)
-        record_of = {name: number for name, number, _ in stored}
-        digest_by_name = {name: digest for name, _, digest in stored}
-        changed = {name for name, row in zip(names, rows, strict=True) if digest_by_name.get(name) != row[-1]}
-        if not self._held_records.isdisjoint(map(record_of.get, changed)):
+        sql = "SELECT name, number, digest FROM records WHERE name IN ?"
+        found = {record[0]: record for record in self._db.rows(sql, names)}
+        stored = [found.get(name, _NO_RECORD) for name in names]
+        changed = {number for (_, number, digest), row in zip(stored, rows, strict=True) if digest != row[-1]}
+        if not self._items_of.keys().isdisjoint(changed):
             self.release()
-        are_held = [name not in changed for name in names]
-        if records := array("q", map(record_of.__getitem__, compress(names, are_held))):
-            self._spool.add([marshal.dumps(list(compress(rows, are_held)))])
-            self._records.append(records)
-            self._held_records.update(records)
+        are_held = [number not in changed for _, number, _ in stored]
+        if any(are_held):
+            self._hold(list(compress(rows, are_held)), array("q", map(itemgetter(1), compress(stored, are_held))))
         return list(compress(rows, map(not_, are_held)))
+
+    def _hold(self, rows: list[Row], records: Sequence[int]) -> None:
+        sightings = list(map(itemgetter(3, 0, 6), rows))
+        shared: dict[Sighting, Sighting] = {}
+        digests = array("q", map(itemgetter(-1), rows))
+        self.held.append(Held(records, digests, list(map(shared.setdefault, sightings, sightings))))
+        self._spool.add([marshal.dumps(rows)])
+        self._items_of.update(records)
 
     def _insert(self, rows: list[Row], shared_values: dict[str, Any]) -> None:
         def insert() -> None:
