@@ -166,8 +166,8 @@ class Store(Protocol):
         This is a quick way to do the most of a first upsert. It gives the new records.
         """
 
-    def extend_repeated(self, run: int, is_delisted: IsDelisted) -> Sequence[int]:
-        """Upsert the staged items that only repeat their record's last observation, and give those records."""
+    def upsert_known(self, run: int, is_delisted: IsDelisted) -> Sequence[int]:
+        """Upsert the staged items that are plainly unchanged or only repriced, and give their records."""
         return ()
 
     def named(self, names: Iterable[str]) -> dict[str, Record]: ...

@@ -203,9 +203,13 @@ class Observations:
             rows = db.rows("SELECT record, first_seen, fields FROM observations WHERE record IN ?", history)
             stored = set(map(tuple, self.whole(rows)))
             new = [row for row in new if row[6] is not None or (row[0], row[3], row[7]) not in stored]
-        bases = self.bases(known.intersection(row[0] for row in new))
-        new = [(*row[:7], deltas.shortened(row[7], *bases[row[0]])) if row[0] in bases else row for row in new]
-        db.insert("observations", _OBSERVATION, new)
+        self.insert(new, known)
+
+    def insert(self, rows: Sequence[tuple[Any, ...]], known: set[int]) -> None:
+        """Add rows of `_OBSERVATION`. Those of the `known` records are kept as differences from an earlier one."""
+        bases = self.bases(known.intersection(row[0] for row in rows))
+        rows = [(*row[:7], deltas.shortened(row[7], *bases[row[0]])) if row[0] in bases else row for row in rows]
+        self._db.insert("observations", _OBSERVATION, rows)
 
     def all_fields(self) -> Iterator[str]:
         """Give the stored text of the fields of every staged item and observation."""

@@ -1,20 +1,32 @@
-"""These shortcuts tell whether an item is unchanged, without building the content that `records/repeats.py` compares.
+"""These shortcuts tell whether an item has changed, without building the content that `records/repeats.py` compares.
 
 Each answers only for the common cases. False, or two different digests, mean "not sure", and the caller then goes by
 the rule itself.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 
+from scrapy_entityres.config.roles import HIDDEN
 from scrapy_entityres.records.items import SCALARS
 from scrapy_entityres.records.observations import Layout, Observation
 from scrapy_entityres.records.repeats import is_on_sale, time_fields
+from scrapy_entityres.records.roles import OFFERS, Mapped, role_fields
+from scrapy_entityres.records.shop_items.plans import plan_for
+from scrapy_entityres.records.shop_items.table import (
+    MONEY_ROLES,
+    PROMOTION_ROLES,
+    SHIPPING_ROLES,
+    STOCK_ROLES,
+    UNIT_PRICE_ROLES,
+)
 from scrapy_entityres.runtime.memo import Memo
 from scrapy_entityres.stores.codec import encode
 from scrapy_entityres.stores.database import Database
 from scrapy_entityres.stores.shared_values import Fields
 from scrapy_entityres.text.fingerprints.digests import digest, key_number
 
+_TERMS = {*MONEY_ROLES, *UNIT_PRICE_ROLES, *PROMOTION_ROLES, *STOCK_ROLES, *SHIPPING_ROLES}
 _LAYOUT_DIGESTS = Memo[Layout, str](lambda layout: digest(repr(tuple(layout))), 1000)
 
 
@@ -38,6 +50,34 @@ def is_repriced(last: Observation, seen: Observation) -> bool:
     new_price = seen.roles.get("price")
     has_other_price = type(old_price) is type(new_price) is str and old_price != new_price
     return has_other_price and last.layout == seen.layout and last.run < seen.run and last.seen_at <= seen.seen_at
+
+
+def has_only_other_terms(last: Fields, fields: Fields, mapped: Mapped) -> bool:
+    """Tell whether an offer has another price, stock or the like, and is named and matched as before."""
+    names = tuple(fields)
+    if names != tuple(last):
+        return False
+    terms, times = _term_fields(names, mapped)
+    differing = {name for name in names if fields[name] != last[name]}
+    are_flat = all(type(fields[name]) in SCALARS and type(last[name]) in SCALARS for name in differing)
+    return are_flat and not terms.isdisjoint(differing) and terms.issuperset(differing - times)
+
+
+@lru_cache(maxsize=1024)
+def _term_fields(names: tuple[str, ...], mapped: Mapped) -> tuple[set[str], set[str]]:
+    """Give the fields that hold only an offer's terms, and those that hold only its time.
+
+    There are none if more than a plain look at its fields is needed to read or to name the offer.
+    """
+    if OFFERS not in mapped or not HIDDEN.isdisjoint(names):
+        return set(), set()
+    plan = plan_for(names, mapped)
+    roles = {each.role for each in plan.lookups}
+    if not plan.is_flat or not roles.isdisjoint(("seller", "branch", "variant")):
+        return set(), set()
+    terms = role_fields(names, mapped, _TERMS) - role_fields(names, mapped, roles - _TERMS)
+    times = role_fields(names, mapped, ["seen_at"]) - role_fields(names, mapped, roles - {"seen_at"})
+    return terms, times
 
 
 def digest_of(seen: Observation, stored: Fields, text: str | None = None) -> int:

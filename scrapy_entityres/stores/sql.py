@@ -15,9 +15,9 @@ from scrapy_entityres.stores.bulk import BulkUpserter
 from scrapy_entityres.stores.codec import decode, encode
 from scrapy_entityres.stores.crawl_log import CrawlLog
 from scrapy_entityres.stores.database import Database
-from scrapy_entityres.stores.extending import Extender
 from scrapy_entityres.stores.journal import SqlJournal
 from scrapy_entityres.stores.judgements import SqlJudgements
+from scrapy_entityres.stores.known_items import KnownItems
 from scrapy_entityres.stores.ledger import Ledger
 from scrapy_entityres.stores.names import Names
 from scrapy_entityres.stores.observations import Observations
@@ -45,7 +45,7 @@ class SqlStore(Store):
         self.observations = Observations(db, self.journal)
         self.names = Names(db)
         self._bulk = BulkUpserter(db, self.journal, self.observations)
-        self._extender = Extender(db, self.journal, self.observations)
+        self._known_items = KnownItems(db, self.journal, self.observations)
         self._touched_here: dict[int, set[int]] = defaultdict(set)
         """By session, the records of the items that never left this process."""
 
@@ -92,12 +92,12 @@ class SqlStore(Store):
     def adopt_staged(self, run: int) -> Sequence[int]:
         return self._bulk.adopt(run, self.last_number())
 
-    def extend_repeated(self, run: int, is_delisted: IsDelisted) -> Sequence[int]:
-        return self._extender.extend_staged(run, is_delisted)
+    def upsert_known(self, run: int, is_delisted: IsDelisted) -> Sequence[int]:
+        return self._known_items.upsert_staged(run, is_delisted)
 
     def extend_held(self, session: WriteSession, is_delisted: IsDelisted) -> None:
-        """Do the same for the items that this process holds, and stage those that turn out to be no repeats."""
-        records = self._extender.extend_held(session.run, is_delisted)
+        """Upsert the items that this process holds, and stage those that turn out to be no repeats."""
+        records = self._known_items.extend_held(session.run, is_delisted)
         self._touched_here[session.number] |= records
         self.observations.staging.release(records)
 

@@ -1,4 +1,4 @@
-"""An item with its record's digest is never written or read again, and the store ends up as if it had been."""
+"""An item that is unchanged or only repriced takes a shortcut, and the store ends up as if it had not."""
 
 import random
 from contextlib import closing
@@ -11,7 +11,7 @@ from scrapy_entityres import open_store, resolve
 from scrapy_entityres.config import Config
 from scrapy_entityres.runs.intake.loading import load
 from scrapy_entityres.runs.run import Run
-from scrapy_entityres.stores import observations, read_store, staging
+from scrapy_entityres.stores import known_items, observations, read_store, staging
 from scrapy_entityres.stores.sql import SqlStore
 
 
@@ -51,7 +51,7 @@ def live_through_a_month(seed, address, entityres):
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("route", ["held", "staged"])
-def test_digests_change_no_history(seed, route, entityres, monkeypatch):
+def test_the_shortcuts_change_no_history(seed, route, entityres, monkeypatch):
     monkeypatch.setattr(SqlStore, "items_a_batch", 5)
     if route == "staged":  # A crawl's items go this way.
         monkeypatch.setattr(SqlStore, "add_or_hold", SqlStore.add)
@@ -59,6 +59,7 @@ def test_digests_change_no_history(seed, route, entityres, monkeypatch):
     numbers = count()
     for module in (staging, observations):
         monkeypatch.setattr(module, "digest_of", lambda *arguments: next(numbers))
+    monkeypatch.setattr(known_items, "has_only_other_terms", lambda *arguments: False)
     assert quick == live_through_a_month(seed, "plain.db", entityres)
     assert any(first < last for history in quick.values() for *_, first, last, _ in history)
 

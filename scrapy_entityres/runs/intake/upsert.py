@@ -35,7 +35,7 @@ class Upserter:
         """Upsert a run's staged items, and return the numbers of their records."""
         store = self._store
         delistings = Delistings.of(store)
-        quick = store.extend_repeated(run, delistings.after) if store.size() else store.adopt_staged(run)
+        quick = store.upsert_known(run, delistings.after) if store.size() else store.adopt_staged(run)
         rest = (record.number for batch in store.staged_items(run) for record in self.upsert(batch, delistings))
         return array("q", chain(quick, rest))
 
