@@ -88,6 +88,18 @@ class Record:
             text = f"{text[:150]} - {variant}"
         return " ".join(text[:1000].split())[:200]
 
+    def with_observations(self, observations: list[Observation]) -> "Record":
+        """Give a copy that has these observations."""
+        state = self.membership, self.pending, self.number, self.is_delisted, self.first_run
+        return Record(self.source, self.id, observations, *state)
+
+    def role(self, name: str) -> Any:
+        """Give one of the `roles`, or None."""
+        for observation in reversed(self.observations):
+            if name in observation.roles:
+                return observation.roles[name]
+        return None
+
     @property
     def roles(self) -> dict[str, Any]:
         """A listing page and a product page of one crawl add up."""

@@ -25,8 +25,8 @@ from scrapy_entityres.reports.queries import PriceReports
 
 Key = tuple[str, str | None]
 """A product is known by its entity and the user's SKU."""
-# Logarithms are rounded to the inverse of this, which halves their room in the file.
-_PRECISION = 1e9
+# The page has logarithms as whole billionths, which take half the room.
+_BILLION = 1e9
 
 
 def morning_page(reports: PriceReports, strategy: Strategy, only: str | None, is_long: bool) -> Page:
@@ -123,7 +123,7 @@ class _Gatherer:
             rival: list[Any] = [self._source_numbers[source]]
             for day, mine, theirs in days:
                 standing = standing_of(mine, theirs)
-                rival += day, round(standing * _PRECISION) / _PRECISION if type(standing) is float else standing
+                rival += day, round(standing * _BILLION) if type(standing) is float else standing
             rivals.append(rival)
         return rivals
 

@@ -67,6 +67,7 @@ class ChangeFinder:
         self._config = products.config
         self._then = products.quoter.at(since)
         self._now = products.quoter
+        self._threshold = Decimal(str(products.config.change_threshold))
 
     @cached_property
     def history_start(self) -> str:
@@ -148,18 +149,18 @@ class ChangeFinder:
             before = last = None
         old = self._paid(last) if last else None
         new = None if quote.status == "delisted" else self._paid(quote)
-        change = Change("", product, offer, old, new, quote.price.unit, quote.per)
+        facts = product, offer, old, new, quote.price.unit, quote.per
         resized = None
         if last and new and not quote.per:
             resized = self._products.comparer.quantities.change(last.observation.roles, quote.observation.roles)
         for kind in self._kinds(before, None if resized else last, quote):
-            yield change._replace(kind=kind)
+            yield Change(kind, *facts)
         if resized:
-            yield change._replace(kind="quantity", resized=resized)
+            yield Change("quantity", *facts, resized=resized)
         if before and quote.status != "delisted" and _is_shown(quote):
             deal = self._last_deal(before)
             if deal != quote.terms.promotion and normalize(deal or "") != normalize(quote.terms.promotion or ""):
-                yield change._replace(kind="promotion", old_promotion=deal)
+                yield Change("promotion", *facts, old_promotion=deal)
 
     def _paid(self, quote: Quote) -> Decimal | None:
         """Give a quote's stated amount, with its shipping if that is compared."""
@@ -209,7 +210,7 @@ class ChangeFinder:
             yield "back"
         if last and (old := self._paid(last)) and (new := self._paid(quote)):
             step = (new - old) / old * 100
-            if step and abs(step) >= Decimal(str(self._config.change_threshold)):
+            if step and abs(step) >= self._threshold:
                 yield "rise" if step > 0 else "drop"
 
 

@@ -1,7 +1,8 @@
 """This report lists the changes in price and stock between an earlier moment and now."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 
 from scrapy_entityres.config import Config
@@ -18,6 +19,7 @@ COLUMNS = ("change", "title", "source", "id", "old_price", "new_price", "currenc
 YIELDING = ("sku", "their_title", "gap", "their_promotion", "old_promotion", "branch", "unit", "age_days")
 """These further columns leave their names to any fields of the user's catalogue."""
 _MINOR = ("id", "url", "entity_id", "seen_at")
+_IN_ORDER: Callable[[dict[str, Any]], Sequence[Any]] = itemgetter(*COLUMNS, *YIELDING)
 
 
 def find_changes(products: Products, own: OwnFields, since: Moments, only: str | None = None) -> list[Change]:
@@ -61,7 +63,7 @@ def change_order(change: Change) -> tuple[Any, ...]:
     return KINDS.index(change.kind), -abs(change.percent or Decimal(0)), title, record.source, record.id
 
 
-def _row(change: Change) -> list[Any]:
+def _row(change: Change) -> Sequence[Any]:
     offer = change.offer
     quote = offer.quote
     link = web_link(quote.url)
@@ -91,4 +93,4 @@ def _row(change: Change) -> list[Any]:
         "unit": change.per,
         "age_days": quote.age_days,
     }
-    return [cells[name] for name in (*COLUMNS, *YIELDING)]
+    return _IN_ORDER(cells)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from statistics import median
@@ -66,6 +66,10 @@ class Comparison:
     has_tax: bool
     """Whether the amounts include tax. They don't if every offer's price is without it."""
     basis: Basis
+    by_source: dict[str, Offer] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.by_source = {offer.quote.record.source: offer for offer in reversed(self.offers)}
 
     def has_terms_of(self, other: "Comparison") -> bool:
         """Tell whether a quote comes to the same amount in both."""
@@ -75,10 +79,6 @@ class Comparison:
     def of_sources(self, sources: Collection[str]) -> "Comparison":
         offers = [offer for offer in self.offers if offer.source in sources]
         return Comparison(self.currency, offers, self.reference, self.bare_unit, self.has_tax, self.basis)
-
-    @cached_property
-    def by_source(self) -> dict[str, Offer]:
-        return {offer.source: offer for offer in reversed(self.offers)}
 
     @cached_property
     def by_shop(self) -> dict[Shop, Offer]:

@@ -86,9 +86,7 @@ class Quote:
         roles = self.observation.roles
         self.price = self.terms.asked
         self.per = self.terms.per
-        self.shop = _shop(
-            self.record.source, roles.get("seller") or self.record.roles.get("seller"), roles.get("branch")
-        )
+        self.shop = _shop(self.record.source, roles.get("seller") or self.record.role("seller"), roles.get("branch"))
 
     @property
     def title(self) -> str | None:
@@ -110,7 +108,7 @@ class Quote:
 
     @property
     def url(self) -> str | None:
-        return self.observation.roles.get("url") or self.record.roles.get("url")
+        return self.observation.roles.get("url") or self.record.role("url")
 
     @property
     def age(self) -> str:

@@ -54,7 +54,7 @@ def standing_of(own: Offer | None, theirs: Offer | None) -> float | str | None:
     if not own or not theirs:
         return None
     if not own.aside and not theirs.aside and own.amount and theirs.amount:
-        return math.log(theirs.amount / own.amount)
+        return math.log(float(theirs.amount) / float(own.amount))
     if "delisted" in (own.aside, theirs.aside):
         return None
     return "sold out" if theirs.aside == "sold out" else "listed"

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from operator import attrgetter
 
@@ -69,7 +68,7 @@ class Timeline:
             quoter = self._quoter_of(day)
             if len(known) > 1:
                 known = quoter.last_crawl(known) or known
-            current = replace(record, observations=known.copy())
+            current = record.with_observations(known.copy())
             quotes = quoter.quotes(current)
             if quotes:
                 yield day, quotes

@@ -2,6 +2,7 @@
 const WEEK = 7 * 864e5;
 
 // Give each rival's counts on each date. A product's states for a rival are pairs of a day and what held from then on.
+// A number is the logarithm of the rival's price over the user's, in billionths.
 function tallyRivals(products) {
   const { sources } = report.morning;
   const days = report.dates.length;
@@ -13,7 +14,7 @@ function tallyRivals(products) {
     if (state === "sold out") tally.soldOut += sign;
     if (typeof state !== "number") return;
     tally.compared += sign;
-    tally.logs += sign * state;
+    tally.logs += (sign * state) / 1e9;
     tally[state < 0 ? "cheaper" : state > 0 ? "dearer" : "equal"] += sign;
   };
   // Each step adds its state and takes the last one away, so a running sum gives each day's counts.
