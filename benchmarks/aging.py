@@ -55,11 +55,13 @@ def compare_ages(rows: list[Row], folder: Path, new_store: Callable[[], object])
     seconds = defaultdict(list)
     for offset in (-1, 0, 1):
         for age, store in stores.items():
-            commands = {"resolve": [folder / f"night{age + offset}.jsonl", *settings[1:]]} | dict.fromkeys(REPORTS, ())
+            output = "-o", folder / "out.jsonl"
+            commands = {"resolve": ["resolve", folder / f"night{age + offset}.jsonl", *settings[1:], *output]}
+            commands |= {name: [name, *output] for name in REPORTS}
+            commands["page"] = ["matrix", "-o", folder / "page.html"]
             for name, arguments in commands.items():
-                options = "--store", store, "-o", folder / "out.jsonl"
-                seconds[name, age].append(measure("-m", "scrapy_entityres", name, *arguments, *options).seconds)
-    for name in ("resolve", *REPORTS):
+                seconds[name, age].append(measure("-m", "scrapy_entityres", *arguments, "--store", store).seconds)
+    for name in commands:
         young, *older = (statistics.median(seconds[name, age]) for age in AGES)
         ratios = (f"{each / young:.2f} times on night {age}" for age, each in zip(AGES[1:], older, strict=True))
         print(f"=> {name}: {young:.2f} s on night {AGES[0]}, {' and '.join(ratios)}", flush=True)

@@ -28,5 +28,7 @@ PICTURE_PAIRS = 1000
 """Pairs of pictures that are compared in detail."""
 ENTITIES = 500
 """Entities whose survivors are built."""
+PRODUCTS_A_STAGE = 25
+"""Products that each part of a page takes in turn. That part's code then stays in the processor's cache."""
 SQL_ROWS = 20_000
 """Rows that are read from a database or written to it."""

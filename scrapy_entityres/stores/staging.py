@@ -95,6 +95,8 @@ class Staging:
         found = {record[0]: record for record in self._db.rows(sql, names)}
         stored = [found.get(name, _NO_RECORD) for name in names]
         changed = {number for (_, number, digest), row in zip(stored, rows, strict=True) if digest != row[-1]}
+        if not self.held:  # One staged item shows other processes that the run is under way, or was killed.
+            changed.add(stored[0][1])
         if not self._items_of.keys().isdisjoint(changed):
             self.release()
         are_held = [number not in changed for _, number, _ in stored]

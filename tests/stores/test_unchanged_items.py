@@ -89,6 +89,16 @@ def test_a_report_that_gets_the_lock_first_delists_no_unchanged_offer(loading):
         assert [(row["offers"], row["problem"]) for row in store.status()] == [(6, None)]
 
 
+def test_a_killed_load_of_unchanged_items_is_noticed_and_delists_nothing(entityres, report):
+    rows = invented(6, shops=1)
+    night(1, rows, complete=True)
+    killed = Run(Config.parse({"store": "s.db", "complete": True}))
+    load(killed, enumerate(dated(2, rows)), "input", str, None, None)
+    killed.store.close()
+    assert "not ended" in report("status")[0]["problem"]
+    assert report("changes") == []
+
+
 def test_a_load_that_fails_keeps_its_unchanged_items(loading):
     loading.end_input("failed")
     assert loading.store.observations.count_staged() == 6

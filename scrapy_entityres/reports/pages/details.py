@@ -1,6 +1,6 @@
 """This module gathers what a row of a page opens: a product's offers, and the lines of its chart."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from scrapy_entityres.files.write.cells import printable, web_link
@@ -9,7 +9,7 @@ from scrapy_entityres.reports.explain import why_joined
 from scrapy_entityres.reports.pages.rendering import Details, Page
 from scrapy_entityres.reports.prices.comparison import Offer
 from scrapy_entityres.reports.prices.products import Product
-from scrapy_entityres.reports.prices.timeline import Step, Timeline
+from scrapy_entityres.reports.prices.timeline import Steps, Timeline
 from scrapy_entityres.reports.queries import PriceReports
 from scrapy_entityres.stores import absolute_address
 
@@ -35,7 +35,7 @@ def empty_details(reports: PriceReports, timeline: Timeline) -> Details:
     return Details(dates=timeline.dates, reference=config.reference, store=absolute_address(config.store or ""))
 
 
-def add_details(details: Details, product: Product, steps: Mapping[int, Sequence[Step]]) -> None:
+def add_details(details: Details, product: Product, steps: Steps) -> None:
     barcode = product.barcode
     codes = {code for each in product.members for seen in each.observations for code in seen.roles.get("gtin", ())}
     names = " ".join([barcode or "", *sorted(codes - {barcode}), *[each.name for each in product.members]])
@@ -69,7 +69,7 @@ def _joined(texts: Sequence[str | None]) -> str:
     return printable(", ".join(filter(None, texts))[:_LONGEST_TEXT])
 
 
-def _chart(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, Any]:
+def _chart(product: Product, steps: Steps) -> dict[str, Any]:
     """Give a line for each record, in the product's currency, and name the shops with prices that it can't show.
 
     A line has a day and an amount for each step. The amount is None while there is no comparable price.

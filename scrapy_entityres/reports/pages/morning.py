@@ -4,7 +4,7 @@ Every figure about a product is worked out here, by the functions behind the com
 the products that its filters leave.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from scrapy_entityres.files.write.cells import printable
@@ -19,9 +19,11 @@ from scrapy_entityres.reports.prices.products import Product
 from scrapy_entityres.reports.prices.quotes import NOW
 from scrapy_entityres.reports.prices.suggestions import Strategy
 from scrapy_entityres.reports.prices.summary import daily_offers, standing_of
-from scrapy_entityres.reports.prices.timeline import Step, Timeline
+from scrapy_entityres.reports.prices.timeline import Steps, Timeline
 from scrapy_entityres.reports.quality import trust
 from scrapy_entityres.reports.queries import PriceReports
+from scrapy_entityres.runtime import batch_sizes
+from scrapy_entityres.runtime.arrays import batched
 
 Key = tuple[str, str | None]
 """A product is known by its entity and the user's SKU."""
@@ -83,38 +85,50 @@ class _Gatherer:
     def products(self) -> Iterator[Product]:
         reports = self._reports
         start = self._timeline.history_start
-        for whole in reports.products.read_whole(
-            since=min(start, self._finder.history_start) if self._finder else start
-        ):
-            selected = filter(reports.own.selects, reports.products.by_sku(whole))
-            wanted = list(filter(self._matrix.wants, selected))
-            if not wanted:
-                continue
-            steps = self._timeline.steps(whole)
-            add_details(self.details, whole, steps)
-            for product in wanted:
-                self._note(product, steps if product is whole else self._timeline.steps(product))
-                yield product
+        wholes = reports.products.read_whole(since=min(start, self._finder.history_start) if self._finder else start)
+        for batch in batched(wholes, batch_sizes.PRODUCTS_A_STAGE):
+            shown: list[tuple[Product, Steps]] = []
+            for whole in batch:
+                if wanted := self._wanted(whole):
+                    steps = self._timeline.steps(whole)
+                    add_details(self.details, whole, steps)
+                    shown += [(each, steps if each is whole else self._timeline.steps(each)) for each in wanted]
+            news = [self._note_changes(product) for product, _ in shown]
+            for (product, steps), its_news in zip(shown, news, strict=True):
+                self._note_facts(product, steps, its_news)
+            for product, _ in shown:
+                self._note_suggestion(product)
+            yield from (product for product, _ in shown)
+
+    def _wanted(self, whole: Product) -> list[Product]:
+        """Give those of an entity's products that the report is to show."""
+        selected = filter(self._reports.own.selects, self._reports.products.by_sku(whole))
+        return list(filter(self._matrix.wants, selected))
 
     def changes(self) -> Table | None:
         rows = [row for _, row in sorted(self._change_rows, key=lambda each: each[0])]
         return changes_table(rows, self._reports.own.without_row_filters()) if self._finder else None
 
-    def _note(self, product: Product, steps: Mapping[int, Sequence[Step]]) -> None:
-        key = product.entity_id, product.sku
+    def _note_changes(self, product: Product) -> str:
+        """Note the rows of a product's changes, and give its news."""
         changes = list(self._finder.of_product(product)) if self._finder else []
         self._change_rows += ((change_order(each), change_row(each, self._reports.own)) for each in changes)
+        return _news(changes)
+
+    def _note_facts(self, product: Product, steps: Steps, news: str) -> None:
         rivals = self._rivals(product, steps) if product.own else []
-        self.facts[key] = {"position": position_of(product), "news": _news(changes), "rivals": rivals}
+        self.facts[product.entity_id, product.sku] = {"position": position_of(product), "news": news, "rivals": rivals}
         if product.own and product.kind == "delisted":
             own = self._reports.own
             fields = dict(zip(own.columns, map(cell_text, own.cells(product)), strict=True))
             self.former.append({"fields": fields, "rivals": rivals})
+
+    def _note_suggestion(self, product: Product) -> None:
         if product.kind == "matched":
             suggestion = self._suggester.suggest(product)
-            self.suggestions[key] = cell_text(suggestion.price), printable(suggestion.reason)
+            self.suggestions[product.entity_id, product.sku] = cell_text(suggestion.price), printable(suggestion.reason)
 
-    def _rivals(self, product: Product, steps: Mapping[int, Sequence[Step]]) -> list[list[Any]]:
+    def _rivals(self, product: Product, steps: Steps) -> list[list[Any]]:
         """Give for each rival its number, and then a day and its standing for each time that may have changed."""
         rivals = []
         for source, days in daily_offers(product, steps).items():

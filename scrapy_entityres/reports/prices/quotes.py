@@ -108,7 +108,8 @@ class Quote:
 
     @property
     def url(self) -> str | None:
-        return self.observation.roles.get("url") or self.record.role("url")
+        url: str | None = self.observation.roles.get("url") or self.record.role("url")
+        return url
 
     @property
     def age(self) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from scrapy_entityres.files.write.table import Table
 from scrapy_entityres.reports.prices.comparison import Offer, offer_order
 from scrapy_entityres.reports.prices.own_fields import OwnFields, comparable
 from scrapy_entityres.reports.prices.products import Product, Products
-from scrapy_entityres.reports.prices.timeline import Step, Timeline
+from scrapy_entityres.reports.prices.timeline import Step, Steps, Timeline
 
 _COUNTS = ("compared", "cheaper", "equal", "dearer", "sold_out", "doubtful", "old")
 COLUMNS = ("source", "products", "carried", "carried_share", "price_index", *_COUNTS)
@@ -72,7 +72,7 @@ def tally_of(own: Offer | None, theirs: Offer | None) -> Tally:
     return Tally(1, standing, 1, *ranks, 0, bool(theirs.warning), theirs.quote.age_days is not None)
 
 
-def daily_offers(product: Product, steps: Mapping[int, Sequence[Step]]) -> dict[str, list[OffersOfDay]]:
+def daily_offers(product: Product, steps: Steps) -> dict[str, list[OffersOfDay]]:
     """Give for each source the days on which its best offer or the user's may have changed, with both offers."""
     records = defaultdict(list)
     for record in product.members:

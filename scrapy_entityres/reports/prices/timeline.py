@@ -13,6 +13,8 @@ from scrapy_entityres.text.times import hours_between, shifted
 
 Step = tuple[int, Offer]
 """A place in a timeline's `dates`, and a record's best offer from the end of that day until its next step."""
+Steps = dict[int, list[Step]]
+"""The steps of each of a product's records, by its number."""
 
 
 class Timeline:
@@ -35,8 +37,8 @@ class Timeline:
         self.history_start = shifted(self._ends[0], -1 - products.config.stale_days) if is_cut else ""
         """A price that was last seen before this time counts on none of the dates."""
 
-    def steps(self, product: Product) -> dict[int, list[Step]]:
-        """Give the steps of each record by its number. The records have their history from `history_start` on."""
+    def steps(self, product: Product) -> Steps:
+        """The product's records have their history from `history_start` on."""
         today = {offer.quote.record.number: offer for offer in reversed(product.comparison.offers)}
         steps = {}
         for record in product.members:
