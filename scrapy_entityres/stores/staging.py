@@ -49,6 +49,7 @@ class Staging:
         self._layout_numbers = layout_numbers
         self._spool = Spool()
         self._items_of = Counter[int]()
+        """How many items are held for each record."""
         self.held: list[Held] = []
         """The spool has the rows of each of these batches."""
 
@@ -61,7 +62,7 @@ class Staging:
             digest = digest_of(seen, fields, text)
             layout = self._layout_numbers[seen.layout]
             rows.append((seen.source, base_id, kind, session, seen.run, layout, seen.seen_at, text, digest))
-        # A shared value is kept only while a row in the database refers to it.
+        # An item with shared values is never held, since they are kept only while a stored row refers to them.
         if may_hold and not sharing.values:
             rows = self._without_held(rows)
         else:

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 _FORMULA = re.compile(r"'*[\s\ufeff]*[-=+@＝＋－＠]")
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# The first choice is a part of the second, and is quicker for the usual address in ASCII.
 _WEB = re.compile(r"(?ai:https?)://(?:[!-~]{1,2000}+|[^\s\0-\x1f\x7f\ud800-\udfff\ufffe\uffff]{1,2000})")
 
 
