@@ -41,7 +41,7 @@ def summarize_offers(members: Sequence[Record], config: Config, vocabulary: Voca
             roles = observation.roles
             price = terms.price
             if price.amount is not None:
-                prices.add((price.unit, price.amount, price.text))
+                prices.add((price.unit, price.amount, price.label))
             offer = _BLANK_OFFER.copy()
             offer["source"] = record.source
             offer["id"] = record.id
@@ -62,7 +62,7 @@ def summarize_offers(members: Sequence[Record], config: Config, vocabulary: Voca
             if names:
                 offer["fields"] = offer_values(names, observation, record.observations)
             offers.append(offer)
-    return {"prices": [f"{text} {unit}".rstrip() for unit, _, text in sorted(prices)], "offers": offers}
+    return {"prices": [label for *_, label in sorted(prices)], "offers": offers}
 
 
 def _further_terms(terms: Terms) -> dict[str, Any]:

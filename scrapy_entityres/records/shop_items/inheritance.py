@@ -61,7 +61,7 @@ def inherit(parent: Roles, child: Roles, kind: Kind) -> Roles:
 def full_title(roles: Roles) -> str | None:
     """Give the title, followed by the variant's name unless it already holds that."""
     title = roles.get("title")
-    variant = variant_name(roles) if "variant" in roles or "style" in roles else ""
+    variant = variant_name(roles)
     if not variant or (title and set(normalize(variant[:200]).split()) <= set(normalize(title[:1000]).split())):
         return title
     return f"{title} - {variant}" if title else variant

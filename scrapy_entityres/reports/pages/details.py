@@ -55,9 +55,9 @@ def _offer(offer: Offer) -> list[Any]:
         record.source,
         record.id,
         printable((quote.title or "")[:_LONGEST_TEXT]),
-        _joined(quote.shop[1:]) if quote.shop.seller or quote.shop.branch else "",
+        _joined(quote.shop[1:]),
         f"{quote.price.label} per {quote.per}" if quote.per else quote.price.label,
-        _joined(notes) if any(notes) else "",
+        _joined(notes),
         web_link(quote.url),
         quote.seen_at,
         reason,
@@ -66,7 +66,7 @@ def _offer(offer: Offer) -> list[Any]:
 
 
 def _joined(texts: Sequence[str | None]) -> str:
-    return printable(", ".join(filter(None, texts))[:_LONGEST_TEXT])
+    return printable(", ".join(filter(None, texts))[:_LONGEST_TEXT]) if any(texts) else ""
 
 
 def _chart(product: Product, steps: Steps) -> dict[str, Any]:

@@ -220,7 +220,7 @@ def _undercuts(product: Product, then: Comparison, now: Comparison, unknown: set
     `unknown` holds the records without a past.
     """
     earlier = _undercutting(then)
-    for shop in sorted(_undercutting(now) - earlier, key=lambda each: (now.by_shop[each].amount, each.label)):
+    for shop in sorted(_undercutting(now) - earlier, key=lambda each: (now.competitors[each], each.label)):
         offer = now.by_shop[shop]
         # The earlier offer may not have named its seller or its branch.
         is_new = earlier.isdisjoint((Shop(shop.source, shop.seller), Shop(shop.source)))
@@ -283,5 +283,4 @@ def _are_comparable(one: Quote, other: Quote) -> bool:
 
 def _undercutting(comparison: Comparison) -> set[Shop]:
     mine = comparison.mine
-    comparable = (offer for offer in comparison.offers if not offer.aside)
-    return {offer.shop for offer in comparable if mine is not None and offer.amount and offer.amount < mine}
+    return {shop for shop, amount in comparison.competitors.items() if mine is not None and amount < mine}
